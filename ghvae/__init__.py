@@ -1,0 +1,1 @@
+"""A monitor of sentiment drift in social media."""

@@ -1,0 +1,1 @@
+"""From segments to scores, events and evidence. No I/O."""

@@ -1,0 +1,29 @@
+"""Failures that a user can mend. The command line prints them without a traceback."""
+
+
+class GhvaeError(Exception):
+    """The message names the cause and the mend."""
+
+
+class SettingsError(GhvaeError):
+    """A setting is unknown or has an unusable value."""
+
+
+class InputError(GhvaeError):
+    """A file or table of posts cannot be read as it is."""
+
+
+class SourceError(GhvaeError):
+    """A live source could not be polled."""
+
+
+class HomeError(GhvaeError):
+    """The home cannot be opened or written."""
+
+
+class CheckError(GhvaeError):
+    """A data check found offending rows, so the build was not kept."""
+
+
+class TrackingError(GhvaeError):
+    """MLflow cannot be reached, or disagrees with the home."""

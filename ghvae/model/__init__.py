@@ -1,0 +1,1 @@
+"""The GHVAE and its training. No I/O."""

@@ -1,0 +1,1 @@
+"""Scorers that turn text into sentiment."""

@@ -1,0 +1,1 @@
+"""Readers of files and platforms. All yield the same Arrow batches."""

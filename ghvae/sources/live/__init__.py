@@ -1,0 +1,1 @@
+"""Sources that are polled: Mastodon, Bluesky and watched folders."""

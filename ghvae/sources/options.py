@@ -1,0 +1,36 @@
+"""How to read a source. Each field is a flag of `ghvae run` and a key of `[[sources]]`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+
+class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    topic: Annotated[str | None, Meta(description="The topic of every post.")] = None
+    id_column: Annotated[str | None, Meta(description="The column of post ids.")] = None
+    time_column: Annotated[str | None, Meta(description="The column of times.")] = None
+    text_column: Annotated[str | None, Meta(description="The column of text.")] = None
+    topic_column: Annotated[str | None, Meta(description="The column of topics.")] = None
+    author_column: Annotated[str | None, Meta(description="The column of authors.")] = None
+    score_column: Annotated[str | None, Meta(description="The column of sentiment scores.")] = None
+    score_range: Annotated[
+        tuple[float, float] | None, Meta(description="The scores' lowest and highest value.")
+    ] = None
+    label_column: Annotated[str | None, Meta(description="The column of sentiment labels.")] = None
+    date_format: Annotated[
+        str | None, Meta(description="How times are written, such as %d/%m/%Y.")
+    ] = None
+    year: Annotated[int | None, Meta(description="The year of times that lack one.")] = None
+    encoding: Annotated[str | None, Meta(description="The file's text encoding.")] = None
+    timezone: Annotated[
+        str | None, Meta(description="The zone of times without an offset; default: the home's.")
+    ] = None
+    from_text: Annotated[
+        bool, Meta(description="Score the text, even where a column holds sentiment.")
+    ] = False
+    reposts: Annotated[
+        Literal["keep", "drop"], Meta(description="What to do with reposts and retweets.")
+    ] = "keep"
+    keep_repeats: Annotated[
+        bool, Meta(description="Keep rows without ids that equal rows of another file.")
+    ] = False

@@ -1,0 +1,1 @@
+"""The home: its lock, its Parquet files and the warehouse."""

@@ -1,0 +1,1 @@
+"""The SQL that builds, checks and queries the tables."""
