@@ -13,6 +13,8 @@ def progress(label: str, total: float | None = None) -> Iterator[Callable[[float
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task(escape(label), total=total)
         yield lambda amount: bar.advance(task, amount)

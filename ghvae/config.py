@@ -1,0 +1,158 @@
+"""Typed settings: defaults, then `ghvae.toml`, then `GHVAE_*` variables, which flags set."""
+
+import difflib
+import logging
+import os
+import re
+import tomllib
+import zoneinfo
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct, field
+from msgspec import inspect as types
+
+from ghvae.alerts import AlertSettings
+from ghvae.errors import SettingsError
+from ghvae.model.settings import ModelSettings
+from ghvae.sources.live.settings import Source
+
+log = logging.getLogger(__name__)
+
+FILE_NAME = "ghvae.toml"
+
+
+class Schedule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    ingest: Annotated[str, Meta(description="When `serve` polls the sources (cron).")] = "5 * * * *"
+    score: Annotated[str, Meta(description="When `serve` runs the daily flow.")] = "30 0 * * *"
+    retrain: Annotated[str, Meta(description="When `serve` retrains.")] = "30 3 * * 1"
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    timezone: Annotated[str, Meta(description="The home's zone, which days follow.")] = "UTC"
+    false_alarm_rate: Annotated[
+        float, Meta(gt=0, le=0.2, description="The share of ordinary days to flag as drift.")
+    ] = 0.005
+    min_posts: Annotated[
+        int, Meta(ge=1, description="A day with fewer posts with sentiment is sparse.")
+    ] = 5
+    scorer: Annotated[
+        str, Meta(description="What scores text: vader, or hf: and a Hugging Face model.")
+    ] = "vader"
+    retrain_after_days: Annotated[
+        int, Meta(ge=1, description="Days of new data after which `run` retrains.")
+    ] = 7
+    max_topics: Annotated[int, Meta(ge=1, description="The most topics in a home.")] = 10_000
+    dask_address: Annotated[
+        str | None, Meta(description="A Dask scheduler that reads files and scores text.")
+    ] = None
+    topics: Annotated[
+        dict[str, list[str]], Meta(description="Keyword rules: for each topic, its words.")
+    ] = field(default_factory=dict)
+    sources: Annotated[list[Source], Meta(description="What every run polls.")] = field(
+        default_factory=list
+    )
+    model: ModelSettings = field(default_factory=ModelSettings)
+    schedule: Schedule = field(default_factory=Schedule)
+    alerts: AlertSettings = field(default_factory=AlertSettings)
+
+
+def keys(struct: type[Struct] = Settings) -> Iterator[tuple[str, types.Type, Any, str]]:
+    """Each setting's dotted key, type, default and meaning."""
+    info = types.type_info(struct)
+    assert isinstance(info, types.StructType)
+    for item in info.fields:
+        if isinstance(item.type, types.StructType):
+            for key, *rest in keys(item.type.cls):
+                yield f"{item.name}.{key}", *rest  # type: ignore[misc]
+            continue
+        assert isinstance(item.type, types.Metadata), f"{item.name} needs a description"
+        default = item.default_factory() if item.default is msgspec.NODEFAULT else item.default
+        yield item.name, item.type.type, default, (item.type.extra_json_schema or {})["description"]
+
+
+def variable(key: str) -> str:
+    return "GHVAE_" + key.replace(".", "__").upper()
+
+
+def load_settings(home: Path) -> Settings:
+    values = _from_file(home / FILE_NAME)
+    for key, value in _from_environment():
+        *sections, name = key.split(".")
+        target = values.setdefault(sections[0], {}) if sections else values
+        if isinstance(target, dict):
+            target[name] = value
+    try:
+        settings = msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise SettingsError(_explained(error)) from None
+    for zone in {settings.timezone, *(source.timezone for source in settings.sources)}:
+        check_zone(zone)
+    for label, count in Counter(source.label for source in settings.sources).items():
+        if count > 1:
+            raise SettingsError(f"Two sources are called {label!r}. Give each its own `name`.")
+    return settings
+
+
+def check_zone(name: str | None) -> None:
+    try:
+        if name not in (None, "UTC"):
+            zoneinfo.ZoneInfo(str(name))
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        raise SettingsError(
+            f"Unknown timezone {name!r}. Use a name such as UTC or America/New_York."
+        ) from None
+
+
+def hint(key: str) -> str:
+    """Point from an unknown key to the one that was probably meant."""
+    known = {k.rpartition(".")[2]: k for struct in (Source, Settings) for k, *_ in keys(struct)}
+    close = difflib.get_close_matches(key.rpartition(".")[2], known, n=1)
+    if close and known[close[0]] != key:
+        return f"Did you mean `{known[close[0]]}`?"
+    return "`ghvae init` writes a file that lists the settings."
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML in UTF-8: {error}") from None
+
+
+def _from_environment() -> Iterator[tuple[str, Any]]:
+    known = {variable(key): (key, kind) for key, kind, _, _ in keys()}
+    for name, text in os.environ.items():
+        if name in known and text:
+            key, kind = known[name]
+            yield key, _parsed(name, text, kind)
+        elif name.startswith("GHVAE_") and name not in (*known, "GHVAE_HOME"):
+            # Other programs set such names too (Kubernetes does, for a service called ghvae).
+            if close := difflib.get_close_matches(name[6:], [k[6:] for k in known], 1, 0.75):
+                raise SettingsError(f"Unknown setting {name}. Did you mean GHVAE_{close[0]}?")
+            log.warning("%s is not a setting, and is ignored.", name)
+
+
+def _parsed(name: str, text: str, kind: types.Type) -> Any:
+    if not isinstance(kind, types.CollectionType | types.DictType):
+        return text
+    if not text.startswith(("[", "{")):
+        return text.split()
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{name} is not a TOML value: {error}") from None
+
+
+def _explained(error: msgspec.ValidationError) -> str:
+    problem, _, place = str(error).partition(" - at `$.")
+    place = place.rstrip("`")
+    if unknown := re.search(r"unknown field `(.*)`", problem):
+        key = f"{place}.{unknown[1]}".lstrip(".")
+        return f"Unknown setting `{key}` in {FILE_NAME}. {hint(key)}"
+    return f"The setting `{place}` cannot be used: {problem}"

@@ -1,0 +1,140 @@
+"""The folder that holds everything, and the lock that gives it one writer at a time."""
+
+import errno
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from ghvae.errors import HomeError
+from ghvae.store import manifest
+from ghvae.store.files import write_atomically
+from ghvae.store.session import Session
+from ghvae.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+log = logging.getLogger(__name__)
+
+LOCK_WAIT_SECONDS = 6 * 3600
+MIN_FREE_BYTES = 32 << 20
+FULL = "The disk that holds {} is full. Free some space and run again; nothing stored was lost."
+
+
+class Home:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.warehouse = self.path / "warehouse.duckdb"
+        self.scratch = self.path / ".scratch"
+
+    def exists(self) -> bool:
+        """Whether a run has written here. A home that cannot be opened is refused."""
+        manifest.load(self.path)
+        return (self.path / manifest.FILE_NAME).exists()
+
+    def require(self) -> None:
+        if not self.exists():
+            raise HomeError(
+                f"There is no home at {self.path}. Start one with `ghvae run FILE` or "
+                "`ghvae demo`, or name yours with --home."
+            )
+
+    def require_space(self) -> None:
+        existing = next(path for path in (self.path, *self.path.parents) if path.exists())
+        if shutil.disk_usage(existing).free < MIN_FREE_BYTES:
+            raise HomeError(FULL.format(self.path))
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        """The tables as last committed. Takes no lock and writes nothing."""
+        with self._explained(), closing(Session(self.path, manifest.load(self.path))) as session:
+            yield session
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """Changes that are committed together on a clean exit, or not at all."""
+        with (
+            self.locked(),
+            closing(Transaction(self.path, manifest.load(self.path), self.scratch)) as transaction,
+        ):
+            yield transaction
+            transaction.commit()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the home. A process may nest this; the kernel frees the lock if it dies."""
+        with self._explained():
+            manifest.load(self.path)  # refuse a newer format before touching anything
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = self._acquired()
+            outermost = lock.lock_counter == 1
+            try:
+                if outermost:
+                    self._clear_leftovers()
+                yield
+            finally:
+                if outermost:
+                    shutil.rmtree(self.scratch, ignore_errors=True)
+                lock.release()
+
+    def save_model(self, version: int, weights: bytes) -> None:
+        write_atomically(self._model(version), weights)
+
+    def load_model(self, version: int) -> bytes:
+        return self._model(version).read_bytes()
+
+    def sweep(self) -> None:
+        """Delete the parts that the manifest no longer names. For the holder of the lock."""
+        listed = manifest.load(self.path)
+        kept = {*listed.retired, *(part.name for parts in listed.tables.values() for part in parts)}
+        for path in (self.path / manifest.PARTS).glob(f"*/{'[0-9a-f]' * 32}.parquet"):
+            if f"{path.parent.name}/{path.name}" not in kept:
+                path.unlink()
+
+    def _model(self, version: int) -> Path:
+        return self.path / "models" / f"{version}.safetensors"
+
+    def _acquired(self) -> "BaseFileLock":
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.path / ".lock", is_singleton=True)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            log.warning("Another run is using %s; waiting for it to finish.", self.path)
+            try:
+                lock.acquire(timeout=LOCK_WAIT_SECONDS, poll_interval=0.2)
+            except Timeout:
+                raise HomeError(
+                    f"Another run has held {self.path} for {LOCK_WAIT_SECONDS // 3600} hours. "
+                    "Let it finish or stop it, then run again."
+                ) from None
+        return lock
+
+    def _clear_leftovers(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir(exist_ok=True)
+        if not self.exists():
+            manifest.Manifest().save(self.path)
+        self.sweep()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
+            codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            if any(os.strerror(code) in str(error) for code in codes):
+                raise HomeError(FULL.format(self.path)) from error
+            if str(self.path) not in str(error):
+                raise
+            raise HomeError(
+                f"The home cannot be used: {str(error).splitlines()[0]}. Check its permissions; "
+                "if files are missing or damaged, restore it from a backup."
+            ) from error

@@ -1,0 +1,107 @@
+"""An in-memory DuckDB connection on which a home's tables go by their names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from ghvae.store.manifest import PARTS, Manifest, Part
+from ghvae.store.tables import TABLES
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Params = Sequence[Any] | Mapping[str, Any] | None
+
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
+MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to the disk
+
+
+def literal(text: object) -> str:
+    """Text as a SQL string, for the statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def scan(paths: Iterable[Path], options: str = "") -> str:
+    """A table expression over exactly these files, whatever characters their paths hold."""
+    listed = ", ".join(literal(re.sub(r"([*?[])", r"[\1]", str(path))) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false{options})"
+
+
+def typed(table: str) -> str:
+    """A select list that gives the table's columns their order and types."""
+    return ", ".join(f'"{c.name}"::{c.type} as "{c.name}"' for c in TABLES[table].columns)
+
+
+class Session:
+    """Reads the tables as one manifest lists them. Without a home, they are empty."""
+
+    def __init__(self, home: Path | None = None, manifest: Manifest | None = None) -> None:
+        self.folder = (home or Path()) / PARTS
+        self.manifest = manifest or Manifest()
+        self.connection = duckdb.connect(config=OFFLINE)
+        self.connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
+        self._viewed: set[str] = set()
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """Small facts about the home that are committed with its tables."""
+        return self.manifest.state
+
+    def parts(self, table: str, first: date = date.min, last: date = date.max) -> list[Part]:
+        return [part for part in self.manifest.tables.get(table, []) if part.overlaps(first, last)]
+
+    def count(self, table: str) -> int:
+        return sum(part.rows for part in self.parts(table))
+
+    def source(self, table: str, first: date = date.min, last: date = date.max) -> str:
+        """A table expression that opens only the files which may hold these days."""
+        if parts := self.parts(table, first, last):
+            return scan(self.folder / part.name for part in parts)
+        nulls = ", ".join(f'null::{c.type} as "{c.name}"' for c in TABLES[table].columns)
+        return f"(select {nulls} where false)"
+
+    def execute(self, sql: str, params: Params = None, **frames: Any) -> None:
+        with self._prepared(sql, frames):
+            self.connection.execute(sql, params)
+
+    def frame(self, sql: str, params: Params = None, **frames: Any) -> pl.DataFrame:
+        with self._prepared(sql, frames):
+            return self.connection.execute(sql, params).pl()
+
+    def rows(self, sql: str, params: Params = None, **frames: Any) -> list[dict[str, Any]]:
+        with self._prepared(sql, frames):
+            result = self.connection.execute(sql, params)
+            names = [column[0] for column in result.description]
+            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def value(self, sql: str, params: Params = None, **frames: Any) -> Any:
+        """The first column of a query's one row."""
+        (row,) = self.rows(sql, params, **frames)
+        return next(iter(row.values()))
+
+    def close(self) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def _prepared(self, sql: str, frames: Mapping[str, Any]) -> Iterator[None]:
+        # A view opens a file, so it is made only when a query may need it.
+        for table in TABLES.keys() - self._viewed - frames.keys():
+            if table in sql:
+                self.connection.execute(
+                    f"create or replace view {table} as from {self.source(table)}"
+                )
+                self._viewed.add(table)
+        for name, frame in frames.items():
+            self.connection.register(name, frame)
+        try:
+            yield
+        finally:
+            for name in frames:
+                self.connection.unregister(name)

@@ -1,0 +1,33 @@
+-- Grain: one row a topic and day, with or without posts, for each day of the topic's span.
+-- Inputs: spans (topic, first_day, last_day) and recent_segments, from 28 days before them.
+with calendar as (
+    select
+        topic,
+        first_day,
+        unnest(generate_series(first_day - 28, last_day, interval 1 day))::date as day
+    from spans
+),
+
+candidates as (
+    select
+        c.topic,
+        c.day,
+        c.first_day,
+        list(s.day) filter (where s.usable) over earlier as members,
+        sum(s.n_scored) filter (where s.usable) over earlier as n_posts
+    from calendar as c
+    left join recent_segments as s on c.topic = s.topic and c.day = s.day
+    window earlier as (partition by c.topic order by c.day rows between 28 preceding and 1 preceding)
+)
+
+select
+    c.topic,
+    c.day,
+    list_min(c.members) as first_day,
+    list_max(c.members) as last_day,
+    list_sort(coalesce(c.members, [])) as members,
+    coalesce(len(c.members), 0) as n_segments,
+    coalesce(c.n_posts, 0)::bigint as n_posts
+from candidates as c
+where c.day >= c.first_day
+order by c.day, c.topic
