@@ -1,0 +1,170 @@
+"""The evidence for one event, from a tally of all its posts and a sample of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ghvae.drift.explain_campaign import Bursts, find_bursts, group_copies
+from ghvae.drift.explain_terms import Term, find_terms
+from ghvae.drift.explain_words import Words
+
+Row = dict[str, Any]
+
+MOODS = ("very negative", "negative", "neutral", "positive", "very positive")
+EXAMPLES = 5
+CAMPAIGN = 0.5  # the share of the change from which bursts are its main cause
+PARTLY = 0.25
+
+
+@dataclass(frozen=True)
+class Period:
+    """All the posts with sentiment of the days before an event, or of its own days."""
+
+    posts_a_day: float
+    sentiment: float
+    intensity: float
+    moods: list[float]  # the share of each of MOODS
+
+
+def explain(kind: str, before: Period, during: Period, sample: pl.DataFrame | None) -> list[Row]:
+    """Rows of the evidence columns; a column that does not apply is left out.
+
+    `sample` has id, day, during, text, author, sentiment and intensity, in a fixed order. It is
+    None where the posts have neither text nor author.
+    """
+    measure = "intensity" if kind == "polarisation" else "sentiment"
+    items: dict[str, list[Row]] = {}
+    if sample is not None:
+        usual = getattr(before, measure)
+        sample = sample.with_columns(value=pl.col(measure) - usual)
+        items = _from_sample(sample, getattr(during, measure) - usual, measure == "intensity")
+    items["distribution"] = [
+        {"item": mood, "before": was, "during": now}
+        for mood, was, now in zip(MOODS, before.moods, during.moods, strict=True)
+    ]
+    items["overall"] = [
+        {"item": "mean sentiment", "before": before.sentiment, "during": during.sentiment},
+        {"item": "mean intensity", "before": before.intensity, "during": during.intensity},
+        {"item": "posts a day", "before": before.posts_a_day, "during": during.posts_a_day},
+    ]
+    return [
+        {"kind": name, "rank": rank, **row}
+        for name, rows in items.items()
+        for rank, row in enumerate(rows, 1)
+    ]
+
+
+def _from_sample(sample: pl.DataFrame, change: float, two_sided: bool) -> dict[str, list[Row]]:
+    items: dict[str, list[Row]] = {}
+    copies = None
+    if sample.filter("during")["text"].is_not_null().any():
+        words = Words.of(sample["text"])
+        has_text = pl.col("text").is_not_null()
+        sample = sample.with_columns(group=pl.when(has_text).then(pl.Series(group_copies(words))))
+        # n near-copies count as the root of n: a post that spreads matters, but cannot swamp.
+        weights = sample.select(has_text / pl.len().over("group", "during").sqrt()).to_series()
+        terms = find_terms(words, sample["during"].to_numpy(), weights.to_numpy())
+        items["term"] = _term_rows(sample, terms)
+        items["post"] = _example_rows(sample, terms, change, two_sided)
+        copies = find_bursts(sample, "group", change)
+    authors = find_bursts(sample, "author", change)
+    items["campaign"] = [
+        {
+            "item": name,
+            "before": bursts.before,
+            "during": bursts.during,
+            "sentiment": bursts.sentiment,
+            "of_change": bursts.of_change,
+        }
+        for name, bursts in (("near-copies", copies), ("busy authors", authors))
+        if bursts
+    ]
+    return {"verdict": [_verdict(copies, authors)], **items} if copies or authors else {}
+
+
+def _term_rows(sample: pl.DataFrame, terms: list[Term]) -> list[Row]:
+    during, sentiment = sample["during"].to_numpy(), sample["sentiment"].to_numpy()
+    has_text = sample["text"].is_not_null().to_numpy()
+    return [
+        {
+            "item": term.text,
+            "before": term.posts[has_text & ~during].mean(),
+            "during": term.posts[has_text & during].mean(),
+            "sentiment": sentiment[term.posts & (during == (term.strength > 0))].mean(),
+        }
+        for term in terms
+    ]
+
+
+def _example_rows(
+    sample: pl.DataFrame, terms: list[Term], change: float, two_sided: bool
+) -> list[Row]:
+    """Posts that pull the way of the change and use its terms, no two of them alike."""
+    rising = [term for term in terms if term.strength > 0]
+    posts = (
+        sample.with_row_index()
+        .filter("during")
+        .with_columns(pull=pl.col("value") * np.sign(change), copies=pl.len().over("group"))
+        .with_columns(share=pl.col("copies") / pl.len())
+        .filter(pl.col("text").is_not_null(), pl.col("pull") > 0)
+        .unique("group", keep="first", maintain_order=True)
+    )
+    holds = np.array([term.posts[posts["index"].to_numpy()] for term in rising], dtype=float)
+    holds = holds.reshape(len(rising), len(posts))
+    untold = np.array([term.strength / rising[0].strength for term in rising])
+    # A long post holds more terms and a stronger score by its length alone.
+    length = np.maximum(posts["text"].str.len_chars().to_numpy() / 200, 1)
+    appeal = np.sqrt(posts["pull"].to_numpy() * posts["copies"].to_numpy()) / length
+    positive = posts["sentiment"].to_numpy() > 0
+
+    rows: list[Row] = []
+    for turn in range(min(EXAMPLES, len(posts))):
+        score = appeal * (0.1 + untold @ holds)
+        camp = score * (positive == bool(turn % 2))
+        best = int((camp if two_sided and camp.any() else score).round(9).argmax())
+        post = posts.row(best, named=True)
+        rows.append(
+            {
+                "item": post["text"],
+                "during": post["share"] if post["copies"] > 1 else None,
+                "sentiment": post["sentiment"],
+                "post_id": post["id"],
+            }
+        )
+        appeal[best] = 0
+        untold *= 1 - holds[:, best] / 2
+    return rows
+
+
+def _verdict(copies: Bursts | None, authors: Bursts | None) -> Row:
+    """One sentence on whether a few voices made the change."""
+    causes = []
+    if copies:
+        what = "reposts of" if copies.reposts else "near-copies of"
+        causes.append((copies, f"{what} {_count(copies.groups, 'post')}"))
+    if authors:
+        causes.append((authors, _count(authors.groups, "author")))
+    share = max(bursts.of_change for bursts, _ in causes)
+    if share < PARTLY:
+        checked = {"near-copies": copies, "a few authors": authors}
+        names = " or ".join(name for name, bursts in checked.items() if bursts)
+        return {"item": f"Broad change: it does not come from {names}.", "of_change": share}
+    named = [(bursts, who) for bursts, who in causes if bursts.of_change >= PARTLY]
+    if share < CAMPAIGN:
+        label = "Partly a few voices"
+    elif all(bursts is copies and bursts.reposts for bursts, _ in named):
+        label = "Mostly reposts"
+    else:
+        label = "Possible campaign"
+    clauses = [
+        f"{who} {'makes' if who == '1 author' else 'make'} {bursts.during:.0%} of the posts "
+        f"and {bursts.of_change:.0%} of the change"
+        for bursts, who in named
+    ]
+    return {"item": f"{label}: {'; '.join(clauses)}.", "of_change": share}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
