@@ -110,10 +110,14 @@ _SOURCES = (
     Column("cursor", "VARCHAR", "Where the next poll resumes, as JSON."),
 )
 _ALERTS = (
-    Column("key", "VARCHAR", "What the alert is about; each is sent once."),
-    Column("kind", "VARCHAR", "An event, a failed flow or a silent source."),
-    Column("title", "VARCHAR", "The title."),
-    Column("body", "VARCHAR", "The message, where it is not written at delivery."),
+    Column("key", "VARCHAR", "The alert's id; each is sent once."),
+    Column("kind", "VARCHAR", "event, failure or silence."),
+    Column("subject", "VARCHAR", "The event's id, the failed flow or the silent source."),
+    Column("topic", "VARCHAR", "For an event, its topic."),
+    Column("started_on", "DATE", "For an event, its first day when it was queued."),
+    Column("detected_on", "DATE", "For an event, its day of detection when it was queued."),
+    Column("message", "VARCHAR", "For a failure, its error. Others are written at delivery."),
+    Column("status", "VARCHAR", "pending, sent, or dropped before every destination had it."),
     Column("created_at", "TIMESTAMPTZ", "When it was queued."),
     Column("attempts", "INTEGER", "Deliveries tried."),
     Column("delivered_to", "VARCHAR[]", "Digests of the destinations that took it."),
