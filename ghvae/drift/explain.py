@@ -39,7 +39,8 @@ def explain(kind: str, before: Period, during: Period, sample: pl.DataFrame | No
     if sample is not None:
         usual = getattr(before, measure)
         sample = sample.with_columns(value=pl.col(measure) - usual)
-        items = _from_sample(sample, getattr(during, measure) - usual, measure == "intensity")
+        change, surge = getattr(during, measure) - usual, during.posts_a_day / before.posts_a_day
+        items = _from_sample(sample, change, surge, two_sided=measure == "intensity")
     items["distribution"] = [
         {"item": mood, "before": was, "during": now}
         for mood, was, now in zip(MOODS, before.moods, during.moods, strict=True)
@@ -56,7 +57,9 @@ def explain(kind: str, before: Period, during: Period, sample: pl.DataFrame | No
     ]
 
 
-def _from_sample(sample: pl.DataFrame, change: float, two_sided: bool) -> dict[str, list[Row]]:
+def _from_sample(
+    sample: pl.DataFrame, change: float, surge: float, two_sided: bool
+) -> dict[str, list[Row]]:
     items: dict[str, list[Row]] = {}
     copies = None
     if sample.filter("during")["text"].is_not_null().any():
@@ -66,7 +69,12 @@ def _from_sample(sample: pl.DataFrame, change: float, two_sided: bool) -> dict[s
         # n near-copies count as the root of n: a post that spreads matters, but cannot swamp.
         weights = sample.select(has_text / pl.len().over("group", "during").sqrt()).to_series()
         terms = find_terms(words, sample["during"].to_numpy(), weights.to_numpy())
-        items["term"] = _term_rows(sample, terms)
+        # A surge thins out every usual term. One has fallen only if fewer posts a day hold it.
+        items["term"] = [
+            row
+            for row in _term_rows(sample, terms)
+            if row["during"] > row["before"] or row["during"] * surge < row["before"]
+        ]
         items["post"] = _example_rows(sample, terms, change, two_sided)
         copies = find_bursts(sample, "group", change)
     authors = find_bursts(sample, "author", change)

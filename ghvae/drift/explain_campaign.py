@@ -9,7 +9,7 @@ from ghvae.drift.explain_words import BREAK, Ints, Words
 
 SIMILARITY = 0.5  # near-copies share at least this much of their word pairs (Jaccard)
 BURST_POSTS = 3
-BURST_SHARE = 0.01
+BURST_SHARE = 0.004
 BURST_GROWTH = 4
 _CHUNK = 256  # posts compared with all others at once, which bounds the memory
 
@@ -53,7 +53,7 @@ def group_copies(words: Words) -> Ints:
 
 
 def find_bursts(sample: pl.DataFrame, by: str, change: float) -> Bursts | None:
-    """Measure the groups of column `by` that take far more of a day than they usually do.
+    """Measure the groups of column `by` that take far more of a day, or of the event, than usual.
 
     A bot that posts every day is part of the background and is not counted. `change` is how far
     the mean of the column `value` moved. None where the event's posts lack the column.
@@ -66,14 +66,18 @@ def find_bursts(sample: pl.DataFrame, by: str, change: float) -> Bursts | None:
     # A day before the event is held against the other such days, as an event's day is.
     elsewhere = earlier.sum().over(by) - on_day * earlier
     usual = elsewhere / (earlier.sum() - day_size * earlier).clip(lower_bound=1)
+
+    def stands_out(posts: pl.Expr, among: pl.Expr) -> pl.Expr:
+        enough = pl.max_horizontal(BURST_SHARE, BURST_GROWTH * usual)
+        return (posts >= BURST_POSTS) & (posts / among >= enough)
+
+    in_event = stands_out((~earlier).sum().over(by), (~earlier).sum())
     marked = sample.with_columns(
-        burst=group.is_not_null()
-        & (on_day >= BURST_POSTS)
-        & (on_day / day_size >= pl.max_horizontal(BURST_SHARE, BURST_GROWTH * usual))
+        burst=group.is_not_null() & (stands_out(on_day, day_size) | (in_event & ~earlier))
     )
     burst, value = pl.col("burst"), pl.col("value")
-    during = (
-        marked.filter("during")
+    before, during = (
+        marked.filter(side)
         .select(
             groups=group.filter(burst).n_unique(),
             share=burst.mean(),
@@ -82,13 +86,19 @@ def find_bursts(sample: pl.DataFrame, by: str, change: float) -> Bursts | None:
             reposts=pl.col("text").filter(burst).str.starts_with("RT @").mean() > 0.5,
         )
         .row(0, named=True)
+        for side in (earlier, ~earlier)
     )
-    pull = change if during["pull"] is None else during["pull"]
+    of_change = 0.0
+    if during["pull"] is None:  # nothing but bursts
+        of_change = 1.0
+    elif change:
+        # Busy authors may pull the same way on ordinary days, and that part is no change.
+        of_change = during["pull"] / change - max(0.0, (before["pull"] or 0) / change)
     return Bursts(
         groups=during["groups"],
-        before=marked.select(burst.filter(earlier).mean()).item(),
+        before=before["share"],
         during=during["share"],
         sentiment=during["sentiment"],
-        of_change=min(1.0, max(0.0, pull / change)) if change else 0.0,
+        of_change=min(1.0, max(0.0, of_change)),
         reposts=bool(during["reposts"]),
     )

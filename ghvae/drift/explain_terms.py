@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import xlogy
+from scipy.special import chdtri, xlogy
 
 from ghvae.drift.explain_words import BREAK, NEGATIONS, NUMBER, Ints, Words, stop_words
 
@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 RISING, FALLING = 10, 5
-MIN_RATIO = 10.83  # the log-likelihood ratio that chance gives one term in a thousand
+CHANCE_TERMS = 0.1  # terms an event that chance alone may put on the list
 MIN_POSTS = 3
 MIN_GROWTH = 1.5  # in a large sample, a slight change of a common word is significant and dull
 PHRASE_SHARE = 0.7  # a term grows by a word that stands beside it this often
@@ -40,13 +40,15 @@ def find_terms(words: Words, during: Mask, weights: Floats) -> list[Term]:
     sides = np.stack([during, ~during]).astype(float)
     strength = _log_likelihood_ratio((sides * weights) @ held, sides @ weights)
     counts = sides @ held
+    tried = np.count_nonzero(counts[0] >= MIN_POSTS)
+    min_ratio = chdtri(1, CHANCE_TERMS / max(tried, 100))
 
     terms: list[Term] = []
     for sign, side, count, limit in (
         (1, during, counts[0], RISING),
         (-1, ~during, counts[1], FALLING),
     ):
-        eligible = np.flatnonzero((sign * strength >= MIN_RATIO) & (count >= MIN_POSTS))
+        eligible = np.flatnonzero((sign * strength >= min_ratio) & (count >= MIN_POSTS))
         ranked = eligible[np.argsort(-sign * strength[eligible].round(6), kind="stable")]
         chosen: list[Term] = []
         told = np.zeros(len(words.tokens), dtype=bool)  # positions inside a chosen term

@@ -23,13 +23,13 @@ MAX_DAYS = 731
 MAX_POINTS = 90_000  # topics times days
 SILENCE_SHOWN = 28  # days drawn after a topic's last post
 
-_TOPICS = f"""
+_TOPICS = """
 select topic, last_day
 from topics
 left join drift_events using (topic)
 group by topic, last_day
 order by max(coalesce(ended_on, last_day)) filter (event_id is not null) desc nulls last, topic
-limit {MAX_TOPICS}
+limit ?
 """
 
 _SCORES = """
@@ -41,13 +41,13 @@ join shown using (topic)
 where day between shown.first and shown.last
 """
 
-_EVENTS = f"""
+_EVENTS = """
 select drift_events.*
 from drift_events
 join shown using (topic)
 where coalesce(ended_on, shown.last) >= shown.first
 order by ended_on desc nulls first, p_value, event_id
-limit {MAX_EVENTS}
+limit ?
 """
 
 _EVIDENCE = "from drift_evidence where event_id in (select unnest($ids::varchar[])) order by rank"
@@ -81,7 +81,7 @@ def write_report(home: Home, settings: Settings, output: Path | None = None) -> 
 
 def _read(db: Session, settings: Settings) -> Facts:
     now = datetime.now(ZoneInfo(settings.timezone))
-    topics = db.rows(_TOPICS)
+    topics = db.rows(_TOPICS, [MAX_TOPICS])
     through: date | None = db.value("select max(scored_through) from topics")
     end = through or now.date()
     days = min(MAX_DAYS, MAX_POINTS // max(len(topics), 1))
@@ -92,7 +92,7 @@ def _read(db: Session, settings: Settings) -> Facts:
         .with_columns(first=pl.col("last") - timedelta(days - 1))
     )
     scores = db.source("drift_scores", min(shown["first"], default=end))
-    events = db.rows(_EVENTS, shown=shown)
+    events = db.rows(_EVENTS, [MAX_EVENTS], shown=shown)
     configured = [source.label for source in settings.sources]
     return Facts(
         topics=topics,

@@ -73,7 +73,8 @@ def make_home(path, posts, events=()):
         db.upsert("posts", posts)
         scores = """
             select topic, day, count(*) as n_posts, avg(sentiment) as mean_sentiment,
-                if(day - min(day) over (partition by topic) >= 7, coalesce(p, 0.5), null) as p_value,
+                day - min(day) over (partition by topic) as age,
+                if(age >= 7, coalesce(p, 0.5), null) as p_value,
                 if(p_value is null, null, 0.3) as expected_sentiment,
                 expected_sentiment - 0.1 as expected_low, expected_sentiment + 0.1 as expected_high,
                 case when p_value is null then 'warming_up' when p is null then 'stable'
