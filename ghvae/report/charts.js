@@ -23,13 +23,13 @@ function plot(element, traces, layout, buttons) {
       font: { family: "system-ui, sans-serif", size: 12, color: colour("muted") },
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
-      margin: { l: 48, r: 6, t: 28, b: 36 },
+      margin: { l: 48, r: 6, t: 28, b: 42 },
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false, traceorder: "normal" },
       hoverlabel: { bgcolor: colour("card"), bordercolor: colour("bar"), font: { color: colour("ink") }, align: "left" },
       modebar: { bgcolor: colour("card"), color: colour("muted"), activecolor: colour("ink"), orientation: "v" },
       ...layout,
     },
-    { responsive: true, displaylogo: false, showTips: false, doubleClick: "autosize", displayModeBar: buttons ? "hover" : false, modeBarButtons: [buttons ?? []] },
+    { responsive: true, displaylogo: false, showTips: false, doubleClick: "reset", displayModeBar: buttons ? "hover" : false, modeBarButtons: [buttons ?? []] },
   );
 }
 
@@ -99,10 +99,15 @@ function timeline(element) {
     hoversubplots: "axis",
     dragmode: TOUCH ? false : "zoom", // a finger on a chart must still scroll the page
     bargap: crowded ? 0 : 0.2,
-    xaxis: { type: "date", anchor: "y2", showgrid: false, hoverformat: "%a %-d %b %Y", spikethickness: 1, spikecolor: colour("bar"), ...(shown.length < 8 && { dtick: DAY }) },
+    xaxis: {
+      type: "date", anchor: "y2", showgrid: false, ticks: "outside", tickcolor: colour("bar"),
+      range: [stamp(times[shown[0]] - DAY), stamp(times[shown.at(-1)] + DAY)],
+      hoverformat: "%a %-d %b %Y", spikethickness: 1, spikecolor: colour("bar"),
+      ...(shown.length < 8 && { dtick: DAY }),
+    },
     yaxis: axis("sentiment", { domain: [0.27, 1], zeroline: false }),
     yaxis2: axis("posts", { domain: [0, 0.2], nticks: 3, rangemode: "tozero" }),
-  }, TOUCH ? ["zoom2d", "autoScale2d"] : ["autoScale2d", "toImage"]);
+  }, TOUCH ? ["zoom2d", "resetScale2d"] : ["resetScale2d", "toImage"]);
   if (own) return;
   element.on("plotly_click", ({ points }) => {
     const time = Date.parse(points[0].x.slice(0, 10));

@@ -2,8 +2,6 @@
 
 from datetime import date
 
-STRONG = 50  # evidence is strong this many times beyond the alarm's threshold
-BORDERLINE = 5
 RAREST = 10_000  # no history is long enough to vouch for longer odds
 
 
@@ -32,10 +30,8 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
 
 
-def strength(p_value: float, false_alarm_rate: float) -> str:
-    if p_value * STRONG < false_alarm_rate:
-        return "Strong"
-    return "Clear" if p_value * BORDERLINE < false_alarm_rate else "Borderline"
+def strength(p_value: float) -> str:
+    return "Strong" if p_value < 1e-4 else "Clear" if p_value < 1e-3 else "Borderline"
 
 
 def rarity(p_value: float) -> str:
