@@ -1,0 +1,76 @@
+"""What a reviewer needs to judge a training: four pictures and a model card."""
+
+from __future__ import annotations
+
+import math
+from datetime import date
+from typing import TYPE_CHECKING
+
+from ghvae.drift.arrays import MIN_SEGMENTS, WINDOW_DAYS
+from ghvae.model.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from ghvae.drift.challenge import Challenge
+
+_USE = f"""\
+**Use.** It forecasts a topic's mean polarity and intensity for one day, from {MIN_SEGMENTS} to \
+{WINDOW_DAYS} earlier days. A day far from that forecast is drift. One model serves every topic.
+
+**Limits.** It sees each day's counts and sums, never text, so it inherits the scorer's mistakes. \
+It cannot tell why sentiment moved."""
+
+
+def review_files(
+    challenge: Challenge, *, trained_through: date, settings: ModelSettings, fingerprint: str
+) -> dict[str, bytes]:
+    """The run's artifacts by file name. A diverged training has only the gate and the card."""
+    from ghvae.tracking import review_plots as plots  # matplotlib takes half a second to import
+
+    card = model_card(
+        challenge, trained_through=trained_through, settings=settings, fingerprint=fingerprint
+    )
+    files = {"model_card.md": card.encode(), "challenger_vs_champion.png": plots.gate(challenge)}
+    if challenge.example:
+        files["calibration.png"] = plots.calibration(challenge.heldout_p_values)
+        files["mixture_weights.png"] = plots.mixture_weights(challenge.example)
+        files["latent_gaussians.png"] = plots.latent_gaussians(challenge.example)
+    return files
+
+
+def model_card(
+    challenge: Challenge | None,
+    *,
+    trained_through: date | None,
+    settings: ModelSettings,
+    fingerprint: str | None,
+) -> str:
+    """Markdown, the verdict first. Without a challenge, it describes the untrained model."""
+    name = "Gaussian-mixture" if settings.mixture else "Single-Gaussian"
+    name += " hierarchical VAE"
+    if challenge is None:
+        return (
+            f"**Untrained.** The first champion, which has seen no data.\n\n"
+            f"**Model.** {name} whose networks add nothing yet to their closed-form "
+            f"random-effects estimates.\n\n{_USE}\n"
+        )
+    paragraphs = [
+        f"**{'Promoted' if challenge.promoted else 'Rejected'}.** {challenge.reason}",
+        _calibration(challenge.heldout_p_values),
+        f"**Model.** {name}: {settings.steps:,} Adam steps at a peak learning rate of "
+        f"{settings.learning_rate:g}, seed {settings.seed}.",
+        f"**Data.** {challenge.n_windows:,} windows before {challenge.heldout_from}; the days from "
+        f"then to {trained_through} were held out. Fingerprint `{fingerprint}`.",
+        _USE,
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _calibration(p_values: list[float], level: float = 0.05) -> str:
+    if not p_values:
+        return ""
+    expected = len(p_values) * level
+    return (
+        f"**Calibration.** {sum(p < level for p in p_values):,} of {len(p_values):,} held-out "
+        f"segments have a p-value below {level}, where chance gives {expected:.0f} ± "
+        f"{math.ceil(2 * math.sqrt(expected * (1 - level)))}. Real events add to the count."
+    )
