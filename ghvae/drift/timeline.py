@@ -1,0 +1,105 @@
+"""Some topics' days as arrays, with all that the walk remembers about them.
+
+What is remembered follows from the rows of drift_scores, so replaying those resumes the walk.
+"""
+
+import numpy as np
+import polars as pl
+
+from ghvae.drift.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Ints, Mask
+from ghvae.drift.episodes import OPEN, SETTLED, Episode
+from ghvae.drift.whitening import History
+
+LONG_AGO = -(10**9)
+
+
+class Timeline:
+    """Arrays have a row for each topic and, on their last axis, a column for each day."""
+
+    def __init__(self, topics: list[str], first_day: int, last_day: int) -> None:
+        self.topics = topics
+        self.origin = first_day - LOOKBACK_DAYS
+        self.days = last_day - self.origin + 1
+        shape = len(topics), self.days
+        self.count = np.zeros(shape)  # posts with sentiment; 0 where the segment is not usable
+        self.posts = np.zeros(shape)
+        self.mean = np.zeros((len(topics), 2, self.days))  # moved along with each new normal
+        self.covariance = np.zeros((len(topics), 3, self.days))
+        self.surprise = np.zeros((len(topics), 2, self.days))
+        self.scored = np.zeros(shape, bool)
+        self.held = np.zeros(shape, bool)  # kept out of windows
+        self.spent = np.zeros(shape, bool)  # its surprise has been explained by an episode
+        self.detected = np.zeros(shape, bool)
+        self.normal_since = np.full(len(topics), LONG_AGO)
+        self.episodes: dict[int, Episode] = {}  # each topic's latest
+
+    def locate(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints, Ints]:
+        """The rows of a frame that fall on this timeline, and each one's row and column."""
+        rows = pl.DataFrame({"topic": self.topics}).with_row_index("row")
+        column = pl.col("day").cast(pl.Int64) - self.origin
+        frame = frame.join(rows, on="topic").with_columns(column=column)
+        frame = frame.filter(pl.col("column").is_between(0, self.days - 1)).sort("column", "row")
+        return frame, frame["row"].cast(pl.Int64).to_numpy(), frame["column"].to_numpy()
+
+    def load(self, segments: pl.DataFrame, min_posts: int) -> None:
+        segments, row, column = self.locate(
+            segments.filter("usable", pl.col("n_scored") >= min_posts)
+        )
+        count = segments["n_scored"].to_numpy()
+        mean = segments.select("sum_polarity", "sum_intensity").to_numpy() / count[:, None]
+        products = segments.select("sum_polarity_sq", "sum_cross", "sum_intensity_sq").to_numpy()
+        self.count[row, column] = count
+        self.posts[row, column] = segments["n_posts"].to_numpy()
+        self.mean[row, :, column] = mean
+        outer = mean[:, [0, 0, 1]] * mean[:, [0, 1, 1]]
+        self.covariance[row, :, column] = products / count[:, None] - outer
+
+    def members(self, rows: Ints, column: int) -> Mask:
+        """Which of the days before a column are its window."""
+        days = slice(column - WINDOW_DAYS, column)
+        current = np.arange(days.start, days.stop) >= self.normal_since[rows, None]
+        return (self.count[rows, days] > 0) & ~self.held[rows, days] & current
+
+    def history(self, rows: Ints, column: int, members: Mask) -> History:
+        days = slice(column - LOOKBACK_DAYS, column + 1)
+        count = self.count[rows, None, days]
+        ordinary = (count > 0) & ~self.held[rows, None, days]
+        return History(
+            count,
+            self.mean[rows, :, days],
+            self.covariance[rows, :, column - WINDOW_DAYS : column + 1],
+            ordinary,
+            ordinary | self.detected[rows, None, days],
+            members[:, None],
+        )
+
+    def open_episode(self, row: int) -> Episode | None:
+        episode = self.episodes.get(row)
+        return episode if episode and episode.phase == OPEN else None
+
+    def record(self, row: int, column: int, episode: Episode) -> None:
+        """Take in what a day's row says about the topic's episode."""
+        previous = self.open_episode(row)
+        if previous and previous.detected != episode.detected:
+            self._release(row, previous, column - 1)
+        self.episodes[row] = episode
+        days = self._days(episode.started, column)
+        self.held[row, days] = self.spent[row, days] = True
+        if episode.detected >= self.origin:
+            self.detected[row, episode.detected - self.origin] = True
+        if episode.phase == SETTLED:
+            restart = max(episode.restart(column + self.origin) - self.origin, 0)
+            self.held[row, restart : column + 1] = False
+            self.normal_since[row] = restart
+            self.mean[row, :, :restart] += np.array(episode.change)[:, None]
+        elif episode.phase != OPEN:
+            self._release(row, episode, column)
+
+    def _release(self, row: int, episode: Episode, column: int) -> None:
+        """Of an episode that has passed, only the days from its first alarm to its end stay out."""
+        self.held[row, self._days(episode.started, column)] = False
+        self.held[row, self._days(episode.detected, episode.last - self.origin)] = True
+        self.spent[row, self._days(episode.last + 1, column)] = False
+
+    def _days(self, first_day: int, last_column: int) -> slice:
+        return slice(max(first_day - self.origin, 0), max(last_column + 1, 0))

@@ -1,0 +1,145 @@
+"""The Gaussian-mixture hierarchical VAE: its two encoders and two decoders, equations 1 to 9.
+
+Source: Journal of Software (软件学报) 2025, 36(5), page 2068. docs/model.md says what is ours.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.distributions import Normal
+
+from ghvae.model import closed_form
+from ghvae.model.closed_form import LEVEL_SCALE, RHYTHM_SCALE, SPREAD_SCALE
+from ghvae.model.networks import Residual
+from ghvae.model.settings import ModelSettings
+from ghvae.model.window import Context, Segments
+
+LATENT = 6  # z: a level, a rhythm's strength and a log spread, for polarity and for intensity
+CONTEXT = 8
+ABSENT = -1e4  # the logit of a padded segment's component
+
+
+def gaussian(mean: Tensor, std: Tensor) -> Normal:
+    # A diverging training is judged by its result, so NaN must not raise on the way.
+    return Normal(mean, std, validate_args=False)
+
+
+class Mixture(NamedTuple):
+    """q(z | z'), equation 4."""
+
+    log_weight: Tensor  # [B, K]
+    components: Normal  # [B, K, LATENT]
+
+
+class Decoded(NamedTuple):
+    """What a value of z says about the window's days. Each is [B, K, 2]."""
+
+    level: Tensor
+    rhythm: Tensor
+    between: Tensor
+    persistence: Tensor
+    tail: Tensor  # a correction to the context's, from -1 to 1
+    dispersion: Tensor  # how much more a day's mean varies than independent posts would make it
+
+
+class GHVAE(nn.Module):
+    """Every network is a correction that starts at zero, so it detects before any training."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        seeded = torch.Generator().manual_seed(settings.seed)
+        summary = closed_form.FEATURES + CONTEXT
+        self.segment_encoder = Residual(5, 4, seeded)
+        self.window_encoder = Residual(summary, 2 * LATENT, seeded)
+        self.window_decoder = Residual(LATENT + CONTEXT, 10, seeded)
+        self.segment_decoder = Residual(2, 4, seeded)
+        self.mixture_weights = Residual(summary, 1, seeded) if settings.mixture else None
+
+    def encode_segments(self, segments: Segments, context: Context) -> Normal:
+        """Equations 1 and 2: each segment's z', from its own posts."""
+        count = segments.count.clamp(min=1)
+        error = torch.sqrt(post_variance(segments, context.within) / count)
+        shift, stretch = self.segment_encoder(
+            torch.rsqrt(count),
+            torch.tanh((segments.mean - segments.calendar) / 3),
+            torch.tanh(segments.variance / context.within - 1),
+        ).chunk(2, -1)
+        return gaussian(segments.mean + error * shift / 4, error * torch.exp(stretch / 4))
+
+    def encode_window(
+        self, latent: Tensor, noise: Tensor, past: Segments, context: Context
+    ) -> Mixture:
+        """Equations 3 to 5: z, from values of z' that are known to within the variance `noise`."""
+        start = closed_form.estimate(latent, noise, past, context)
+        mean, std, features = start.mean, start.std, start.features
+        shared = _describe(context)
+        if self.mixture_weights is None:
+            mean, std = ((x * start.first).sum(1, keepdim=True) for x in (mean, std))
+            features = (features * past.present).sum(1, True) / past.present.sum(1, True)
+            logit = torch.zeros_like(mean[..., :1])
+        else:
+            logit = start.logit + 4 * self.mixture_weights(features, shared=shared)
+            logit = logit.masked_fill(past.count == 0, ABSENT)
+        shift, stretch = self.window_encoder(features, shared=shared).chunk(2, -1)
+        components = gaussian(mean + 2 * std * shift, std * torch.exp(stretch))
+        return Mixture(torch.log_softmax(logit[..., 0], -1), components)
+
+    def decode_window(self, z: Tensor, context: Context) -> Decoded:
+        """Equation 6, as far as it is the same for every day; `decode_day` adds the rest."""
+        level, rhythm, spread = z.chunk(3, -1)
+        shift, stretch, persistence, tail, dispersion = self.window_decoder(
+            z.clamp(-3, 3), shared=_describe(context)
+        ).chunk(5, -1)
+        return Decoded(
+            level=LEVEL_SCALE * level + shift / 4,
+            rhythm=1 + RHYTHM_SCALE * rhythm,
+            between=context.between * torch.exp(2 * SPREAD_SCALE * spread + stretch),
+            persistence=(context.persistence + persistence / 2).clamp(-0.5, 0.95),
+            tail=tail,
+            dispersion=torch.exp(dispersion / 2),
+        )
+
+    def decode_segments(self, latent: Tensor, count: Tensor, context: Context) -> Normal:
+        """Equations 8 and 9: one post, given its segment's z'."""
+        std = context.within.sqrt()
+        shift, stretch = self.segment_decoder(torch.tanh(latent / std)).chunk(2, -1)
+        error = std * torch.rsqrt(count.clamp(min=1))
+        return gaussian(latent + error * shift / 4, std * torch.exp(stretch / 2))
+
+
+def decode_day(
+    decoded: Decoded, calendar: Tensor, yesterday: Tensor, yesterday_calendar: Tensor, trust: Tensor
+) -> Normal:
+    """Equations 6 and 7: a day's z', given its weekday and the z' of the day before.
+
+    `trust` is 1 where that z' is known, 0 where there is none, and between where it is estimated.
+    """
+    limit = 3 * torch.sqrt(decoded.between / trust.clamp(min=1e-6))
+    surprise = yesterday - decoded.level - decoded.rhythm * yesterday_calendar
+    carried = decoded.persistence * trust * surprise.clamp(-limit, limit)
+    variance = decoded.between * (1 - decoded.persistence**2 * trust)
+    return gaussian(decoded.level + decoded.rhythm * calendar + carried, variance.sqrt())
+
+
+def post_variance(segments: Segments, usual: Tensor) -> Tensor:
+    """The variance of a post, a third of it taken from the segment itself.
+
+    That blend cancels the first-order skew of a mean, so a rare label on a small day is not
+    mistaken for a far outlier.
+    """
+    own = (1 - 1 / segments.count.clamp(min=1)) / 3
+    return (1 - own) * usual + segments.variance / 3
+
+
+def _describe(context: Context) -> Tensor:
+    return torch.cat(
+        [
+            context.between.clamp(max=2) - 0.5,
+            context.between_error.clamp(max=1),
+            2 * context.persistence,
+            5 * context.tail,
+        ],
+        -1,
+    )

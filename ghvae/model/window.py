@@ -1,0 +1,70 @@
+"""What the GHVAE reads: batches of windows, whitened so that one model serves every topic.
+
+Shapes are written with B windows, N segments and K mixture components. A last axis of two holds
+polarity and intensity. In these units an ordinary day lies about 1 from the window's centre, 0.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Tensors, or further batches, that share their first axis."""
+
+    def __getitem__(self, rows: Tensor | slice) -> Self:
+        return self._built(lambda name: getattr(self, name)[rows])
+
+    @classmethod
+    def concat(cls, batches: Sequence[Self]) -> Self:
+        def joined(name: str) -> Any:
+            parts = [getattr(batch, name) for batch in batches]
+            return parts[0].concat(parts) if isinstance(parts[0], Batch) else torch.cat(parts)
+
+        return cls._built(joined)
+
+    @classmethod
+    def _built(cls, value: Callable[[str], Any]) -> Self:
+        return cls(**{field.name: value(field.name) for field in fields(cls)})
+
+
+@dataclass(frozen=True)
+class Segments(Batch):
+    """All that the likelihood (9) needs of each segment's posts, and the segment's calendar."""
+
+    count: Tensor  # [B, N, 1] posts; 0 pads a day that is not a member
+    mean: Tensor  # [B, N, 2]
+    variance: Tensor  # [B, N, 2] of the posts around that mean
+    calendar: Tensor  # [B, N, 2] the usual offset of the segment's weekday
+
+    @property
+    def present(self) -> Tensor:
+        return (self.count > 0).to(self.count.dtype)
+
+
+@dataclass(frozen=True)
+class Context(Batch):
+    """What a topic's longer history says about it, in closed form. Each is [B, 1, 2]."""
+
+    within: Tensor  # variance of posts within a day
+    between: Tensor  # variance of z' from day to day
+    between_error: Tensor  # standard error of that variance
+    persistence: Tensor  # correlation of z' from one day to the next
+    tail: Tensor  # 1 / degrees of freedom of a day's deviation; 0 is Gaussian
+    calendar_error: Tensor  # variance of the estimated offset of the day to forecast
+    live: Tensor  # 0 for a dimension in which posts do not vary, else 1
+    log_scale: Tensor  # log of the factor from raw units to these
+
+
+@dataclass(frozen=True)
+class Window(Batch):
+    past: Segments  # consecutive days, oldest first
+    new: Segments  # the one day after them
+    context: Context
+
+    def __len__(self) -> int:
+        return len(self.past.count)
