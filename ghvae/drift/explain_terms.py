@@ -40,7 +40,7 @@ def find_terms(words: Words, during: Mask, weights: Floats) -> list[Term]:
     sides = np.stack([during, ~during]).astype(float)
     strength = _log_likelihood_ratio((sides * weights) @ held, sides @ weights)
     counts = sides @ held
-    tried = np.count_nonzero(counts[0] >= MIN_POSTS)
+    tried = int((counts[0] >= MIN_POSTS).sum())
     min_ratio = chdtri(1, CHANCE_TERMS / max(tried, 100))
 
     terms: list[Term] = []

@@ -9,6 +9,7 @@ import polars as pl
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from ghvae.drift.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.drift.explain import PARTLY
 from ghvae.report import wording
 from ghvae.report.content import RECENT_DAYS, Facts, arrange
@@ -39,8 +40,8 @@ def render(facts: Facts) -> str:
     return templates.get_template("page.html").render(
         content=arrange(facts),
         recent_days=RECENT_DAYS,
-        min_window=7,
-        window_days=28,
+        min_window=MIN_SEGMENTS,
+        window_days=WINDOW_DAYS,
         style=Markup(_asset("page.css")),
         series=Markup(_series(facts)),
         scripts=[Markup(script) for script in scripts],

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from ghvae.drift.arrays import WINDOW_DAYS
 from ghvae.drift.explain import MOODS, Period, explain
 
 if TYPE_CHECKING:
     from ghvae.store.session import Session
 
-BEFORE_DAYS = 28  # an event's evidence draws on posts from this long before its first day
+BEFORE_DAYS = WINDOW_DAYS  # evidence draws on posts from this long before an event's first day
 DAY_SAMPLE = 200
 EVENT_SAMPLE = 2_000
 TEXT_LENGTH = 1_000
@@ -30,6 +31,13 @@ _SCHEMA = pl.Schema(
         "post_id": pl.String(),
     }
 )
+
+_MEMBERS = """
+select topic, day as started_on, members
+from drift_scores
+semi join wanted using (topic, day)
+where day between $first and $last and len(members) > 0
+"""
 
 # Sums of whole millionths are the same in any order of files and threads.
 _TALLY = """
@@ -62,7 +70,7 @@ order by event_id, during desc, created_at, id
 
 
 def explain_events(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
-    """The rows of drift_evidence for events, each with its `last_day`, from `posts` alone."""
+    """The rows of drift_evidence for events, each with its `last_day`. Store their scores first."""
     if events.is_empty():
         return _SCHEMA.to_frame()
     days = _tally_days(db, events)
@@ -87,12 +95,14 @@ def _query(db: "Session", sql: str, wanted: pl.DataFrame) -> pl.DataFrame:
 def _tally_days(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
     """A row for each day of each event and of the time before it, with how much it counts."""
     start, n, during = pl.col("started_on"), pl.col("n"), pl.col("during")
+    # "Before" is what the alarm compared with, which leaves out earlier events and old normals.
+    members = _query(db, _MEMBERS, events.select("topic", day=start))
+    every_day = pl.date_ranges(start - pl.duration(days=BEFORE_DAYS), start, closed="left")
+    before = pl.coalesce("members", every_day)
     days = (
-        events.select(
-            "event_id",
-            "topic",
-            start,
-            day=pl.date_ranges(start - pl.duration(days=BEFORE_DAYS), "last_day"),
+        events.join(members, on=("topic", "started_on"), how="left")
+        .select(
+            "event_id", "topic", start, day=before.list.concat(pl.date_ranges(start, "last_day"))
         )
         .explode("day")
         .with_columns(during=pl.col("day") >= start)

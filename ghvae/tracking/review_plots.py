@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from scipy.special import bdtr
@@ -62,9 +63,8 @@ def calibration(p_values: list[float]) -> bytes:
     axes.step([ranked[0], *ranked, 1], shares, where="post", color=BLUE, label="challenger")
     axes.set(xscale="log", yscale="log", xlabel="p-value", ylabel="share of segments below it")
     ticks = [tick for tick in (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1) if tick >= levels[0]]
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
-        axis.set_minor_locator(NullLocator())
+    _label_ticks(axes.xaxis, ticks)
+    _label_ticks(axes.yaxis, ticks)
     axes.set(xlim=(levels[0], 1), ylim=(levels[0] / 2, 1))
     axes.legend(frameon=False, loc="lower right")
     return _png(figure)
@@ -77,14 +77,17 @@ def mixture_weights(example: Example) -> bytes:
         return _png(figure)
     figure, (axes,) = _figure(
         "The mixture's weights (equation 5)",
-        "One component for each segment of the last held-out window.",
+        "In the last held-out window. Each segment's component stands for a level that began on "
+        "its day, so the oldest one says that nothing has changed.",
     )
-    axes.bar(example.days_before, example.weights, color=BLUE)
-    axes.axhline(1 / len(example.weights), ls="--", color=GREY, label="equal weights")
+    oldest, *later = example.days_before
+    axes.bar(oldest, example.weights[0], color=GREY, label=f"no change: {example.weights[0]:.1%}")
+    axes.bar(later, example.weights[1:], color=BLUE, label="a new level from this day")
+    axes.set(yscale="log", ylim=(1e-4, 1), xlim=(oldest + 1, 0))
     axes.set(xlabel="days before the new segment", ylabel="weight")
-    axes.xaxis.set_inverted(True)
-    axes.locator_params("x", integer=True)
-    axes.legend(frameon=False)
+    _label_ticks(axes.yaxis, [0.001, 0.01, 0.1, 1])
+    axes.set_xticks(range(7, oldest + 1, 7))
+    axes.legend(frameon=False, loc="upper center", ncols=2)
     return _png(figure)
 
 
@@ -97,10 +100,10 @@ def latent_gaussians(example: Example) -> bytes:
     for axes, dimension in zip(panels, example.window, strict=True):
         means, stds = example.segment_means[dimension], example.segment_stds[dimension]
         window, new = example.window[dimension], example.new[dimension]
-        _bells(axes, means, stds, color=GREY, lw=0.6, alpha=0.6, label="its segments (1)")
-        _bells(axes, *window, color=BLUE, lw=2.5, label="the window (6)")
-        _bells(axes, *new, color=VERMILION, lw=2.5, ls="--", label="the new segment (1)")
-        axes.set(xlabel=f"{dimension}, in the model's units", yticks=[], ylim=(0, 1.4))
+        _bells(axes, means, stds, color=GREY, lw=0.6, alpha=0.6, label="its segments, eq. 1")
+        _bells(axes, *window, color=BLUE, lw=2.5, label="the window, eq. 6")
+        _bells(axes, *new, color=VERMILION, lw=2.5, ls="--", label="the new segment, eq. 1")
+        axes.set(xlabel=f"{dimension}, in the model's units", yticks=[], ylim=(0, 1.2))
         axes.spines["left"].set_visible(False)
     figure.subplots_adjust(left=0.03, wspace=0.1)
     figure.legend(
@@ -108,7 +111,7 @@ def latent_gaussians(example: Example) -> bytes:
         frameon=False,
         ncols=3,
         loc="center",
-        bbox_to_anchor=(0.5, 0.74),
+        bbox_to_anchor=(0.5, 0.78),
     )
     return _png(figure)
 
@@ -118,6 +121,12 @@ def _bells(axes: Axes, means: Any, stds: Any, **style: Any) -> None:
     z: Floats = np.append(np.linspace(-3.5, 3.5, 57), np.nan)
     x = np.reshape(means, (-1, 1)) + np.reshape(stds, (-1, 1)) * z
     axes.plot(x.ravel(), np.tile(np.exp(-(z**2) / 2), len(x)), **style)
+
+
+def _label_ticks(axis: Axis, ticks: list[float]) -> None:
+    """Plain numbers on a logarithmic axis."""
+    axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
+    axis.set_minor_locator(NullLocator())
 
 
 def _figure(

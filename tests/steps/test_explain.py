@@ -8,14 +8,15 @@ from ghvae.steps import explain
 from ghvae.steps.explain import explain_events
 from ghvae.store.home import Home
 from ghvae.store.tables import TABLES
-from tests.report.homes import WORDS, calm, chatter, event
+from tests.report.homes import WORDS, calm, chatter, day, event
 
 SPAM = "Boycott this company and tell all your friends what they did to us, join at club {}"
 
 
-def evidence(posts, *events):
+def evidence(posts, *events, scores=()):
     with TemporaryDirectory() as folder, Home(folder).writing() as db:
         db.upsert("posts", posts)
+        db.upsert("drift_scores", scores)
         return explain_events(db, pl.DataFrame(events or [event(28, 28)]))
 
 
@@ -162,6 +163,14 @@ def test_an_incident_is_explained_again_when_it_repeats():
 
     assert risen(found) == ["outage"]
     assert rows(found, "overall")[0]["before"] > 0.2
+
+
+def test_a_return_to_the_old_level_is_compared_with_the_new_normal():
+    shifted = [post for number in range(20, 28) for post in chatter(number, 40, sentiment=-0.5)]
+    window = {"topic": "acme", "day": day(28), "members": [day(n) for n in range(20, 28)]}
+    found = evidence(calm(20) + shifted + chatter(28, 40), scores=[window])
+
+    assert rows(found, "overall")[0]["before"] == -0.5
 
 
 def test_posts_without_text_give_a_smaller_explanation():
