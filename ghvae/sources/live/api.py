@@ -1,0 +1,159 @@
+"""A platform's JSON API, called with time-outs, retries and respect for its rate limit."""
+
+import json
+import logging
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+import tenacity
+
+from ghvae.errors import SourceError
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 5
+BACKOFF_SECONDS = 1.0  # doubles with each attempt
+TIMEOUT_SECONDS = 30.0
+MAX_WAIT_SECONDS = 330  # both platforms count calls over five minutes
+MAX_BYTES = 16 * 2**20  # a full page is under 1 MB
+
+
+class Refusal(SourceError):
+    """The server understood the call and said no, so repeating it would not help."""
+
+    def __init__(self, server: str, status: int, error: str) -> None:
+        super().__init__(f"{server} answered {status} {error}".rstrip())
+        self.status = status
+        self.error = error
+
+
+class _Transient(Exception):
+    """A failure that may pass."""
+
+
+class Api:
+    def __init__(self, server: str) -> None:
+        self.server = server
+        # Redirects are not followed: one could carry a password or a token to another host.
+        self._client = httpx.Client(
+            base_url=server, timeout=TIMEOUT_SECONDS, headers={"User-Agent": "ghvae"}
+        )
+        self._not_before = 0.0
+
+    def close(self) -> None:
+        self._client.close()
+
+    def require_privacy(self) -> None:
+        """Refuse to send credentials where others could read them."""
+        url = self._client.base_url
+        if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "::1"):
+            raise SourceError(f"Credentials are not sent to {self.server}: use https in `url`.")
+
+    def call(self, method: str, path: str, token: str | None = None, **request: Any) -> Any:
+        """Return the decoded answer, or raise SourceError."""
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_Transient),
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            wait=tenacity.wait_exponential(multiplier=BACKOFF_SECONDS),
+            reraise=True,
+        )
+        try:
+            return retrying(self._attempt, method, path, headers=headers, **request)
+        except _Transient as failure:
+            raise SourceError(
+                f"{self.server} failed {ATTEMPTS} times, last with {failure}. "
+                "The next poll goes on from here."
+            ) from None
+
+    def _attempt(self, method: str, path: str, **request: Any) -> Any:
+        self._wait_for_turn()
+        try:
+            with self._client.stream(method, path, **request) as response:
+                self._not_before = time.monotonic() + _pause(response)
+                body = self._read(response)
+        except httpx.LocalProtocolError:
+            # Its text would quote the header that holds the token.
+            raise SourceError("The access token has characters that no token has.") from None
+        except httpx.RequestError as error:
+            raise _Transient(f"{type(error).__name__} ({error})") from None
+
+        status = response.status_code
+        if status in (408, 429) or status >= 500:
+            raise _Transient(f"HTTP {status}")
+        if response.next_request:
+            moved = response.next_request.url
+            raise SourceError(
+                f"{self.server} redirects to {moved.scheme}://{moved.netloc.decode()}. "
+                "If that is the server, put it in `url`."
+            )
+        answer = None
+        with suppress(ValueError, RecursionError):
+            answer = json.loads(body.decode(errors="replace"))
+        if not response.is_success:
+            error = answer.get("error", "") if isinstance(answer, dict) else ""
+            raise Refusal(self.server, status, "".join(filter(str.isprintable, str(error)[:200])))
+        if answer is None:
+            raise _Transient("an answer that is not JSON")
+        return answer
+
+    def _wait_for_turn(self) -> None:
+        wait = self._not_before - time.monotonic()
+        if wait > MAX_WAIT_SECONDS:
+            raise SourceError(
+                f"{self.server} asks for a pause of {wait / 60:.0f} minutes. "
+                "The next poll goes on from here."
+            )
+        if wait > 0:
+            log.info("Waiting %.0f s for the rate limit of %s.", wait, self.server)
+            time.sleep(wait)
+
+    def _read(self, response: httpx.Response) -> bytearray:
+        # httpx times each read, which would not stop a server that drips.
+        deadline = time.monotonic() + 2 * TIMEOUT_SECONDS
+        body = bytearray()
+        for chunk in response.iter_bytes():
+            body += chunk
+            if len(body) > MAX_BYTES:
+                raise SourceError(
+                    f"{self.server} sent an answer of over {MAX_BYTES >> 20} MB. Check `url`."
+                )
+            if time.monotonic() > deadline:
+                raise _Transient("an answer that never ended")
+        return body
+
+
+def parse_time(stamp: object) -> datetime | None:
+    """An ISO 8601 time in UTC, or None for anything else."""
+    try:
+        moment = datetime.fromisoformat(str(stamp))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _pause(response: httpx.Response) -> float:
+    """The seconds that the server wants before the next call, by its own clock."""
+    headers = response.headers
+    now = _http_date(headers.get("Date", "")) or time.time()
+    if after := headers.get("Retry-After"):
+        return float(after) if after.isdecimal() else (_http_date(after) or now) - now
+    remaining = headers.get("X-RateLimit-Remaining") or headers.get("RateLimit-Remaining")
+    if response.status_code != 429 and remaining != "0":
+        return 0
+    if reset := parse_time(headers.get("X-RateLimit-Reset")):  # Mastodon
+        return reset.timestamp() - now
+    if (epoch := headers.get("RateLimit-Reset", "")).isdecimal():  # Bluesky, rounded down
+        return float(epoch) + 1 - now
+    return 0
+
+
+def _http_date(stamp: str) -> float | None:
+    try:
+        return parsedate_to_datetime(stamp).timestamp()
+    except (ValueError, OverflowError):
+        return None
