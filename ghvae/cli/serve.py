@@ -1,0 +1,24 @@
+"""`ghvae serve`."""
+
+from pathlib import Path
+
+import click
+
+from ghvae.cli.options import home_option
+
+PORT = click.IntRange(1, 65_535)
+
+
+@click.command()
+@click.option("--prefect-port", type=PORT, default=4200, show_default=True, help="Prefect's port.")
+@click.option("--mlflow-port", type=PORT, default=5000, show_default=True, help="MLflow's port.")
+@home_option
+def serve(home: Path, prefect_port: int, mlflow_port: int) -> None:
+    """Run the flows on their schedules, with the Prefect and MLflow UIs.
+
+    Both listen on 127.0.0.1. Where PREFECT_API_URL or MLFLOW_TRACKING_URI is set, that server is
+    used instead. Stop with Ctrl-C or SIGTERM.
+    """
+    from ghvae.cli.serve_supervisor import supervise
+
+    supervise(home, prefect_port, mlflow_port)

@@ -1,0 +1,125 @@
+import os
+import re
+import signal
+import socket
+import subprocess
+from contextlib import contextmanager
+
+import httpx
+import psutil
+import pytest
+from filelock import FileLock
+
+from ghvae.cli.serve_supervisor import public
+from ghvae.store.home import Home
+from tests.loopback import Webhook
+from tests.serving import BIN, alive, ask, clean_environment, drop_posts, free_ports, wait_for
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="serve needs process groups")
+
+NEVER = "0 0 29 2 *"
+
+
+def command(home, ports):
+    flags = ["--prefect-port", str(ports[0]), "--mlflow-port", str(ports[1])]
+    return [BIN / "ghvae", "serve", "--home", home, *flags]
+
+
+def refusal(home, ports):
+    done = subprocess.run(
+        command(home, ports), env=clean_environment(), capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    return done.stderr
+
+
+@contextmanager
+def serving(home, ports):
+    with subprocess.Popen(
+        command(home, ports), env=clean_environment(), stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_taken_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        message = refusal(tmp_path, [*free_ports(1), port])
+    assert f"Port {port} is already in use. Choose another with --mlflow-port." in message
+
+
+def test_one_port_cannot_serve_both(tmp_path):
+    assert "--mlflow-port" in refusal(tmp_path, free_ports(1) * 2)
+
+
+def test_a_second_serve_on_a_home_is_refused_and_leaves_the_first_alone(tmp_path):
+    (tmp_path / "serve.url").write_text("the first one's")
+    with FileLock(tmp_path / "serve.lock"):
+        assert "already running" in refusal(tmp_path, free_ports(2))
+    assert (tmp_path / "serve.url").exists()
+
+
+def test_a_home_of_a_newer_format_is_refused_untouched(tmp_path):
+    (tmp_path / "manifest.json").write_text('{"format": 999}')
+    assert "Upgrade ghvae" in refusal(tmp_path, free_ports(2))
+    assert [path.name for path in tmp_path.iterdir()] == ["manifest.json"]
+
+
+def test_a_mistyped_schedule_is_named(tmp_path):
+    (tmp_path / "ghvae.toml").write_text('[schedule]\nscore = "every day"')
+    assert "`schedule.score` is 'every day'" in refusal(tmp_path, free_ports(2))
+
+
+def test_an_address_is_printed_without_its_secrets():
+    assert public("postgresql://ann:s3@cret@db:5432/m?password=s3cret") == "postgresql://db:5432/m"
+
+
+@pytest.mark.slow
+def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(tmp_path):
+    home, ports = Home(tmp_path / "my home"), free_ports(2)
+    (home.path / "inbox").mkdir(parents=True)
+    api = f"http://127.0.0.1:{ports[0]}/api"
+
+    def count(table):
+        with home.reading() as db:
+            return db.count(table)
+
+    def completed():
+        wanted = {"state": {"type": {"any_": ["COMPLETED"]}}, "deployment_id": {"is_null_": False}}
+        return ask(f"{api}/flow_runs/filter", flow_runs=wanted) or []
+
+    with Webhook() as hook:
+        (home.path / "ghvae.toml").write_text(
+            f'[schedule]\nscore = "* * * * *"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
+            f'[alerts]\nurls = ["{hook.apprise_url}"]\n[[sources]]\npath = "inbox"'
+        )
+        with serving(home.path, ports) as process:
+            addresses = re.findall(
+                r"http\S+", process.stdout.readline() + process.stdout.readline()
+            )
+            assert addresses == [f"http://127.0.0.1:{port}" for port in ports]
+            for address in addresses:
+                assert "<html" in httpx.get(address, follow_redirects=True).text
+            assert len(ask(f"{api}/deployments/filter")) == 3
+
+            drop_posts(home.path / "inbox/posts.csv")
+            wait_for(
+                lambda: len(runs := completed()) > 1 and any(run["auto_scheduled"] for run in runs),
+                seconds=400,
+                every=1,
+            )
+            assert count("drift_scores") == 70
+            (alert,) = hook.messages
+            assert alert["title"] == "Sentiment drift in phones"
+            assert "battery" in alert["message"]
+            assert "@everyone" not in alert["message"]
+
+            family = psutil.Process(process.pid).children(recursive=True)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(45) == 0
+            wait_for(lambda: not alive(family), seconds=2)
+            assert not (home.path / "serve.url").exists()

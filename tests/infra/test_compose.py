@@ -1,0 +1,134 @@
+"""Runs the compose file's own commands as processes, against a real PostgreSQL."""
+
+import configparser
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+import yaml
+
+from ghvae.cli.serve import serve
+from ghvae.cli.serve_child import GRACE_SECONDS
+from ghvae.store.home import Home
+from tests.serving import ask, clean_environment, drop_posts, free_ports, wait_for
+
+INFRA = Path(__file__).parents[2] / "infra"
+SERVICES = yaml.safe_load((INFRA / "compose.yaml").read_text())["services"]
+PASSWORD = "p@ss/word#1"
+
+
+@pytest.fixture
+def postgres():
+    """The port of a server set up as the image does: one user, a password, the init script."""
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
+    if not found:
+        pytest.skip("PostgreSQL's server (initdb) is not installed")
+    pytest.importorskip("psycopg2", reason="the extra `postgres` is not installed")
+    programs, (port,) = Path(found).resolve().parent, free_ports(1)
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:  # tmp_path is closed to other users
+
+        def run(program, *arguments, **how):
+            variables = {"PGPASSWORD": PASSWORD, "PGPORT": str(port), "PGDATA": f"{folder}/data"}
+            command = [programs / program, *arguments]
+            subprocess.run(command, cwd=folder, user=user, env=variables, check=True, **how)
+
+        Path(folder, "password").write_text(PASSWORD)
+        for path in (folder, f"{folder}/password") if user else ():
+            shutil.chown(path, user)
+        owner = SERVICES["postgres"]["environment"]["POSTGRES_USER"]
+        run("initdb", "-U", owner, "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "-N")
+        run("pg_ctl", "start", "-l", "log", "-o", "-h 127.0.0.1 -k '' -F")
+        try:
+            script = (INFRA / "databases.sql").read_bytes()
+            run("psql", "-h", "127.0.0.1", "-U", owner, "-d", "postgres", input=script)
+            yield port
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+class Host:
+    """Moves the services' names and ports to loopback, and /data to a folder."""
+
+    def __init__(self, folder, postgres):
+        self.folder = folder
+        self.ports = dict(zip(("5432", "4200", "5000"), (postgres, *free_ports(2)), strict=True))
+
+    def local(self, text):
+        text = re.sub(r"\b(postgres|prefect|mlflow)(?=:\d)|0\.0\.0\.0", "127.0.0.1", text)
+        text = re.sub(r"\b(5432|4200|5000)\b", lambda port: str(self.ports[port[0]]), text)
+        return text.replace("/data", str(self.folder)).replace("${POSTGRES_PASSWORD}", PASSWORD)
+
+    @contextmanager
+    def running(self, name):
+        service = SERVICES[name]
+        variables = {key: self.local(value) for key, value in service["environment"].items()}
+        command = map(self.local, service["command"])
+        with subprocess.Popen(command, env=clean_environment() | variables, cwd=self.folder) as it:
+            try:
+                yield it
+            finally:
+                it.terminate()
+
+    def is_healthy(self, name):
+        check = map(self.local, SERVICES[name]["healthcheck"]["test"][1:])
+        return subprocess.run(check, env=clean_environment(), capture_output=True).returncode == 0
+
+
+@pytest.mark.slow
+def test_the_postgres_set_up_runs_a_scheduled_flow_and_registers_a_model(postgres, tmp_path):
+    host, home = Host(tmp_path, postgres), Home(tmp_path / "home")
+    (home.path / "inbox").mkdir(parents=True)
+    drop_posts(home.path / "inbox/posts.csv")
+    # A sixth field gives the seconds, so that the test does not wait for a full minute.
+    (home.path / "ghvae.toml").write_text(
+        '[schedule]\nscore = "* * * * * */15"\n[[sources]]\npath = "inbox"'
+    )
+
+    def has_run_on_schedule():
+        assert serving.poll() is None
+        done = {"state": {"type": {"any_": ["COMPLETED"]}}}
+        runs = ask(host.local("http://prefect:4200/api/flow_runs/filter"), flow_runs=done)
+        return any(run["auto_scheduled"] for run in runs)
+
+    with ExitStack() as stack:
+        servers = [stack.enter_context(host.running(name)) for name in ("prefect", "mlflow")]
+        for name, server in zip(("prefect", "mlflow"), servers, strict=True):
+            wait_for(lambda: server.poll() or host.is_healthy(name), 180, every=2)  # noqa: B023
+        serving = stack.enter_context(host.running("ghvae"))
+        wait_for(has_run_on_schedule, seconds=300, every=1)
+        champion = httpx.get(
+            host.local("http://mlflow:5000/api/2.0/mlflow/registered-models/alias"),
+            params={"name": "ghvae", "alias": "champion"},
+        )
+    assert champion.json()["model_version"]["status"] == "READY"
+    assert any((tmp_path / "artifacts").rglob("*.safetensors"))
+    assert not [*tmp_path.rglob("mlflow.db"), *tmp_path.rglob("prefect.db")]
+    with home.reading() as db:
+        assert db.count("drift_scores") == 70
+    assert serving.returncode == 0
+
+
+def test_ports_are_published_on_loopback_only():
+    ports = [port for service in SERVICES.values() for port in service.get("ports", [])]
+    assert ports
+    assert all(port.startswith("127.0.0.1:") for port in ports)
+
+
+def test_the_unit_starts_serve_and_gives_it_time_to_stop():
+    unit = configparser.ConfigParser()
+    unit.read(INFRA / "ghvae.service")
+    _, name, *flags = shlex.split(unit["Service"]["ExecStart"])
+    home = serve.make_context(name, flags).params["home"]
+    assert name == serve.name
+    assert home == Path("/var/lib", unit["Service"]["StateDirectory"]).resolve()
+    assert unit["Service"].getint("TimeoutStopSec") > 3 * GRACE_SECONDS

@@ -1,0 +1,75 @@
+"""Helpers for the tests that start `ghvae serve`."""
+
+import csv
+import os
+import random
+import socket
+import sys
+import time
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import psutil
+
+BIN = Path(sys.executable).parent
+GOOD = [
+    "love the camera",
+    "great screen",
+    "happy with the speed",
+    "nice and light",
+    "it is a phone",
+]
+BAD = ["awful battery", "hate this battery @everyone", "the battery died, terrible", "a bad update"]
+
+
+def wait_for(condition, seconds=20, every=0.02):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(every)
+    return result
+
+
+def alive(processes):
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in held]
+
+
+def clean_environment():
+    """As a user's shell has it: without what other tests set for Prefect and MLflow."""
+    ours = ("PREFECT_", "MLFLOW_", "GHVAE_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return kept | {"PATH": f"{BIN}{os.pathsep}{kept['PATH']}"}
+
+
+def ask(url, **body):
+    """POST to Prefect's API, or None while it is down."""
+    with suppress(httpx.TransportError):
+        return httpx.post(url, json=body, timeout=30).raise_for_status().json()
+
+
+def drop_posts(path, days=70, bad_days=2):
+    """Simulated posts up to yesterday, which turn against the battery in the last days."""
+    draw, now = random.Random(1), datetime.now(UTC)
+    draft = path.with_name(f".{path.name}")
+    with draft.open("w", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(["id", "created_at", "topic", "text"])
+        for age in range(days, 0, -1):
+            for number in range(60):
+                texts = BAD if draw.random() < (0.8 if age <= bad_days else 0.15) else GOOD
+                text = f"{draw.choice(texts)} {draw.randrange(10**6)}"
+                rows.writerow([f"{age}-{number}", now - timedelta(days=age), "phones", text])
+    draft.rename(path)
