@@ -22,7 +22,8 @@ function reveal(id) {
   const card = document.getElementById(id);
   if (!card) return;
   if (card.closest("[hidden]")) filterTopics((document.getElementById("find").value = ""));
-  for (let around = card; around; around = around.parentElement.closest("details")) around.open = true;
+  for (let around = card; around; around = around.parentElement.closest("details"))
+    around.open = true;
   card.scrollIntoView();
 }
 
@@ -32,7 +33,9 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#"]');
   if (link) reveal(decodeURIComponent(link.hash.slice(1)));
 });
-document.getElementById("find")?.addEventListener("input", (event) => filterTopics(event.target.value));
+document
+  .getElementById("find")
+  ?.addEventListener("input", (event) => filterTopics(event.target.value));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => location.reload());
 
 document.querySelectorAll(".spark path").forEach(sparkline);
