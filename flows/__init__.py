@@ -1,1 +1,5 @@
-"""Prefect flows: order, retries and schedules. The work is in `ghvae.steps`."""
+"""Prefect flows: order, retries and schedules. The work itself is in `ghvae.steps`."""
+
+from ghvae import environment
+
+environment.set_defaults()

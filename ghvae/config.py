@@ -7,9 +7,9 @@ import re
 import tomllib
 import zoneinfo
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -19,6 +19,7 @@ from ghvae.alerts import AlertSettings
 from ghvae.errors import SettingsError
 from ghvae.model.settings import ModelSettings
 from ghvae.sources.live.settings import Source
+from ghvae.sources.options import ReadOptions
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     retrain_after_days: Annotated[
         int, Meta(ge=1, description="Days of new data after which `run` retrains.")
     ] = 7
+    stale_after_days: Annotated[
+        int, Meta(ge=1, description="Days without a post after which `status` calls a topic stale.")
+    ] = 3
     max_topics: Annotated[int, Meta(ge=1, description="The most topics in a home.")] = 10_000
     dask_address: Annotated[
         str | None, Meta(description="A Dask scheduler that reads files and scores text.")
@@ -58,6 +62,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     model: ModelSettings = field(default_factory=ModelSettings)
     schedule: Schedule = field(default_factory=Schedule)
     alerts: AlertSettings = field(default_factory=AlertSettings)
+
+
+S = TypeVar("S", Settings, ReadOptions)
 
 
 def keys(struct: type[Struct] = Settings) -> Iterator[tuple[str, types.Type, Any, str]]:
@@ -85,15 +92,22 @@ def load_settings(home: Path) -> Settings:
         target = values.setdefault(sections[0], {}) if sections else values
         if isinstance(target, dict):
             target[name] = value
-    try:
-        settings = msgspec.convert(values, Settings, strict=False)
-    except msgspec.ValidationError as error:
-        raise SettingsError(_explained(error)) from None
-    for zone in {settings.timezone, *(source.timezone for source in settings.sources)}:
-        check_zone(zone)
+    settings = settings_from(values)
+    for source in settings.sources:
+        check_zone(source.timezone)
     for label, count in Counter(source.label for source in settings.sources).items():
         if count > 1:
             raise SettingsError(f"Two sources are called {label!r}. Give each its own `name`.")
+    return settings
+
+
+def settings_from(values: Mapping[str, Any], kind: type[S] = Settings) -> S:  # type: ignore[assignment]
+    """Check values against the settings, or against how a source is read."""
+    try:
+        settings = msgspec.convert(values, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise SettingsError(_explained(error)) from None
+    check_zone(settings.timezone)
     return settings
 
 
@@ -154,5 +168,5 @@ def _explained(error: msgspec.ValidationError) -> str:
     place = place.rstrip("`")
     if unknown := re.search(r"unknown field `(.*)`", problem):
         key = f"{place}.{unknown[1]}".lstrip(".")
-        return f"Unknown setting `{key}` in {FILE_NAME}. {hint(key)}"
+        return f"Unknown setting `{key}`. {hint(key)}"
     return f"The setting `{place}` cannot be used: {problem}"

@@ -1,5 +1,7 @@
 """Failures that a user can mend. The command line prints them without a traceback."""
 
+import re
+
 
 class GhvaeError(Exception):
     """The message names the cause and the mend."""
@@ -27,3 +29,8 @@ class CheckError(GhvaeError):
 
 class TrackingError(GhvaeError):
     """MLflow cannot be reached, or disagrees with the home."""
+
+
+def without_secrets(text: str) -> str:
+    """A library's message, less the users, passwords and queries of the addresses in it."""
+    return re.sub(r"(://\S*?)\?\S+", r"\1", re.sub(r"(?<=://)\S*@", "", text))

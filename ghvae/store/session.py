@@ -73,7 +73,7 @@ class Session:
 
     def frame(self, sql: str, params: Params = None, **frames: Any) -> pl.DataFrame:
         with self._prepared(sql, frames):
-            return self.connection.execute(sql, params).pl()
+            return self.connection.sql(sql, params=params).pl()
 
     def rows(self, sql: str, params: Params = None, **frames: Any) -> list[dict[str, Any]]:
         with self._prepared(sql, frames):

@@ -64,7 +64,12 @@ _TOPICS = (
     Column("scored_through", "DATE", "The last day whose score is up to date."),
 )
 _MODELS = (
-    Column("model_version", "INTEGER", "The version of the model ghvae in MLflow's registry."),
+    Column("model_version", "INTEGER", "The version, as drift_scores names it."),
+    Column(
+        "registry_version",
+        "INTEGER",
+        "Its version in MLflow: the same, unless the home has changed registry.",
+    ),
     Column("trained_through", "DATE", "The last day it has seen; NULL for the untrained model."),
     Column("in_force_from", "DATE", "The first day it scores; NULL if it was never champion."),
     Column("took_force_on", "DATE[]", "Each day from which it scores: several after a rollback."),

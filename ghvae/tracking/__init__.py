@@ -1,1 +1,5 @@
-"""MLflow runs and the model registry."""
+"""Everything that speaks to MLflow."""
+
+from ghvae import environment
+
+environment.set_defaults()

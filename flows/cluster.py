@@ -1,0 +1,39 @@
+"""Read files and score text on an existing Dask cluster. Its scheduler reruns what a worker loses."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ghvae.errors import SettingsError, without_secrets
+from ghvae.flows.shared import step
+from ghvae.steps.stage import Workers, locally
+
+
+@contextmanager
+def workers_at(address: str | None) -> Iterator[Workers]:
+    if not address:
+        yield locally
+        return
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise SettingsError(
+            "`dask_address` needs the dask extra: in a clone, run pip install '.[dask]'."
+        ) from None
+
+    with ExitStack() as stack:
+        try:
+            runner = stack.enter_context(DaskTaskRunner(address=address))
+            runner.client.wait_for_workers(1, timeout=60)
+        except (OSError, ValueError) as error:
+            raise SettingsError(
+                f"No Dask worker answers at `dask_address` ({without_secrets(str(error))}). "
+                "Start the scheduler and its workers, or unset it."
+            ) from None
+
+        def on_cluster(work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]:
+            task = step(work)
+            futures = [runner.submit(task, {"jobs": [job]}) for job in jobs]
+            return [result for future in futures for result in future.result()]
+
+        yield on_cluster

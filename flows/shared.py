@@ -1,0 +1,71 @@
+"""What all flows share: how they retry, and the run that the outermost one opens and publishes."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import prefect
+from prefect.artifacts import create_markdown_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
+
+from ghvae.errors import GhvaeError
+from ghvae.steps.publish import publish, running
+from ghvae.steps.run import Run
+from ghvae.steps.summary import markdown
+
+RETRY_SECONDS = [2.0, 10.0]
+
+_current: ContextVar[Run | None] = ContextVar("run", default=None)
+
+flow = prefect.flow(persist_result=False, validate_parameters=False)
+
+
+def step(work: Callable[..., Any], **options: Any) -> Any:
+    """A plain function as a task. Each commits all of its work or none, so it can be retried."""
+    return prefect.task(
+        work,
+        retries=len(RETRY_SECONDS),
+        retry_delay_seconds=RETRY_SECONDS,
+        retry_condition_fn=_may_pass,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        **options,
+    )
+
+
+@contextmanager
+def run_of(home: str, name: str) -> Iterator[Run]:
+    if outer := _current.get():
+        yield outer
+        return
+    with running(home, name) as run, _logging_to_prefect():
+        run.prefect_run_id = flow_run.id
+        token = _current.set(run)
+        try:
+            yield run
+        finally:
+            _current.reset(token)
+        step(publish)(run)
+        if name == "daily":
+            create_markdown_artifact(markdown(run), "daily-summary", "What came in and drifted")
+
+
+def _may_pass(task: Any, task_run: Any, state: Any) -> bool:
+    """A failure that names its own mend will only fail again."""
+    return not isinstance(state.data, GhvaeError)
+
+
+@contextmanager
+def _logging_to_prefect() -> Iterator[None]:
+    """Show our warnings in the run's page, where a scheduled run's owner looks for them."""
+    from prefect.logging.handlers import APILogHandler
+
+    logger, handler = logging.getLogger("ghvae"), APILogHandler()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,94 @@
+"""`ghvae run`."""
+
+import logging
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ghvae.cli.options import export, flags, home_option
+from ghvae.cli.orchestrate import call_flow, finish
+from ghvae.cli.output import plain, write_table
+from ghvae.config import Settings, load_settings, settings_from
+from ghvae.errors import InputError
+from ghvae.sources.options import ReadOptions
+
+log = logging.getLogger(__name__)
+
+SETTINGS = ("scorer", "false_alarm_rate", "min_posts")
+TRIED_FIRST = 5  # files that are opened before anything is started or written
+SHOWN_ROWS = 5
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@home_option
+@click.option("--dry-run", is_flag=True, help="Show how the files would be read; write nothing.")
+@flags(ReadOptions)
+@flags(Settings, *SETTINGS)
+def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None:
+    """Ingest files and the configured sources, train if due, score and publish.
+
+    PATHS are files, folders or globs.
+    """
+    from ghvae.sentiment.scorers import check_scorer
+    from ghvae.store.home import Home
+
+    export(given, *SETTINGS)
+    options = {key: value for key, value in given.items() if value is not None}
+    settings, reading = load_settings(home), settings_from(options, ReadOptions)
+    check_scorer(settings.scorer)
+    if paths:
+        _try_reading(paths, reading, settings, show=dry_run)
+    elif options or dry_run:
+        flag = "--" + next(iter(options), "dry_run").replace("_", "-")
+        raise InputError(f"{flag} is about the files that you name, and none is named.")
+    elif not settings.sources and not Home(home).exists():
+        raise InputError(
+            "There is nothing to read. Name a file, as in `ghvae run posts.csv`, add [[sources]] "
+            f"to {home / 'ghvae.toml'}, or try `ghvae demo`."
+        )
+    if not dry_run:
+        finish(call_flow("daily", home, paths=list(paths), options=options))
+
+
+def _try_reading(
+    paths: Sequence[str], options: ReadOptions, settings: Settings, show: bool
+) -> None:
+    from ghvae.sources.read import read_file
+    from ghvae.steps.ingest import named_files, reading_context
+
+    for file in islice(named_files(paths, options), None if show else TRIED_FIRST):
+        reading, batches = read_file(file.path, options, reading_context(settings))
+        batch = next(iter(batches), None)
+        if not show:
+            continue
+        click.echo(plain(file.name))
+        for role, origin in reading.mapping.items():
+            click.echo(plain(f"  {role}: {origin}"))
+        for warning in reading.warnings:
+            log.warning("%s", warning)
+        if batch:
+            _show(batch, settings.scorer if reading.sentiment_from == "text" else None)
+
+
+def _show(batch: Any, scorer: str | None) -> None:
+    import polars as pl
+
+    from ghvae.sentiment.scorers import load_scorer
+
+    posts = pl.DataFrame(batch.posts.slice(0, SHOWN_ROWS))
+    if scorer:
+        with load_scorer(scorer) as loaded:
+            posts = posts.with_columns(sentiment=loaded.score(posts["text"])[0])
+    posts = posts.select(
+        "id", "topic", "created_at", "sentiment", "author", pl.col("text").str.head(60)
+    )
+    rejected = pl.DataFrame(batch.rejected.slice(0, SHOWN_ROWS)).rename({"line": "rejected line"})
+    for table in (posts, rejected):
+        if len(table):
+            click.echo()
+            write_table(table.columns, table.rows())
+    click.echo()

@@ -1,0 +1,42 @@
+"""The registered model: posts in, drift scores out. MLflow keeps a copy of this file with it.
+
+Old copies run against later releases, so it uses only the public `ghvae.detect`.
+"""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import mlflow
+
+import ghvae
+
+WEIGHTS = "weights"
+OUTPUTS = {
+    "topic": "string",
+    "day": "datetime",
+    "n_posts": "long",
+    "mean_sentiment": "double",
+    "expected_sentiment": "double",
+    "expected_low": "double",
+    "expected_high": "double",
+    "volume_ratio": "double",
+    "drift_score": "double",
+    "p_value": "double",
+    "status": "string",
+    "direction": "string",
+}
+
+# MLflow asks for type hints on `predict`, which it would then take for the input's schema.
+warnings.filterwarnings("ignore", ".*Add type hints to the `predict` method")
+
+
+class DriftModel(mlflow.pyfunc.PythonModel):
+    def load_context(self, context: Any) -> None:
+        self.weights = Path(context.artifacts[WEIGHTS]).read_bytes()
+
+    def predict(self, context: Any, model_input, params: Any = None):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+        return ghvae.detect(model_input, self.weights).select(*OUTPUTS).to_pandas()
+
+
+mlflow.models.set_model(DriftModel())
