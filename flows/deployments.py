@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-import httpx
+import psutil
 from prefect.client.orchestration import PrefectClient, get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
@@ -67,7 +67,7 @@ async def run(home: Path, settings: Settings, name: str, on_ready: Callable[[], 
     """Start the runs as they fall due, until SIGTERM."""
     # One at a time, since each holds the home's lock. The schedules stay on while we are down, so
     # that the runs which were missed tell the next start to catch up.
-    runner = Runner(name=name, limit=1, query_seconds=5, pause_on_shutdown=False)
+    runner = Runner(name, query_seconds=5, prefetch_seconds=0, limit=1, pause_on_shutdown=False)
     ids = {
         key: await runner.aadd_deployment(deployment)
         for key, deployment in deployments(home, settings, name).items()
@@ -97,27 +97,41 @@ class Upkeep:
     def __init__(self, client: PrefectClient, ids: dict[str, UUID]) -> None:
         self._client, self._ids = client, ids
         self._latest: dict[str, UUID] = {}
+        self._orphans: set[UUID] = set()
 
     async def catch_up(self, at_first_start: bool) -> None:
         """Put one daily run in the place of all that was missed or cut short."""
-        behind = False
+        behind = set()
         for flow in self._ids:
             for unfinished in await self._runs(flow, UNFINISHED):
                 await self._bury(unfinished)
-                behind = True
             while overdue := await self._overdue(flow):
                 await self._delete(overdue)
-                behind = True
+                behind.add(flow)
             if last := await self._last(flow):
                 self._latest[flow] = last.id
-                behind |= last.state_type != "COMPLETED"
+                if last.state_type != "COMPLETED":
+                    behind.add(flow)
         if behind or (at_first_start and "daily" not in self._latest):
-            await self._client.create_flow_run_from_deployment(self._ids["daily"], name="catch-up")
+            # Off its schedule, the daily flow also does the training that is due.
+            parameters = {"scheduled": "retrain" not in behind}
+            await self._client.create_flow_run_from_deployment(
+                self._ids["daily"], name="catch-up", parameters=parameters
+            )
 
     async def thin_out(self) -> None:
         """Leave each flow one waiting run. The oldest stays, so that no flow loses its turn."""
         for flow in self._ids:
             await self._delete([run for run in await self._overdue(flow) if run.auto_scheduled][1:])
+
+    async def bury_orphans(self, a_process_is_running: bool) -> None:
+        """End the runs that have had no process twice in a row: the server missed their end."""
+        earlier, self._orphans = self._orphans, set()
+        for flow in () if a_process_is_running else self._ids:
+            for unfinished in await self._runs(flow, UNFINISHED):
+                self._orphans.add(unfinished.id)
+                if unfinished.id in earlier:
+                    await self._bury(unfinished)
 
     async def failures(self) -> dict[str, str]:
         """New failures by flow. A run that was killed, or that hangs, cannot tell of its own."""
@@ -137,7 +151,7 @@ class Upkeep:
     async def _bury(self, run: FlowRun) -> None:
         for subflow in await self._read({"parent_flow_run_id": {"any_": [run.id]}}, UNFINISHED):
             await self._bury(subflow)
-        state: Any = Crashed(message="`ghvae serve` was killed during this run.")
+        state: Any = Crashed(message="The run's process ended without telling Prefect.")
         await self._client.set_flow_run_state(run.id, state, force=True)
 
     async def _delete(self, runs: list[FlowRun]) -> None:
@@ -153,7 +167,10 @@ class Upkeep:
 
     async def _last(self, flow: str) -> FlowRun | None:
         ended = await self._read(
-            {"deployment_id": {"any_": [self._ids[flow]]}},
+            {
+                "deployment_id": {"any_": [self._ids[flow]]},
+                "expected_start_time": {"before_": datetime.now(UTC)},
+            },
             ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"],
             sort=FlowRunSort.EXPECTED_START_TIME_DESC,
             limit=1,
@@ -174,8 +191,9 @@ async def _watch(upkeep: Upkeep, runner: Runner, home: Path, settings: Settings)
         await asyncio.sleep(UPKEEP_SECONDS)
         try:
             await upkeep.thin_out()
+            await upkeep.bury_orphans(bool(psutil.Process().children()))
             for flow, problem in (await upkeep.failures()).items():
                 if not runner.stopping:
                     await asyncio.to_thread(alert, home, settings, flow, problem)
-        except httpx.HTTPError as error:
-            log.warning("The Prefect server does not answer (%s).", type(error).__name__)
+        except Exception as error:  # mostly a server that is restarting; the next round goes on
+            log.warning("The runs could not be checked (%s).", type(error).__name__)

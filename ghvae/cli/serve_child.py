@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import Self
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,34 @@ class Child:
         self._pause = FIRST_PAUSE_SECONDS
         self._restart_at: float | None = None
 
-    def start(self) -> None:
+    def __enter__(self) -> Self:
+        self._start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(GRACE_SECONDS)
+        self._kill_group()
+
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def keep_alive(self) -> None:
+        """Call often. Restarts a child that died or hangs, after pauses that grow if it repeats."""
+        now = time.monotonic()
+        if self._restart_at is not None:
+            if now >= self._restart_at:
+                self._start()
+        elif not self.is_running():
+            self._restart_later(f"stopped with status {self._process.returncode}")
+        elif now - self._probed_at >= PROBE_SECONDS:
+            self._probed_at = now
+            self._unanswered = 0 if self.is_ready() else self._unanswered + 1
+            if self._unanswered >= UNANSWERED_PROBES:
+                self._restart_later("does not answer")
+
+    def _start(self) -> None:
         self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
         self._process = subprocess.Popen(
             self._command,
@@ -45,29 +73,6 @@ class Child:
         )
         self._started_at = self._probed_at = time.monotonic()
         self._restart_at, self._unanswered = None, 0
-
-    def is_running(self) -> bool:
-        return self._process.poll() is None
-
-    def keep_alive(self) -> None:
-        """Call often. Restarts a child that died or hangs, after pauses that grow if it repeats."""
-        now = time.monotonic()
-        if self._restart_at is not None:
-            if now >= self._restart_at:
-                self.start()
-        elif not self.is_running():
-            self._restart_later(f"stopped with status {self._process.returncode}")
-        elif now - self._probed_at >= PROBE_SECONDS:
-            self._probed_at = now
-            self._unanswered = 0 if self.is_ready() else self._unanswered + 1
-            if self._unanswered >= UNANSWERED_PROBES:
-                self._restart_later("does not answer")
-
-    def stop(self) -> None:
-        self._process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(GRACE_SECONDS)
-        self._kill_group()
 
     def _restart_later(self, problem: str) -> None:
         self._kill_group()

@@ -3,28 +3,29 @@
 import logging
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from ghvae.cli.options import home_option
-from ghvae.cli.serve_supervisor import public
 from ghvae.config import Settings, load_settings
-from ghvae.errors import GhvaeError, SettingsError
+from ghvae.errors import GhvaeError, SettingsError, TrackingError, without_secrets
 
 CONNECT_SECONDS = 30
 
 
 @click.command()
-@click.option("--check", is_flag=True, help="Only check the schedules and the alerts' URLs.")
+@click.option("--prepare", is_flag=True, help="Only check the settings and create MLflow's store.")
 @click.option("--shared", is_flag=True, help="The Prefect server may have other homes' flows.")
 @home_option
-def _main(home: Path, check: bool, shared: bool) -> None:
+def _main(home: Path, prepare: bool, shared: bool) -> None:
     logging.basicConfig(format="%(message)s")
     try:
         settings = load_settings(home)
-        if check:
+        if prepare:
             _check(settings)
+            _create_mlflow_store(home)
         else:
             _run(home, settings, shared)
     except GhvaeError as error:
@@ -49,6 +50,15 @@ def _check(settings: Settings) -> None:
         destination.check()
 
 
+def _create_mlflow_store(home: Path) -> None:
+    """MLflow's server would create it in place, where a kill leaves half a database."""
+    if not (home / "mlflow.db").exists():  # spares the import
+        from ghvae.tracking.registry import create_store
+
+        with suppress(TrackingError):  # the flows meet it again, and go on without MLflow
+            create_store(home)
+
+
 def _run(home: Path, settings: Settings, shared: bool) -> None:
     import asyncio
 
@@ -57,7 +67,8 @@ def _run(home: Path, settings: Settings, shared: bool) -> None:
 
     url, url_file = os.environ["PREFECT_API_URL"], home / "serve.url"
     if not _is_reachable():
-        problem = f"The Prefect server at {public(url)} cannot be reached. Check PREFECT_API_URL."
+        mend = "Start it, or check PREFECT_API_URL." if shared else "See the log of `ghvae serve`."
+        problem = f"No Prefect server answers at {without_secrets(url)}. {mend}"
         if url_file.exists():  # a restart, which nobody is watching
             deployments.alert(home, settings, "serve", problem)
         raise GhvaeError(problem)

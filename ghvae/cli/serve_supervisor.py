@@ -5,23 +5,23 @@ This process imports neither Prefect nor MLflow, which would add to what an idle
 
 import logging
 import os
-import re
 import signal
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 import click
 
 from ghvae import environment
 from ghvae.cli.serve_child import Child
 from ghvae.config import load_settings
-from ghvae.errors import GhvaeError, HomeError
+from ghvae.errors import GhvaeError, HomeError, without_secrets
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +39,12 @@ class _Stopped(BaseException):
 
 
 def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
+    from ghvae.store.home import Home
+
     if os.name != "posix":
         raise GhvaeError("`serve` needs Linux or macOS. On Windows, use WSL or infra/compose.yaml.")
     settings = load_settings(home)
+    Home(home).exists()  # refuses a newer format before anything is written
     their_prefect = os.environ.get("PREFECT_API_URL")
     their_mlflow = os.environ.get("MLFLOW_TRACKING_URI")
     prefect_url = their_prefect or f"http://{HOST}:{prefect_port}/api"
@@ -56,48 +59,64 @@ def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
                 ports.enter_context(_free(mlflow_port, "--mlflow-port"))
         os.environ["PREFECT_API_URL"] = prefect_url
         environment.prepare(home)
-
         prefect = None if their_prefect else _prefect(prefect_port)
         mlflow = None if their_mlflow else _mlflow(home, mlflow_port)
-        servers = [server for server in (prefect, mlflow) if server]
-        for server in servers:
-            server.start()
-            stack.callback(server.stop)
-        command = [*PYTHON, "ghvae.cli.serve_runner", "--home", str(home)]
-        if subprocess.run([*command, "--check"], check=False).returncode:
-            raise click.exceptions.Exit(1)  # it has said why
-
-        log.info("Starting; the first time takes about a minute.")
-        if prefect and not _came_up(prefect):
-            raise GhvaeError(
-                "The Prefect server did not start; its messages are above. If its database is "
-                f"damaged, delete {os.environ['PREFECT_HOME']}: no post or score is kept there."
-            )
-        if mlflow and not _came_up(mlflow):
-            log.warning("The MLflow UI did not start. The schedules do not need it.")
-        shared = ["--shared"] if their_prefect else []
-        runner = Child("The runner", command + shared, {}, (home / "serve.url").exists)
-        runner.start()
-        stack.callback(runner.stop)
-        if not _came_up(runner):
-            raise GhvaeError("The schedules could not be started; the cause is above.")
+        # A command that comes meanwhile waits, and then uses our server instead of its own.
+        with Home(home).locked():
+            children = _start(home, prefect, mlflow, stack)
 
         if not settings.sources:
             log.warning("%s names no [[sources]], so no post will come in.", home / "ghvae.toml")
-        click.echo(f"Prefect  {public(prefect_url).rstrip('/').removesuffix('/api')}")
-        click.echo(f"MLflow   {public(mlflow_url)}")
+        click.echo(f"Prefect  {without_secrets(prefect_url).rstrip('/').removesuffix('/api')}")
+        click.echo(f"MLflow   {without_secrets(mlflow_url)}")
         for name in settings.schedule.__struct_fields__:
             click.echo(f"{name:<8} {getattr(settings.schedule, name)}  ({settings.timezone})")
         click.echo(f"Serving {home}. Stop with Ctrl-C.")
         while True:
-            for child in (*servers, runner):
+            for child in children:
                 child.keep_alive()
             time.sleep(TICK_SECONDS)
 
 
-def public(url: str) -> str:
-    """An address without the user, password and query that it may carry."""
-    return re.sub(r"(?<=://).*@", "", url).partition("?")[0]
+def _start(
+    home: Path, prefect: Child | None, mlflow: Child | None, stack: ExitStack
+) -> list[Child]:
+    """Bring up our own servers and then the runner. The stack stops them in reverse."""
+    log.info("Starting; the first time can take a minute.")
+    folder = Path(os.environ["PREFECT_HOME"])
+    command = [*PYTHON, "ghvae.cli.serve_runner", "--home", str(home)]
+    with _creating_database(folder) if prefect else nullcontext():
+        if prefect:
+            stack.enter_context(prefect)
+        if subprocess.run([*command, "--prepare"], check=False).returncode:
+            raise click.exceptions.Exit(1)  # it has said why
+        if mlflow:
+            stack.enter_context(mlflow)
+        if prefect and not _came_up(prefect):
+            raise GhvaeError(
+                "The Prefect server did not start; its messages are above. If its database is "
+                f"damaged, delete {folder}, which holds no post or score."
+            )
+    shared = [] if prefect else ["--shared"]
+    runner = Child("The runner", command + shared, {}, (home / "serve.url").exists)
+    if not _came_up(stack.enter_context(runner)):
+        raise GhvaeError("The schedules could not be started; the cause is above.")
+    if mlflow and not _came_up(mlflow):
+        log.warning("The MLflow UI did not start. The schedules do not need it.")
+    return [child for child in (prefect, mlflow, runner) if child]
+
+
+@contextmanager
+def _creating_database(folder: Path) -> Iterator[None]:
+    """Start Prefect's database afresh if its first migrations were cut short: it never opens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    unfinished = folder / ".creating"  # the embedded server keeps the same mark
+    if unfinished.exists() or not (folder / "prefect.db").exists():
+        unfinished.touch()
+        for leftover in folder.glob("prefect.db*"):
+            leftover.unlink()
+    yield
+    unfinished.unlink(missing_ok=True)
 
 
 def _prefect(port: int) -> Child:
@@ -121,9 +140,10 @@ def _mlflow(home: Path, port: int) -> Child:
     defaults = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # its workers take 2 GB
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
+        "PYTHONWARNINGS": "ignore",  # about its own dependencies, which our users cannot mend
     }
     command = [*PYTHON, "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
-    command += ["--backend-store-uri", f"sqlite:///{home / 'mlflow.db'}"]
+    command += ["--backend-store-uri", f"sqlite:///{quote(str(home / 'mlflow.db'))}"]
     command += ["--default-artifact-root", (home / "mlartifacts").as_uri(), "--no-serve-artifacts"]
     command += ["--uvicorn-opts", "--log-level warning"]
     return Child("The MLflow UI", command, _unset(defaults), partial(_answers, port, ""))
@@ -184,9 +204,6 @@ def _until_a_signal() -> Iterator[ExitStack]:
 def _only_one(home: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    from ghvae.store import manifest
-
-    manifest.load(home)  # refuses a newer format before anything is written
     lock, url = FileLock(home / "serve.lock"), home / "serve.url"
     try:
         lock.acquire(timeout=1)  # `ghvae run` takes it for a moment, to see whether we are here

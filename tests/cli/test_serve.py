@@ -10,7 +10,6 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from ghvae.cli.serve_supervisor import public
 from ghvae.store.home import Home
 from tests.loopback import Webhook
 from tests.serving import BIN, alive, ask, clean_environment, drop_posts, free_ports, wait_for
@@ -72,10 +71,6 @@ def test_a_home_of_a_newer_format_is_refused_untouched(tmp_path):
 def test_a_mistyped_schedule_is_named(tmp_path):
     (tmp_path / "ghvae.toml").write_text('[schedule]\nscore = "every day"')
     assert "`schedule.score` is 'every day'" in refusal(tmp_path, free_ports(2))
-
-
-def test_an_address_is_printed_without_its_secrets():
-    assert public("postgresql://ann:s3@cret@db:5432/m?password=s3cret") == "postgresql://db:5432/m"
 
 
 @pytest.mark.slow

@@ -27,20 +27,18 @@ def ids(tmp_path, monkeypatch):
 
 @pytest.fixture
 def child(ids):
-    started = Child("It", ["sh", "-c", STUBBORN], {}, lambda: True)
-    started.start()
-    wait_for(ids)
-    yield started
-    started.stop()
+    with Child("It", ["sh", "-c", STUBBORN], {}, lambda: True) as started:
+        wait_for(ids)
+        yield started
 
 
 def kept_alive_until(child, condition):
     wait_for(lambda: child.keep_alive() or condition())
 
 
-def test_stopping_ends_all_that_a_child_started(child, ids):
-    processes = [psutil.Process(pid) for pid in ids()]
-    child.stop()
+def test_stopping_ends_all_that_a_child_started(ids):
+    with Child("It", ["sh", "-c", STUBBORN], {}, lambda: True):
+        processes = [psutil.Process(pid) for pid in wait_for(ids)]
     wait_for(lambda: not alive(processes))
 
 
@@ -62,10 +60,8 @@ def test_a_child_that_hangs_is_started_again(child, ids, monkeypatch):
 
 def test_pauses_grow_while_a_child_keeps_dying(ids, caplog, monkeypatch):
     monkeypatch.setattr(serve_child, "FIRST_PAUSE_SECONDS", 0.01)
-    child = Child("It", ["false"], {}, lambda: False)
-    child.start()
-    kept_alive_until(child, lambda: len(caplog.records) == 3)
-    child.stop()
+    with Child("It", ["false"], {}, lambda: False) as child:
+        kept_alive_until(child, lambda: len(caplog.records) == 3)
     assert [record.args[-1] for record in caplog.records] == [0.01, 0.02, 0.04]
 
 
@@ -73,7 +69,7 @@ def test_children_die_with_a_parent_that_is_killed(ids):
     program = (
         "import sys, time; from ghvae.cli.serve_child import Child\n"
         "children = [Child('It', ['sh', '-c', sys.argv[1]], {}, bool) for _ in range(2)]\n"
-        "[child.start() for child in children]; time.sleep(60)"
+        "[child.__enter__() for child in children]; time.sleep(60)"
     )
     with subprocess.Popen([sys.executable, "-c", program, STUBBORN]) as parent:
         wait_for(lambda: len(ids()) == 4)
