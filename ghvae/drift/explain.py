@@ -1,21 +1,17 @@
 """The evidence for one event, from a tally of all its posts and a sample of them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from ghvae.drift.explain_campaign import Bursts, find_bursts, group_copies
+from ghvae.drift.explain_campaign import Row, find_campaign
+from ghvae.drift.explain_copies import group_copies
 from ghvae.drift.explain_terms import Term, find_terms
 from ghvae.drift.explain_words import Words
 
-Row = dict[str, Any]
-
 MOODS = ("very negative", "negative", "neutral", "positive", "very positive")
 EXAMPLES = 5
-CAMPAIGN = 0.5  # the share of the change from which bursts are its main cause
-PARTLY = 0.25
 
 
 @dataclass(frozen=True)
@@ -60,61 +56,49 @@ def explain(kind: str, before: Period, during: Period, sample: pl.DataFrame | No
 def _from_sample(
     sample: pl.DataFrame, change: float, surge: float, two_sided: bool
 ) -> dict[str, list[Row]]:
-    items: dict[str, list[Row]] = {}
-    copies = None
-    if sample.filter("during")["text"].is_not_null().any():
-        words = Words.of(sample["text"])
-        has_text = pl.col("text").is_not_null()
-        sample = sample.with_columns(group=pl.when(has_text).then(pl.Series(group_copies(words))))
-        # n near-copies count as the root of n: a post that spreads matters, but cannot swamp.
-        weights = sample.select(has_text / pl.len().over("group", "during").sqrt()).to_series()
-        terms = find_terms(words, sample["during"].to_numpy(), weights.to_numpy())
-        # A surge thins out every usual term. One has fallen only if fewer posts a day hold it.
-        items["term"] = [
-            row
-            for row in _term_rows(sample, terms)
-            if row["during"] > row["before"] or row["during"] * surge < row["before"]
-        ]
-        items["post"] = _example_rows(sample, terms, change, two_sided)
-        copies = find_bursts(sample, "group", change)
-    authors = find_bursts(sample, "author", change)
-    items["campaign"] = [
-        {
-            "item": name,
-            "before": bursts.before,
-            "during": bursts.during,
-            "sentiment": bursts.sentiment,
-            "of_change": bursts.of_change,
-        }
-        for name, bursts in (("near-copies", copies), ("busy authors", authors))
-        if bursts
-    ]
-    return {"verdict": [_verdict(copies, authors)], **items} if copies or authors else {}
+    sample = sample.with_columns(pull=pl.col("value") * np.sign(change))
+    if sample.filter("during")["text"].is_null().all():
+        return find_campaign(sample.with_columns(group=None), change)
+    words = Words.of(sample["text"])
+    has_text = pl.col("text").is_not_null()
+    sample = sample.with_columns(group=pl.when(has_text).then(pl.Series(group_copies(words))))
+    # n near-copies count as the root of n: a post that spreads matters, but cannot swamp.
+    weights = sample.select(has_text / pl.len().over("group", "during").sqrt()).to_series()
+    terms = find_terms(words, sample["during"].to_numpy(), weights.to_numpy())
+    return find_campaign(sample, change) | {
+        "term": _term_rows(sample, terms, surge),
+        "post": _example_rows(sample, terms, two_sided),
+    }
 
 
-def _term_rows(sample: pl.DataFrame, terms: list[Term]) -> list[Row]:
-    during, sentiment = sample["during"].to_numpy(), sample["sentiment"].to_numpy()
+def _term_rows(sample: pl.DataFrame, terms: list[Term], surge: float) -> list[Row]:
+    """Terms that rose and pull the way of the change, then other risers, then those that fell."""
+    during, sentiment, pull = (sample[c].to_numpy() for c in ("during", "sentiment", "pull"))
     has_text = sample["text"].is_not_null().to_numpy()
-    return [
+
+    def place(term: Term) -> int:
+        return 2 if term.strength < 0 else int(pull[term.posts & during].sum() <= 0)
+
+    rows = [
         {
             "item": term.text,
             "before": term.posts[has_text & ~during].mean(),
             "during": term.posts[has_text & during].mean(),
             "sentiment": sentiment[term.posts & (during == (term.strength > 0))].mean(),
         }
-        for term in terms
+        for term in sorted(terms, key=place)
     ]
+    # A surge thins out every usual term. One has fallen only if fewer posts a day hold it.
+    return [row for row in rows if not row["during"] <= row["before"] <= row["during"] * surge]
 
 
-def _example_rows(
-    sample: pl.DataFrame, terms: list[Term], change: float, two_sided: bool
-) -> list[Row]:
+def _example_rows(sample: pl.DataFrame, terms: list[Term], two_sided: bool) -> list[Row]:
     """Posts that pull the way of the change and use its terms, no two of them alike."""
     rising = [term for term in terms if term.strength > 0]
     posts = (
         sample.with_row_index()
         .filter("during")
-        .with_columns(pull=pl.col("value") * np.sign(change), copies=pl.len().over("group"))
+        .with_columns(copies=pl.len().over("group"))
         .with_columns(share=pl.col("copies") / pl.len())
         .filter(pl.col("text").is_not_null(), pl.col("pull") > 0)
         .unique("group", keep="first", maintain_order=True)
@@ -144,35 +128,3 @@ def _example_rows(
         appeal[best] = 0
         untold *= 1 - holds[:, best] / 2
     return rows
-
-
-def _verdict(copies: Bursts | None, authors: Bursts | None) -> Row:
-    """One sentence on whether a few voices made the change."""
-    causes = []
-    if copies:
-        what = "reposts of" if copies.reposts else "near-copies of"
-        causes.append((copies, f"{what} {_count(copies.groups, 'post')}"))
-    if authors:
-        causes.append((authors, _count(authors.groups, "author")))
-    share = max(bursts.of_change for bursts, _ in causes)
-    if share < PARTLY:
-        checked = {"near-copies": copies, "a few authors": authors}
-        names = " or ".join(name for name, bursts in checked.items() if bursts)
-        return {"item": f"Broad change: it does not come from {names}.", "of_change": share}
-    named = [(bursts, who) for bursts, who in causes if bursts.of_change >= PARTLY]
-    if share < CAMPAIGN:
-        label = "Partly a few voices"
-    elif all(bursts is copies and bursts.reposts for bursts, _ in named):
-        label = "Mostly reposts"
-    else:
-        label = "Possible campaign"
-    clauses = [
-        f"{who} {'makes' if who == '1 author' else 'make'} {bursts.during:.0%} of the posts "
-        f"and {bursts.of_change:.0%} of the change"
-        for bursts, who in named
-    ]
-    return {"item": f"{label}: {'; '.join(clauses)}.", "of_change": share}
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

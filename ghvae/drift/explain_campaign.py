@@ -1,104 +1,118 @@
-"""Tell a campaign from a change of mood: near-copies, and authors who are suddenly busy."""
+"""Tell a campaign from a change of mood, by the bursts of near-copies, reposts and authors."""
 
 from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 import polars as pl
 
-from ghvae.drift.explain_words import BREAK, Ints, Words
+Row = dict[str, Any]
 
-SIMILARITY = 0.5  # near-copies share at least this much of their word pairs (Jaccard)
 BURST_POSTS = 3
 BURST_SHARE = 0.004
 BURST_GROWTH = 4
-_CHUNK = 256  # posts compared with all others at once, which bounds the memory
+# Shares of the change from which bursts are its main cause, a part of it, and worth a mention.
+MOSTLY, PARTLY, NOTABLE = 0.5, 0.25, 0.1
+
+_REPOSTED = pl.col("text").str.extract(r"^RT @([\w.@-]+)").str.to_lowercase()
 
 
-@dataclass(frozen=True)
-class Bursts:
-    """The posts of those authors, or groups of near-copies, that burst on their day."""
-
-    groups: int
-    before: float | None
-    during: float
-    sentiment: float | None
-    of_change: float
-    reposts: bool
+@dataclass(frozen=True, eq=False)
+class Sign:
+    name: str
+    key: pl.Expr  # posts with the same key speak with one voice
+    voices: str  # how a number of those voices is spelled, less the plural's s
 
 
-def group_copies(words: Words) -> Ints:
-    """For each post, the first post that it is a near-copy of, or itself."""
-    spoken = ~words.among({BREAK})[words.tokens]
-    tokens, posts = words.tokens[spoken], words.posts[spoken]
-    size = len(words.vocabulary)
-    # A post's first word pairs with nothing, which gives a post of one word a pair too.
-    previous = np.where(np.diff(posts, prepend=-1) == 0, np.roll(tokens, 1), size)
-    pairs, _ = words.incidence(posts, previous * size + tokens)
-    lengths = np.diff(pairs.indptr)
-    transposed = pairs.T.tocsr()
-
-    group = np.full(words.n_posts, -1)
-    for start in range(0, words.n_posts, _CHUNK):
-        chunk = start + np.flatnonzero(group[start : start + _CHUNK] < 0)
-        shared = (pairs[chunk] @ transposed).tocoo()
-        post, other = chunk[shared.row], shared.col
-        union = lengths[post] + lengths[other] - shared.data
-        alike = (other > post) & (shared.data >= SIMILARITY * union)
-        leaders, firsts = np.unique(post[alike], return_index=True)
-        # Copies join a leader and never each other, or unlike posts would chain into one group.
-        for leader, copies in zip(leaders, np.split(other[alike], firsts)[1:], strict=True):
-            if group[leader] < 0:
-                group[copies[group[copies] < 0]] = leader
-    return np.where(group < 0, np.arange(words.n_posts), group)
+COPIES = Sign("near-copies", pl.when(_REPOSTED.is_null()).then("group"), "near-copies of {} post")
+REPOSTS = Sign("reposts", _REPOSTED, "reposts of {} account")
+AUTHORS = Sign("busy authors", pl.col("author"), "{} author")
 
 
-def find_bursts(sample: pl.DataFrame, by: str, change: float) -> Bursts | None:
-    """Measure the groups of column `by` that take far more of a day, or of the event, than usual.
+def find_campaign(sample: pl.DataFrame, change: float) -> dict[str, list[Row]]:
+    """The rows of the kinds verdict and campaign. `change` is how far the mean `value` moved."""
+    during = sample.filter("during")
+    signs = [s for s in (COPIES, REPOSTS, AUTHORS) if during.select(s.key.count()).item()]
+    if not signs:
+        return {}
+    sample = sample.with_columns(sign.key.alias(sign.name) for sign in signs)
+    sample = sample.with_columns(pl.when(_bursts(pl.col(s.name))).then(s.name) for s in signs)
+    rows = [
+        {"item": sign.name, **_measure(sample, pl.col(sign.name).is_not_null(), change)}
+        for sign in signs
+    ]
+    in_any = pl.any_horizontal(pl.col(sign.name).is_not_null() for sign in signs)
+    share = max(row["of_change"] for row in (*rows, _measure(sample, in_any, change)))
+    during = sample.filter("during")
+    causes = [
+        (sign, row, during[sign.name].drop_nulls().n_unique())
+        for sign, row in zip(signs, rows, strict=True)
+    ]
+    return {"verdict": [{"item": _verdict(causes, share), "of_change": share}], "campaign": rows}
 
-    A bot that posts every day is part of the background and is not counted. `change` is how far
-    the mean of the column `value` moved. None where the event's posts lack the column.
+
+def _bursts(voice: pl.Expr) -> pl.Expr:
+    """Whether a post's voice takes far more of its day, or of the event, than it usually does.
+
+    A bot that posts every day is part of the background and is not counted.
     """
-    group, earlier = pl.col(by), ~pl.col("during")
-    if sample.filter("during")[by].is_null().all():
-        return None
-    on_day = pl.len().over(by, "day")
-    day_size = pl.len().over("day")
+    during, earlier = pl.col("during"), ~pl.col("during")
+    on_day, day_size = pl.len().over(voice, "day"), pl.len().over("day")
     # A day before the event is held against the other such days, as an event's day is.
-    elsewhere = earlier.sum().over(by) - on_day * earlier
+    elsewhere = earlier.sum().over(voice) - on_day * earlier
     usual = elsewhere / (earlier.sum() - day_size * earlier).clip(lower_bound=1)
 
     def stands_out(posts: pl.Expr, among: pl.Expr) -> pl.Expr:
         enough = pl.max_horizontal(BURST_SHARE, BURST_GROWTH * usual)
         return (posts >= BURST_POSTS) & (posts / among >= enough)
 
-    in_event = stands_out((~earlier).sum().over(by), (~earlier).sum())
-    marked = sample.with_columns(
-        burst=group.is_not_null() & (stands_out(on_day, day_size) | (in_event & ~earlier))
-    )
-    burst, value = pl.col("burst"), pl.col("value")
+    in_event = during & stands_out(during.sum().over(voice), during.sum())
+    return stands_out(on_day, day_size) | in_event
+
+
+def _measure(sample: pl.DataFrame, burst: pl.Expr, change: float) -> Row:
+    value = pl.col("value")
     before, during = (
-        marked.filter(side)
+        sample.filter(during=side)
         .select(
-            groups=group.filter(burst).n_unique(),
             share=burst.mean(),
             sentiment=pl.col("sentiment").filter(burst).mean(),
             pull=value.mean() - value.filter(~burst).mean(),
-            reposts=pl.col("text").filter(burst).str.starts_with("RT @").mean() > 0.5,
         )
         .row(0, named=True)
-        for side in (earlier, ~earlier)
+        for side in (False, True)
     )
     of_change = 0.0
     if during["pull"] is None:  # nothing but bursts
         of_change = 1.0
     elif change:
-        # Busy authors may pull the same way on ordinary days, and that part is no change.
+        # Bursts may pull the same way on ordinary days, and that part is no change.
         of_change = during["pull"] / change - max(0.0, (before["pull"] or 0) / change)
-    return Bursts(
-        groups=during["groups"],
-        before=before["share"],
-        during=during["share"],
-        sentiment=during["sentiment"],
-        of_change=min(1.0, max(0.0, of_change)),
-        reposts=bool(during["reposts"]),
-    )
+    return {
+        "before": before["share"],
+        "during": during["share"],
+        "sentiment": during["sentiment"],
+        "of_change": min(1.0, max(0.0, of_change)),
+    }
+
+
+def _verdict(causes: list[tuple[Sign, Row, int]], share: float) -> str:
+    """One sentence, from each sign with its row and its number of voices."""
+    signs = [sign for sign, _, _ in causes]
+    if share < NOTABLE:
+        names = [sign.name for sign in signs]
+        listed = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        unchecked = "" if AUTHORS in signs else " (the posts name no authors)"
+        return f"Broad change: it does not come from {listed}{unchecked}."
+    causes = sorted(causes, key=lambda cause: -cause[1]["of_change"])
+    if share < MOSTLY:
+        label = "Partly a few voices" if share >= PARTLY else "Mostly a broad change"
+    else:
+        label = "Mostly reposts" if causes[0][0] is REPOSTS else "Possible campaign"
+    clauses = [
+        f"{sign.voices.format(voices)}{'s' * (voices != 1)} "
+        f"{'makes' if sign is AUTHORS and voices == 1 else 'make'} "
+        f"{row['during']:.0%} of the posts and {row['of_change']:.0%} of the change"
+        for sign, row, voices in causes
+        if sign is causes[0][0] or row["of_change"] >= NOTABLE
+    ]
+    return f"{label}: {'; '.join(clauses)}."

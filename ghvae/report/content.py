@@ -67,7 +67,8 @@ class Content:
     topics: list[Topic]
     attention: list[Event]
     strongest: list[Event]  # of the earlier events
-    chance_alarms: float  # drift days that chance alone gives in the recent days
+    judged: int  # of the recent days of all topics
+    unjudged: int
 
 
 def arrange(facts: Facts) -> Content:
@@ -88,18 +89,19 @@ def arrange(facts: Facts) -> Content:
         topic.events.append(events[-1])
     events.sort(key=lambda event: (event.row["p_value"], -abs(event.row["size"])))
     attention = [event for event in events if event.recent]
-    judged = facts.scores.filter(pl.col("day") >= recent_from)["p_value"].count()
+    p_values = facts.scores.filter(pl.col("day") >= recent_from)["p_value"]
     return Content(
         topics=sorted(topics.values(), key=_urgency),
         attention=attention,
         strongest=[event for event in events if not event.recent][:3],
-        chance_alarms=judged * facts.false_alarm_rate,
+        judged=p_values.count(),
+        unjudged=p_values.null_count(),
     )
 
 
 def _topics(facts: Facts) -> dict[str, Topic]:
     summaries = facts.scores.group_by("topic").agg(
-        pl.col("day", "status", "n_posts", "mean_sentiment").sort_by("day").last(),
+        pl.col("day", "status", "n_posts", "mean_sentiment", "volume_ratio").sort_by("day").last(),
         judged=pl.col("p_value").count(),
         warming=(pl.col("status") == "warming_up").sum(),
     )

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from ghvae.drift.arrays import MIN_SEGMENTS, WINDOW_DAYS
-from ghvae.drift.explain import PARTLY
+from ghvae.drift.explain_campaign import PARTLY
 from ghvae.report import wording
 from ghvae.report.content import RECENT_DAYS, Facts, arrange
 

@@ -35,7 +35,7 @@ limit ?
 _SCORES = """
 select
     topic, day, n_posts, mean_sentiment, expected_sentiment, expected_low, expected_high,
-    p_value, status
+    volume_ratio, p_value, status
 from {scores}
 join shown using (topic)
 where day between shown.first and shown.last
@@ -82,7 +82,7 @@ def write_report(home: Home, settings: Settings, output: Path | None = None) -> 
 def _read(db: Session, settings: Settings) -> Facts:
     now = datetime.now(ZoneInfo(settings.timezone))
     topics = db.rows(_TOPICS, [MAX_TOPICS])
-    through: date | None = db.value("select max(scored_through) from topics")
+    through: date | None = db.value("select max(day) from drift_scores")
     end = through or now.date()
     days = min(MAX_DAYS, MAX_POINTS // max(len(topics), 1))
     # Each topic has its own span, or one whose posts stopped long ago would be drawn empty.

@@ -1,5 +1,5 @@
 /* Which events came from a few voices?
-One row an event that near-copies or busy authors made a quarter or more of. */
+One row an event that bursts of copies, reposts or authors made a quarter or more of. */
 select
     e.topic,
     e.started_on,

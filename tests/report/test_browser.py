@@ -30,7 +30,7 @@ def test_the_urgent_event_is_drawn_on_the_first_screen(report, visit):
     page = visit(report)
     card = page.locator("#attention .event")
 
-    expect(page.locator("h1")).to_have_text("1 of 2 topics drifted in the last 7 days")
+    expect(page.locator("h1")).to_have_text("1 of 2 topics drifted in the 7 days to 9 Apr 2024")
     expect(card.locator("summary")).to_contain_text("battery fire")
     expect(card.get_by_text("Broad change")).to_be_in_viewport()
     expect(card.locator(".timeline .js-fill").first).to_be_in_viewport()

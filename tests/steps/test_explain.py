@@ -118,9 +118,34 @@ def test_near_copies_from_many_accounts_are_a_possible_campaign():
 
 
 def test_reposts_are_not_called_a_campaign():
-    reposts = chatter(28, 40, sentiment=-0.8, text="RT @news: " + SPAM)
+    copies = chatter(28, 20, sentiment=-0.8, text="RT @news: " + SPAM)
+    others = [p | {"text": "RT @News: " + p["text"]} for p in chatter(28, 20, sentiment=-0.8)]
+    found = evidence(calm(29) + copies + others)
 
-    assert verdict(evidence(calm(29) + reposts)).startswith("Mostly reposts")
+    assert verdict(found).startswith("Mostly reposts: reposts of 1 account make 50% of the posts")
+
+
+def test_a_small_part_of_the_change_is_not_passed_over():
+    posts = calm(sentiment=0.3) + chatter(28, 90, sentiment=0.0)
+    found = evidence(posts + chatter(28, 10, sentiment=-0.6, author="bot"))
+
+    assert verdict(found) == (
+        "Mostly a broad change: 1 author makes 10% of the posts and 17% of the change."
+    )
+
+
+def test_a_verdict_says_when_authors_could_not_be_checked():
+    found = evidence(calm(author=None) + chatter(28, 40, mood=-0.5, author=None))
+
+    assert verdict(found).endswith("from near-copies (the posts name no authors).")
+
+
+def test_terms_that_pull_the_way_of_the_change_come_first():
+    day_of = chatter(28, 60, mood=0.5, extra="giveaway") + chatter(
+        28, 40, mood=-0.9, extra="outage"
+    )
+
+    assert risen(evidence(calm() + day_of))[:2] == ["outage", "giveaway"]
 
 
 @pytest.mark.parametrize(

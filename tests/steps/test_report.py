@@ -43,7 +43,7 @@ def test_recent_events_come_first_and_the_strongest_of_them_leads(tmp_path):
     text = words(make_home(tmp_path, posts, events))
     attention, topics = text.split(" Topics ")
 
-    assert "2 of 4 topics drifted in the last 7 days" in attention
+    assert "2 of 4 topics drifted in the 7 days to 30 Mar 2024" in attention
     assert re.findall(r"about (\w+) fell", attention) == ["strong", "weak"]
     assert re.findall(r"(\w+) evidence", attention) == ["Strong", "Borderline"]
     assert "22 to 24 Mar 2024" in attention
@@ -55,7 +55,7 @@ def test_recent_events_come_first_and_the_strongest_of_them_leads(tmp_path):
 def test_a_calm_week_points_to_earlier_events(tmp_path):
     text = words(make_home(tmp_path, calm(30, 5), [event(10, 10)]))
 
-    assert "No drift in the last 7 days" in text
+    assert "No drift in the 7 days to 30 Mar 2024" in text
     assert "Strongest earlier events ▼ acme 11 Mar 2024" in text
 
 
@@ -64,7 +64,16 @@ def test_a_week_that_could_not_be_judged_is_not_called_calm(tmp_path):
     with home.writing() as db:
         db.update("drift_scores", {"p_value": "null", "status": "'sparse'"}, f"day > '{day(20)}'")
 
-    assert "Too few posts to judge the last 7 days" in words(home)
+    assert "Too few posts to judge the 7 days" in words(home)
+
+
+def test_a_calm_week_says_when_few_of_its_days_were_judged(tmp_path):
+    yesterday = (datetime.now(UTC).date() - day(0)).days - 1
+    posts = [post for back in range(8) for post in chatter(yesterday - back, 5)]
+    text = words(make_home(tmp_path, posts))
+
+    assert "No drift in the last 7 days" in text
+    assert "Only 14% of those days could be judged" in text
 
 
 def test_a_topic_whose_posts_stopped_keeps_its_chart_and_needs_no_attention(tmp_path):
