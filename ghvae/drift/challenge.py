@@ -12,7 +12,6 @@ import torch
 
 from ghvae.drift.arrays import DIMENSIONS, WINDOW_DAYS, Ints, from_day_number
 from ghvae.drift.judge import Judgement
-from ghvae.drift.measure import normal_score
 from ghvae.drift.schedule import HISTORY_DAYS
 from ghvae.drift.walk import InForce, walk
 from ghvae.model.forecast import forecast, log_likelihood
@@ -142,9 +141,7 @@ def _sample(segments: pl.DataFrame) -> pl.DataFrame:
 
 
 def _p_values(model: GHVAE, windows: Window) -> list[float]:
-    day = forecast(model, windows).day
-    deviation = (windows.new.mean[:, 0] - day.loc) / day.scale
-    square = torch.from_numpy(normal_score(deviation.numpy(), day.df.numpy()) ** 2).sum(-1)
+    square = forecast(model, windows).day.surprise(windows.new.mean).square().sum(-1)
     dimensions = windows.context.live.sum((1, 2)).clamp(min=1)
     return torch.special.gammaincc(dimensions / 2, square / 2).tolist()
 
@@ -154,7 +151,7 @@ def _example(model: GHVAE, window: Window) -> Example:
     members = window.past.count[0, :, 0] > 0
     past = model.encode_segments(window.past, window.context)
     new = model.encode_segments(window.new, window.context)
-    weights = ahead.mixture.log_weight[0].exp()
+    weights = ahead.day.log_weight[0, :, 0].exp()
 
     def pairs(mean: torch.Tensor, std: torch.Tensor) -> dict[str, tuple[float, float]]:
         return {name: (mean[at].item(), std[at].item()) for at, name in enumerate(DIMENSIONS)}

@@ -15,13 +15,15 @@ from ghvae.drift.rhythm import WEEKDAYS, fit_rhythm
 # Each four weeks have a level of their own, so slow wander does not count as spread.
 BLOCKS = np.eye(LOOKBACK_DAYS // WINDOW_DAYS).repeat(WINDOW_DAYS, axis=0)
 PASSES = 3
+THIN0, THIN1, THIN_TAIL = 2.5, 4.5, 1.0
 
 # Days are weighted as under a Student t with these degrees of freedom, which bounds the pull
 # of an outlier. On Gaussian days the weighted square has this mean and this efficiency.
 ROBUST_DF, ROBUST_MEAN, ROBUST_EFFICIENCY = 7.0, 0.8504, 0.93
 
-PERSISTENCE_PRIOR, PERSISTENCE_PRIOR_STD = 0.2, 0.25
-TAIL_PRIOR, TAIL_PRIOR_DAYS = 0.08, 100
+PERSISTENCE_PRIOR, PERSISTENCE_PRIOR_STD = 0.25, 0.3
+# A priori, sampling noise is nearly Gaussian and the day-to-day part is not.
+NOISE_TAIL, BETWEEN_TAIL, TAIL_PRIOR_DAYS = 0.02, 0.1, 80
 
 
 class Habits(NamedTuple):
@@ -82,16 +84,20 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
     persistence = _persistence(
         ordinary * standard.clip(-3, 3), ordinary * np.sqrt(share), blocks / days
     )
-    correlation = persistence * _total(ordinary * share) / days
+    usual_share = _total(ordinary * share) / days
+    correlation = persistence * usual_share
     # The levels that were taken out absorbed more of persistent days than of independent ones.
     absorbed = np.minimum(2 * correlation / (1 - correlation) * blocks / days, 0.5)
     information = _total(seen * precision**2)
     estimate = estimate + absorbed / (1 - absorbed) * _total(seen * precision) / information
     information *= free * ROBUST_EFFICIENCY * (1 - correlation**2) / (1 + correlation**2)
-    between, between_error = _above_zero(estimate, np.sqrt(2 / information))
-    return Habits(
-        shear, rhythm.offsets, rhythm.error, between, between_error, persistence, _tail(standard, seen)
-    )  # fmt: skip
+    error = np.sqrt(2 / information)
+    # A prior that favours small spreads, or noise alone would be read as some spread.
+    prior_mean = days / _total(ordinary * precision) * (0.3 + 4 * usual_share)
+    between, error = _above_zero(estimate - error**2 / prior_mean, error)
+    tail = _tail(standard, seen, usual_share) + THIN_TAIL * usual_share / days
+    between = between * (1 + np.array([[THIN0], [THIN1]]) * usual_share / days)
+    return Habits(shear, rhythm.offsets, rhythm.error, between, error, persistence, tail)
 
 
 def _total(values: Floats | Mask) -> Floats:
@@ -111,13 +117,20 @@ def _shear(residual: Floats, weight: Floats, days: Floats) -> Floats:
 def _persistence(standard: Floats, reach: Floats, bias: Floats) -> Floats:
     """The lag-one correlation of z', of which sampling noise lets only `reach` show."""
     pairs = reach[..., 1:] * reach[..., :-1]
-    products = standard[..., 1:] * standard[..., :-1] + 1.5 * bias
-    prior = PERSISTENCE_PRIOR_STD**-2
-    total = _total(pairs * products) + prior * PERSISTENCE_PRIOR
-    return (total / (_total(pairs**2) + prior)).clip(0, 0.9)
+    products = _total(pairs * standard[..., 1:] * standard[..., :-1])
+    prior, result = PERSISTENCE_PRIOR_STD**-2, np.full_like(products, PERSISTENCE_PRIOR)
+    information, reached = _total(pairs**2), _total(pairs)
+    for _ in range(2):
+        # Taking out levels biases a correlation down, and a high one is measured more exactly.
+        correlation = result * information / (reached + 1e-9)
+        total = products + bias * (1 + 2 * correlation) * reached
+        gain = 1 / (1 - correlation**2)
+        result = (gain * total + prior * PERSISTENCE_PRIOR) / (gain * information + prior)
+        result = result.clip(0, 0.9)
+    return result
 
 
-def _tail(standard: Floats, seen: Mask) -> Floats:
+def _tail(standard: Floats, seen: Mask, share: Floats) -> Floats:
     """One over a Student t's degrees of freedom, from how far the deviations' sizes differ."""
     size = seen * np.minimum(np.abs(standard), 6)
     days = _total(seen)
@@ -125,7 +138,8 @@ def _tail(standard: Floats, seen: Mask) -> Floats:
     ratio = 2 / np.pi * days * _total(size**2) / (_total(size) ** 2 + 1e-12)
     own = ((ratio - 1) / 0.7).clip(-0.1, 0.6)
     own = (own + own.mean(axis=1, keepdims=True)) / 2
-    return ((days * own + TAIL_PRIOR_DAYS * TAIL_PRIOR) / (days + TAIL_PRIOR_DAYS)).clip(0.02, 0.4)
+    prior = NOISE_TAIL + BETWEEN_TAIL * share**2
+    return ((days * own + TAIL_PRIOR_DAYS * prior) / (days + TAIL_PRIOR_DAYS)).clip(0.01, 0.4)
 
 
 def _above_zero(estimate: Floats, error: Floats) -> tuple[Floats, Floats]:

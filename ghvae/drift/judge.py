@@ -42,12 +42,12 @@ def judge(timeline: Timeline, rows: Ints, column: int, model: GHVAE) -> Judgemen
     whitened = whiten(timeline.history(rows, column, members))
     measured = measure(model, whitened)
     timeline.surprise[rows, :, column] = measured.surprise
-    timeline.scored[rows, column] = True
+    timeline.scored[rows, column] = timeline.foreseen[rows, column] = True
 
     days = slice(column - LOOKBACK_DAYS, column + 1)
     surprise = timeline.surprise[rows, :, days]
     known = timeline.scored[rows, None, days] & ~timeline.spent[rows, None, days]
-    variance = shape_variance(surprise[..., :-1], known[..., :-1])
+    variance = shape_variance(surprise[..., :-1], timeline.foreseen[rows, None, days][..., :-1])
     dimensions = whitened.window.context.live.sum((1, 2)).numpy()
     evidence = weigh(surprise[..., -SPAN:], known[..., -SPAN:], variance, dimensions)
     fresh = np.array([timeline.open_episode(row) is None for row in rows.tolist()])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtrit
 
 from ghvae.drift.arrays import Floats, rounded
 from ghvae.drift.whitening import Whitened
@@ -29,7 +29,7 @@ def measure(model: GHVAE, whitened: Whitened) -> Measure:
     window, centre, to_raw = whitened.window, whitened.centre, whitened.to_raw
     ahead = forecast(model, window)
     segment = model.encode_segments(window.new, window.context)
-    df, location, scale = (x.numpy() for x in (ahead.day.df, ahead.day.loc, ahead.day.scale))
+    location, scale = (x.numpy() for x in ahead.day.moments())
     segment_mean, segment_std = segment.loc[:, 0].numpy(), segment.scale[:, 0].numpy()
     window_mean, window_std = ahead.mean.numpy(), ahead.std.numpy()
 
@@ -40,7 +40,7 @@ def measure(model: GHVAE, whitened: Whitened) -> Measure:
         return np.linalg.norm(to_raw * std[:, None], axis=-1)
 
     expected = raw_mean(location)[:, :1]
-    reach = stdtrit(df[:, :1], (1 + BAND) / 2) * raw_std(scale)[:, :1]
+    reach = stdtrit(ahead.day.df[..., 0].numpy(), (1 + BAND) / 2) * raw_std(scale)[:, :1]
     # An overlap of the two Gaussians would measure volume, since the segment's narrows with it.
     distance = ((segment_mean - window_mean) ** 2 / (segment_std**2 + window_std**2)).sum(-1)
     latents = (
@@ -50,13 +50,8 @@ def measure(model: GHVAE, whitened: Whitened) -> Measure:
         raw_std(window_std),
     )
     return Measure(
-        surprise=rounded(normal_score((window.new.mean[:, 0].numpy() - location) / scale, df)),
+        surprise=rounded(ahead.day.surprise(window.new.mean).numpy()),
         expected=rounded((expected + reach * [0, -1, 1]).clip(-1, 1)),
         drift_score=rounded(1 - 0.5 ** (distance / HALF_SCORE)),
         latents=rounded(np.stack(latents, -1)),
     )
-
-
-def normal_score(t: Floats, df: Floats) -> Floats:
-    """The Gaussian value that is as far into its tail as `t` is into a Student t's."""
-    return -np.sign(t) * ndtri(np.maximum(stdtr(df, -np.abs(t)), 1e-300))

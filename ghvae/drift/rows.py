@@ -44,7 +44,7 @@ def resume(timeline: Timeline, earlier: pl.DataFrame) -> None:
         return
     scored, row, column = timeline.locate(earlier.filter(pl.col("surprise").is_not_null()))
     timeline.surprise[row, :, column] = scored["surprise"].list.to_array(2).to_numpy()
-    timeline.scored[row, column] = True
+    timeline.scored[row, column] = timeline.foreseen[row, column] = True
     held, _, _ = timeline.locate(earlier.filter(pl.col("episode_state").is_not_null()))
     for at, day, state in held.select("row", "column", "episode_state").iter_rows():
         timeline.record(at, day, read_episode(state))

@@ -15,6 +15,7 @@ from ghvae.drift.arrays import Floats, Ints, Mask
 SPAN = 18  # days, the latest included
 # The model follows a change a little each day, so later days surprise it less than the first.
 AFTER_FIRST_DAY, FADE = 0.8, 0.96
+AXES, POLARISED = 0.35, 0.7
 CLIP = 3.0  # one wild day in the past is no evidence about today
 
 
@@ -28,16 +29,16 @@ def _ramp(days: int) -> Floats:
 
 # Each shape's surprises from its first day on, and its prior weight.
 _SHAPES = (
-    (_step(1), 0.46),
+    (_step(1), 0.52),
     (_step(2), 0.14),
-    (_step(3), 0.16),
-    (_step(4), 0.03),
-    (_step(6), 0.03),
+    (_step(3), 0.2),
+    (_step(4), 0.02),
+    (_step(6), 0.02),
     (_step(9), 0.02),
-    (_ramp(7), 0.03),
-    (_ramp(11), 0.05),
-    (_ramp(15), 0.05),
-    (_ramp(18), 0.03),
+    (_ramp(7), 0.02),
+    (_ramp(11), 0.02),
+    (_ramp(15), 0.02),
+    (_ramp(18), 0.02),
 )
 LENGTHS = np.array([len(shape) for shape, _ in _SHAPES])
 SHAPES = np.array([np.pad(shape, (SPAN - len(shape), 0)) for shape, _ in _SHAPES]).T
@@ -56,7 +57,7 @@ def weigh(surprise: Floats, known: Mask, variance: Floats, dimensions: Floats) -
     clipped[..., -1] = surprise[..., -1]
     scores = clipped @ SHAPES / np.sqrt(known @ SHAPES**2 * variance)
     square = (scores**2).sum(1)
-    log_p = -square / 2
+    log_p = -square / 2 - np.log(_favour(scores[:, 1] / np.sqrt(square + 1e-300)))
     if (single := dimensions < 2).any():
         log_p[single] = np.log(2) + log_ndtr(-np.sqrt(square[single]))
     terms = LOG_PRIOR - log_p
@@ -64,3 +65,13 @@ def weigh(surprise: Floats, known: Mask, variance: Floats, dimensions: Floats) -
     return Evidence(
         np.logaddexp.reduce(terms, axis=-1), LENGTHS[best], scores[np.arange(len(best)), :, best]
     )
+
+
+def _favour(sine: Floats) -> Floats:
+    """The prior weight of a direction, given the sine of its angle to polarity's axis.
+
+    Changes tend to move one dimension, and polarising matters more than calming down. On
+    ordinary days every angle is equally likely and these weights average 1, so p-values hold.
+    """
+    square = sine**2
+    return (1 + AXES * (1 - 8 * square * (1 - square))) * (1 + POLARISED * sine * square)

@@ -27,6 +27,7 @@ class Timeline:
         self.covariance = np.zeros((len(topics), 3, self.days))
         self.surprise = np.zeros((len(topics), 2, self.days))
         self.scored = np.zeros(shape, bool)
+        self.foreseen = np.zeros(shape, bool)  # scored, and not after an episode's first alarm
         self.held = np.zeros(shape, bool)  # kept out of windows
         self.spent = np.zeros(shape, bool)  # its surprise has been explained by an episode
         self.detected = np.zeros(shape, bool)
@@ -70,6 +71,8 @@ class Timeline:
             self.covariance[rows, :, column - WINDOW_DAYS : column + 1],
             ordinary,
             ordinary | self.detected[rows, None, days],
+            (np.arange(days.start, column - WINDOW_DAYS) >= self.normal_since[rows, None, None])
+            & ordinary[..., : -WINDOW_DAYS - 1],
             members[:, None],
         )
 
@@ -85,8 +88,10 @@ class Timeline:
         self.episodes[row] = episode
         days = self._days(episode.started, column)
         self.held[row, days] = self.spent[row, days] = True
-        if episode.detected >= self.origin:
-            self.detected[row, episode.detected - self.origin] = True
+        if episode.detected < column + self.origin:
+            self.foreseen[row, column] = False
+        else:
+            self.detected[row, column] = True
         if episode.phase == SETTLED:
             restart = max(episode.restart(column + self.origin) - self.origin, 0)
             self.held[row, restart : column + 1] = False

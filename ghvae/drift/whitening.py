@@ -7,6 +7,7 @@ import torch
 
 from ghvae.drift.arrays import WINDOW_DAYS, Floats, Mask
 from ghvae.drift.habits import fit_habits
+from ghvae.drift.rhythm import WEEKDAYS
 from ghvae.model.window import Context, Segments, Window
 
 RECENT = slice(-WINDOW_DAYS - 1, None)  # the window's days, and the day itself
@@ -24,6 +25,7 @@ class History(NamedTuple):
     covariance: Floats  # [topics, 3, days] of posts: polarity, the cross term, intensity
     ordinary: Mask  # [topics, 1, days] usable and outside every episode
     seen: Mask  # the same, plus the days on which episodes were detected
+    former: Mask  # the ordinary days before the window, since the level last changed
     members: Mask  # [topics, 1, WINDOW_DAYS]
 
 
@@ -63,6 +65,12 @@ def whiten(history: History) -> Whitened:
     scale = np.sqrt(precision / history.members.sum(-1, keepdims=True))
     deviation = (flat - centre) * scale
 
+    older = slice(0, history.former.shape[-1])
+    former_weight = history.former / (
+        habits.between + within / np.maximum(history.count[..., older], 1)
+    )
+    former = to_white @ history.mean[..., older] - habits.calendar @ WEEKDAYS[older].T - centre
+    former, former_precision = _centre(former, former_weight + 1e-12)
     moves = (history.members * (flat[..., :-1] - centre) ** 2).max(-1, keepdims=True)
     live = across @ pooled[..., None] + moves > 0.1 * within
 
@@ -83,6 +91,8 @@ def whiten(history: History) -> Whitened:
         persistence=days(habits.persistence),
         tail=days(habits.tail),
         calendar_error=days(habits.calendar_error * scale**2),
+        former=days(former * scale),
+        former_precision=days(former_precision / scale**2),
         live=days(live),
         log_scale=days(np.log(scale * to_white.diagonal(axis1=1, axis2=2)[..., None])),
     )

@@ -20,7 +20,9 @@ SPREAD_SCALE = 0.06  # the log of the day-to-day deviation, relative to the topi
 OUTLIER = 2.0  # deviations beyond which a segment's weight falls off (Huber)
 CHANGE_ODDS = 0.001  # that the level changes on a given day
 CHANGE_VARIANCE = 4.0  # of such a change
-TINY = 1e-9
+WANDER_VARIANCE = 0.25
+SAME = 1.0
+TINY = 1e-4
 
 
 class Estimate(NamedTuple):
@@ -31,7 +33,7 @@ class Estimate(NamedTuple):
     features: Tensor  # [B, N, FEATURES] summaries of the segments from k on
 
 
-FEATURES = 9
+FEATURES = 11
 
 
 def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) -> Estimate:
@@ -53,6 +55,17 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
     level_variance = 1 / (precision / redundancy + LEVEL_SCALE**-2)
     level = total / redundancy * level_variance
 
+    # If the whole window agrees with the weeks before it, they sharpen its level.
+    first = present * (members == members[:, :1])
+    gap = context.former - level[:, :1]
+    gap_variance = level_variance[:, :1] + redundancy[:, :1] / context.former_precision
+    same = torch.sigmoid(SAME - _change_evidence(gap, gap_variance, WANDER_VARIANCE))
+    gain = level_variance[:, :1] / gap_variance
+    level = level + first * (same * gain * gap)
+    level_variance = level_variance + first * (
+        same * gain * ((1 - same) * gain * gap**2 - level_variance[:, :1])
+    )
+
     rhythm, rhythm_std = _posterior(
         RHYTHM_SCALE * weight * past.calendar * residual,
         RHYTHM_SCALE**2 * weight * past.calendar**2,
@@ -62,17 +75,16 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
     earlier = precision[:, :1] - precision + TINY
     step = total / (precision + TINY) - (total[:, :1] - total) / earlier
     doubt = redundancy[:, :1] / earlier + redundancy / (precision + TINY)
-    evidence = step**2 / doubt / (1 + doubt / CHANGE_VARIANCE) - (CHANGE_VARIANCE / doubt).log1p()
-    evidence = evidence.sum(-1, keepdim=True) / 2
-    first = present * (members == members[:, :1])
+    evidence = _change_evidence(step, doubt, CHANGE_VARIANCE)
 
     days = members.clamp(min=1)
     features = [
         torch.rsqrt(days),
-        torch.tanh(evidence / 4),
+        (evidence / 4).clamp(-2, 2),
         first,
         level.clamp(-3, 3),
         (step * torch.rsqrt(doubt)).clamp(-4, 4) / 2,
+        first * (gain * gap * 3).clamp(-2, 2),
         recent_excess / (days + 4),
     ]
     return Estimate(
@@ -84,6 +96,12 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
         first,
         torch.cat(features, -1),
     )
+
+
+def _change_evidence(step: Tensor, doubt: Tensor, variance: float) -> Tensor:
+    """The log Bayes factor for a true step of this prior variance, against none."""
+    each = step**2 / doubt / (1 + doubt / variance) - (variance / doubt).log1p()
+    return each.sum(-1, keepdim=True) / 2
 
 
 def _from_each_on(*terms: Tensor) -> tuple[Tensor, ...]:

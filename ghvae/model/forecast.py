@@ -1,13 +1,13 @@
-"""Section 2.2's Gaussian of the window, and the likelihood of the new segment's mean under it."""
+"""Section 2.2's Gaussian of the window, and where the new segment's mean is expected to fall."""
 
-from dataclasses import dataclass
+import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.distributions import StudentT
 
 from ghvae.model.closed_form import LEVEL_SCALE
-from ghvae.model.ghvae import GHVAE, Mixture, decode_day, post_variance
+from ghvae.model.ghvae import GHVAE, decode_day, post_variance
 from ghvae.model.window import Window
 
 HEAVIEST_TAIL = 0.5  # two degrees of freedom
@@ -15,12 +15,45 @@ HEAVIEST_TAIL = 0.5  # two degrees of freedom
 CORE_SHRINKAGE = 1.5
 
 
-@dataclass(frozen=True)
-class Forecast:
-    mixture: Mixture
+class Predictive(NamedTuple):
+    """A mixture of Student t's for the mean of the new segment's posts, with z' integrated out."""
+
+    log_weight: Tensor  # [B, K, 1]
+    location: Tensor  # [B, K, 2]
+    scale: Tensor  # [B, K, 2]
+    df: Tensor  # [B, 1, 2]
+
+    def log_prob(self, mean: Tensor, live: Tensor) -> Tensor:
+        """The joint log density, [B], of a mean's live dimensions. Both are [B, 1, 2]."""
+        df = self.df
+        constant = torch.lgamma((df + 1) / 2) - torch.lgamma(df / 2) - torch.log(math.pi * df) / 2
+        each = constant - self.scale.log() - (df + 1) / 2 * self._distance(mean)
+        return torch.logsumexp(self.log_weight[..., 0] + (live * each).sum(-1), 1)
+
+    def surprise(self, mean: Tensor) -> Tensor:
+        """The unit Gaussian values, [B, 2], that lie as far into their tails as this mean does."""
+        # Wallace's normal approximation to the t (1959), since torch has no t distribution function.
+        size = (8 * self.df + 1) / (8 * self.df + 3) * torch.sqrt(self.df * self._distance(mean))
+        score = torch.sign(mean - self.location) * size
+        weight = self.log_weight.exp()
+        # Sum the nearer tail, where small probabilities keep their precision.
+        side = torch.where((weight * score).sum(1, keepdim=True) < 0, -1.0, 1.0)
+        beyond = (weight * torch.erfc(side * score / math.sqrt(2))).sum(1) / 2
+        return -side[:, 0] * torch.special.ndtri(beyond.clamp(1e-300, 1 - 1e-16))
+
+    def moments(self) -> tuple[Tensor, Tensor]:
+        """Location and scale, each [B, 2], of the one t that resembles the mixture."""
+        mean, variance = _matched(self.log_weight.exp(), self.location, self.scale**2)
+        return mean[:, 0], variance[:, 0].sqrt()
+
+    def _distance(self, mean: Tensor) -> Tensor:
+        return torch.log1p(((mean - self.location) / self.scale) ** 2 / self.df)
+
+
+class Forecast(NamedTuple):
     mean: Tensor  # [B, 2] of the new segment's z': the moments of the decoded mixture
     std: Tensor  # [B, 2]
-    day: StudentT  # [B, 2] the mean of the new segment's posts, with z' integrated out
+    day: Predictive
 
 
 def forecast(model: GHVAE, window: Window) -> Forecast:
@@ -30,37 +63,39 @@ def forecast(model: GHVAE, window: Window) -> Forecast:
     noise = segments.scale**2
     mixture = model.encode_window(segments.loc, noise, past, context)
     decoded = model.decode_window(mixture.components.loc, context)
+    log_weight = mixture.log_weight[..., None]
+    weight = log_weight.exp()
 
     trust = past.present[:, -1:] * decoded.between / (decoded.between + noise[:, -1:])
     each = decode_day(decoded, new.calendar, segments.loc[:, -1:], past.calendar[:, -1:], trust)
-    level_error = (
-        LEVEL_SCALE * mixture.components.scale[..., :2] * (1 - decoded.persistence * trust)
-    )
-
-    weight = mixture.log_weight.exp()[..., None]
-
-    def average(values: Tensor) -> Tensor:
-        return (weight * values).sum(1, keepdim=True)
-
-    mean = average(each.loc)
-    variance = average(each.scale**2 + level_error**2 + (each.loc - mean) ** 2)
+    level_error = LEVEL_SCALE * mixture.components.scale[..., :2]
+    variance = each.scale**2 + (level_error * (1 - decoded.persistence * trust)) ** 2
     variance = variance + context.calendar_error
+    mean, matched = _matched(weight, each.loc, variance)
 
     post = model.decode_segments(mean, new.count, context)
-    sampling = post_variance(new, post.scale**2) / new.count.clamp(min=1)
-    total = variance + average(decoded.dispersion) * sampling
+    total = variance + decoded.dispersion * post_variance(new, post.scale**2) / new.count
 
     # Two things fatten the tail: days that are wild by nature, and doubt about the spread. The
     # second rules on a surge, when sampling noise no longer hides how little is known of it.
-    wild = context.tail * torch.exp(1.5 * average(decoded.tail))
-    doubt = (context.between_error / total) ** 2 / 2
-    tail = HEAVIEST_TAIL * torch.tanh((wild + doubt) / HEAVIEST_TAIL)
-    scale = torch.sqrt(total / (1 + CORE_SHRINKAGE * wild))
-    day = StudentT(1 / tail[:, 0], post.loc[:, 0], scale[:, 0], validate_args=False)
-    return Forecast(mixture, mean[:, 0], variance[:, 0].sqrt(), day)
+    wild = context.tail * torch.exp(1.5 * (weight * decoded.tail).sum(1, keepdim=True))
+    doubt = (context.between_error * (weight / total).sum(1, keepdim=True)) ** 2 / 2
+    day = Predictive(
+        log_weight,
+        location=each.loc + (post.loc - mean),
+        scale=torch.sqrt(total / (1 + CORE_SHRINKAGE * wild)),
+        df=1 / (HEAVIEST_TAIL * torch.tanh((wild + doubt) / HEAVIEST_TAIL)),
+    )
+    return Forecast(mean[:, 0], matched[:, 0].sqrt(), day)
 
 
 def log_likelihood(model: GHVAE, window: Window) -> Tensor:
     """The log density of each new segment's mean, in raw units: what models are compared on."""
-    density = forecast(model, window).day.log_prob(window.new.mean[:, 0])
-    return (window.context.live[:, 0] * (density + window.context.log_scale[:, 0])).sum(-1)
+    live = window.context.live
+    density = forecast(model, window).day.log_prob(window.new.mean, live)
+    return density + (live * window.context.log_scale).sum((1, 2))
+
+
+def _matched(weight: Tensor, mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:
+    centre = (weight * mean).sum(1, keepdim=True)
+    return centre, (weight * (variance + (mean - centre) ** 2)).sum(1, keepdim=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.distributions import Normal
+from torch.nn.functional import softsign
 
 from ghvae.model import closed_form
 from ghvae.model.closed_form import LEVEL_SCALE, RHYTHM_SCALE, SPREAD_SCALE
@@ -63,8 +64,8 @@ class GHVAE(nn.Module):
         error = torch.sqrt(post_variance(segments, context.within) / count)
         shift, stretch = self.segment_encoder(
             torch.rsqrt(count),
-            torch.tanh((segments.mean - segments.calendar) / 3),
-            torch.tanh(segments.variance / context.within - 1),
+            softsign((segments.mean - segments.calendar) / 3),
+            softsign(segments.variance / context.within - 1),
         ).chunk(2, -1)
         return gaussian(segments.mean + error * shift / 4, error * torch.exp(stretch / 4))
 
@@ -104,7 +105,7 @@ class GHVAE(nn.Module):
     def decode_segments(self, latent: Tensor, count: Tensor, context: Context) -> Normal:
         """Equations 8 and 9: one post, given its segment's z'."""
         std = context.within.sqrt()
-        shift, stretch = self.segment_decoder(torch.tanh(latent / std)).chunk(2, -1)
+        shift, stretch = self.segment_decoder(softsign(latent / std)).chunk(2, -1)
         error = std * torch.rsqrt(count.clamp(min=1))
         return gaussian(latent + error * shift / 4, std * torch.exp(stretch / 2))
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softsign
 
 HIDDEN = 16
 
@@ -31,8 +32,8 @@ class Residual(nn.Module):
         bias = self.hidden_bias
         if shared is not None:
             bias = bias + shared @ self.hidden[width:]
-        hidden = torch.relu(own @ self.hidden[:width] + bias)
-        return torch.tanh(hidden @ self.output + self.output_bias)
+        hidden = (own @ self.hidden[:width]).add_(bias).relu_()
+        return softsign(hidden @ self.output + self.output_bias)
 
 
 @contextmanager

@@ -15,7 +15,8 @@ from ghvae.model.window import Window
 
 Curves = dict[str, list[tuple[int, float]]]
 
-BATCH = 96
+EW = 0.1
+BATCH = 128
 ELBO_BATCH = 8  # a window gives the ELBO up to 28 segments, and the likelihood one
 CURVE_POINTS = 20
 # The precision of a Gaussian prior on the output weights. It holds the model to the closed
@@ -27,7 +28,7 @@ def train(
     windows: Window, settings: ModelSettings, on_step: Callable[[float], None] | None = None
 ) -> tuple[GHVAE, Curves]:
     """Return the model and its curves. If training diverges, its weights are not finite."""
-    model = GHVAE(settings)
+    model, windows = GHVAE(settings).float(), windows.float()  # twice as fast as double
     generator = torch.Generator().manual_seed(settings.seed)
     optimiser = _Adam(list(model.parameters()))
     outputs = [value for name, value in model.named_parameters() if ".output" in name]
@@ -40,11 +41,13 @@ def train(
         _record(curves, 0, model, watched)
         for step in range(1, settings.steps + 1):
             batch = windows[torch.randint(len(windows), (BATCH,), generator=generator)]
+            # Mirroring keeps last quarter's trend from being learned as a law.
+            batch = batch.mirrored(torch.randint(2, (BATCH, 1, 2), generator=generator) * 2 - 1)
             few = batch[:ELBO_BATCH]
             bound = elbo(model, few, generator).total / few.past.present.sum((1, 2))
             prior = torch.cat([weights.flatten() for weights in outputs]).square().sum()
             loss = PRIOR_PRECISION / 2 * prior / len(windows)
-            loss = loss - bound.mean() - log_likelihood(model, batch).mean()
+            loss = loss - EW * bound.mean() - log_likelihood(model, batch).mean()
             optimiser.step(loss, settings.learning_rate * (1 - (step - 1) / settings.steps))
             if on_step:
                 on_step(1)
@@ -52,7 +55,7 @@ def train(
                 break
             if step % every == 0 or step == settings.steps:
                 _record(curves, step, model, watched)
-    return model, dict(curves)
+    return model.double(), dict(curves)
 
 
 @torch.no_grad()

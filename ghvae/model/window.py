@@ -5,7 +5,7 @@ polarity and intensity. In these units an ordinary day lies about 1 from the win
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import torch
@@ -18,6 +18,9 @@ class Batch:
 
     def __getitem__(self, rows: Tensor | slice) -> Self:
         return self._built(lambda name: getattr(self, name)[rows])
+
+    def float(self) -> Self:
+        return self._built(lambda name: getattr(self, name).float())
 
     @classmethod
     def concat(cls, batches: Sequence[Self]) -> Self:
@@ -56,6 +59,8 @@ class Context(Batch):
     persistence: Tensor  # correlation of z' from one day to the next
     tail: Tensor  # 1 / degrees of freedom of a day's deviation; 0 is Gaussian
     calendar_error: Tensor  # variance of the estimated offset of the day to forecast
+    former: Tensor  # the level in the weeks before the window
+    former_precision: Tensor  # of that level, were days independent; 0 if there is none
     live: Tensor  # 0 for a dimension in which posts do not vary, else 1
     log_scale: Tensor  # log of the factor from raw units to these
 
@@ -68,3 +73,11 @@ class Window(Batch):
 
     def __len__(self) -> int:
         return len(self.past.count)
+
+    def mirrored(self, sign: Tensor) -> "Window":
+        """The same windows with some dimensions upside down; `sign` is [B, 1, 2]."""
+        past, new = (
+            replace(part, mean=sign * part.mean, calendar=sign * part.calendar)
+            for part in (self.past, self.new)
+        )
+        return Window(past, new, replace(self.context, former=sign * self.context.former))
