@@ -1,4 +1,4 @@
-"""Read files and score text on an existing Dask cluster. Its scheduler reruns what a worker loses."""
+"""Read files and score text on an existing Dask cluster. Its scheduler reruns lost work."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager

@@ -22,10 +22,11 @@ select
         least(stale.day, coalesce(built_through + 1, extent.first_day), $closed::date + 1)
     ) as build_from,
     if(extent.first_day <= $closed::date, $closed::date, null) as built_through,
-    nullif(
-        greatest(extent.first_day, least(build_from, coalesce(scored_through + 1, extent.first_day))),
-        extent.first_day
-    ) - 1 as scored_through,
+    if(
+        scored_through >= extent.first_day and build_from > extent.first_day,
+        least(scored_through, build_from - 1),
+        null
+    ) as scored_through,
     build_from <= $closed::date or stale.day is not null
         or topics.built_through > $closed::date as touched
 from topics join extent using (topic) left join stale using (topic)

@@ -35,11 +35,12 @@ def detect(frame: Any, model: Any = None, **options: Any) -> pl.DataFrame:
 
     `model` is a file from a home's `models` folder, its bytes, or what `mlflow.pyfunc.load_model`
     returns. Without one, it trains as a backfill does. `options` are settings and the keys of a
-    source, such as `false_alarm_rate` and `time_column`.
+    source, such as `false_alarm_rate` and `time_column`; `model_settings` stands for `[model]`.
 
     >>> scores = detect(pl.read_parquet("posts.parquet"))  # doctest: +SKIP
     >>> scores.filter(status="drift")  # doctest: +SKIP
     """
+    options["model"] = options.pop("model_settings", {})
     own = {key: value for key, value in options.items() if key in Settings.__struct_fields__}
     settings = settings_from(own)
     reading = settings_from({key: options[key] for key in options.keys() - own}, ReadOptions)

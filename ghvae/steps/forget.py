@@ -15,7 +15,8 @@ from ghvae.store.transaction import Transaction
 
 _AUTHORS = "select unnest($authors::varchar[]) as author"
 _NAMED = f"""(
-    id in (select unnest($ids::varchar[])) or {AUTHOR_KEY} in (select {AUTHOR_KEY} from ({_AUTHORS}))
+    id in (select unnest($ids::varchar[]))
+    or {AUTHOR_KEY} in (select {AUTHOR_KEY} from ({_AUTHORS}))
 )"""
 _BLANK = {"raw": "null", "reason": "'Erased by ghvae forget.'"}
 

@@ -28,7 +28,8 @@ def markdown(run: Run) -> str:
     if run.counts:
         rows = [*list(run.counts.items())[:SHOWN], ("all", run.total)]
         parts.append(
-            "| Source | Records | Stored | Repeats | Skipped | Rejected |\n|---|--:|--:|--:|--:|--:|\n"
+            "| Source | Records | Stored | Repeats | Skipped | Rejected |\n"
+            "|---|--:|--:|--:|--:|--:|\n"
             + "\n".join(
                 f"| {_code(name).replace('|', '/')} | {c.records:,} | {c.stored:,} | {c.repeats:,} "
                 f"| {c.skipped.total():,} | {c.rejected:,} |"

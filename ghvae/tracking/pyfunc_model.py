@@ -3,11 +3,11 @@
 Old copies run against later releases, so it uses only the public `ghvae.detect`.
 """
 
-import warnings
 from pathlib import Path
 from typing import Any
 
 import mlflow
+import pandas as pd
 
 import ghvae
 
@@ -27,15 +27,12 @@ OUTPUTS = {
     "direction": "string",
 }
 
-# MLflow asks for type hints on `predict`, which it would then take for the input's schema.
-warnings.filterwarnings("ignore", ".*Add type hints to the `predict` method")
-
 
 class DriftModel(mlflow.pyfunc.PythonModel):
     def load_context(self, context: Any) -> None:
         self.weights = Path(context.artifacts[WEIGHTS]).read_bytes()
 
-    def predict(self, context: Any, model_input, params: Any = None):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         return ghvae.detect(model_input, self.weights).select(*OUTPUTS).to_pandas()
 
 

@@ -1,0 +1,59 @@
+import polars as pl
+import pytest
+
+from tests.pipeline import configure, day, query, results, run_steps, saved, simulated, value
+
+# The labels sit far above what the text says, so a change of scorer is a large step.
+POSTS = simulated(45, text=True).with_columns(
+    score=simulated(45, shifts=dict.fromkeys(range(45), 0.5))["score"]
+)
+
+
+@pytest.fixture
+def home(tmp_path):
+    run_steps(tmp_path / "home", saved(POSTS, tmp_path / "posts.csv"))
+    return tmp_path / "home"
+
+
+def test_a_new_scorer_gives_what_it_would_have_from_the_start(home, tmp_path, ghvae):
+    ghvae("rescore", "--home", home, "--topic", "a", "--scorer", "vader")
+    run_steps(tmp_path / "clean", tmp_path / "posts.csv", from_text=True)
+    assert results(home) == results(tmp_path / "clean")
+
+
+def test_labels_are_replaced_only_in_a_topic_that_is_named(home, ghvae):
+    before = results(home)
+    ghvae("rescore", "--home", home, "--scorer", "vader")
+    assert results(home) == before
+
+
+def test_days_without_text_keep_their_rows_and_make_no_drift(home, ghvae):
+    old = f"from drift_scores where day < '{day(20)}'"
+    ghvae("forget", "--home", home, "--text-before", day(20))
+    before = query(home, old)
+    assert (
+        "text of 20 days is gone"
+        in ghvae("rescore", "--home", home, "--topic", "a", "--scorer", "vader").stderr
+    )
+    assert query(home, old).equals(before)
+    later = query(home, f"from drift_scores where day >= '{day(20)}'")
+    assert later["status"][:7].to_list() == ["warming_up"] * 7
+    assert later["members"].explode().min() == day(20)
+    assert later.filter(pl.col("day") < day(30), status="drift").is_empty()
+
+
+def test_new_settings_reach_the_past(home, tmp_path, ghvae):
+    settings = 'timezone = "America/Los_Angeles"\nmin_posts = 15\nfalse_alarm_rate = 0.02'
+    for folder in (home, tmp_path / "clean"):
+        configure(folder, settings)
+    ghvae("rescore", "--home", home)
+    run_steps(tmp_path / "clean", tmp_path / "posts.csv")
+    assert results(home, without=["event_id"]) == results(tmp_path / "clean", without=["event_id"])
+    assert value(home, "select min(day) from drift_scores") == day(-1)
+
+
+def test_a_topic_without_text_or_an_unknown_one_is_refused(tmp_path, ghvae):
+    run_steps(tmp_path, saved(simulated(2), tmp_path / "posts.csv"))
+    command = ("rescore", "--home", tmp_path, "--scorer", "vader", "--topic")
+    assert "has no text" in ghvae(*command, "a", status=1).stderr
+    assert "no topic 'b'" in ghvae(*command, "b", status=1).stderr

@@ -1,0 +1,48 @@
+import os
+
+import pytest
+
+from tests.pipeline import between, configure, query, run_steps, saved, simulated, value
+
+FOLDERS = """
+[[sources]]
+name = "gone"
+path = "missing"
+
+[[sources]]
+name = "drop"
+path = "inbox"
+"""
+
+
+def dropped(posts, path):
+    os.utime(saved(posts, path), (0, 0))  # a file of a moment ago is first left to settle
+
+
+@pytest.fixture
+def home(tmp_path):
+    configure(tmp_path, FOLDERS)
+    return tmp_path
+
+
+def test_a_failing_source_or_file_does_not_stop_the_others(home):
+    posts = simulated(3)
+    for at, name in enumerate("acd"):
+        dropped(between(posts, at, at), home / "inbox" / f"{name}.csv")
+    (home / "inbox" / "b.csv").write_text("what,ever\n1,2\n")
+    run = run_steps(home)
+    assert (run.total.stored, len(run.source_errors)) == (90, 2)
+    errors = dict(query(home, "select source, last_error from sources").rows())
+    assert "does not exist" in errors["gone"] and "b.csv" in errors["drop"]
+    assert value(home, "select outcome from runs") == "partial"
+
+
+def test_the_cursor_passes_a_file_once_and_a_mended_source_is_well_again(home):
+    dropped(simulated(1), home / "inbox" / "a.csv")
+    run_steps(home)
+    (home / "missing").mkdir()
+    run = run_steps(home)
+    assert (run.total.records, run.source_errors) == (0, [])
+    sources = query(home, "from sources order by source")
+    assert sources["last_error"].to_list() == [None, None]
+    assert sources["last_post_at"].is_null().to_list() == [False, True]
