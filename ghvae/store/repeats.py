@@ -76,8 +76,8 @@ def with_ids(db: Transaction, parts: Sequence[Path], digest: str) -> list[Path]:
     folder.mkdir()
     derived = _WITH_IDS.format(posts=scan(parts), digest=literal(digest))
     db.execute(
-        f"copy (from {scan(parts)} where id is not null union all {derived}) to {literal(folder)} "
-        "(format parquet, compression zstd, row_groups_per_file 8)"
+        f"copy (from {scan(parts)} where id is not null union all ({derived})) "
+        f"to {literal(folder)} (format parquet, compression zstd, row_groups_per_file 8)"
     )
     return sorted(folder.iterdir())
 

@@ -1,0 +1,154 @@
+"""The pipeline beside its floors. Run all parts, or name some: run ingest scale day detect start."""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import polars as pl
+
+from tests.benchmarks.measure import GHVAE, cost, python, seconds, show, write_posts
+from tests.pipeline import run_steps
+
+POSTS, TOPICS = 25_000_000, 240
+
+DUCKDB = """
+import duckdb, sys
+source, copy = sys.argv[1:]
+duckdb.execute(f"copy (from '{source}') to '{copy}'")
+duckdb.sql(f"select topic, created_at::date, count(*), avg(score) from '{copy}' group by all").fetchall()
+"""
+POLARS = "import polars as pl, sys; pl.scan_csv(sys.argv[1], try_parse_dates=True).sink_parquet(sys.argv[2])"
+INGEST = """
+import sys
+from ghvae.config import Settings
+from ghvae.sources.options import ReadOptions
+from ghvae.steps.ingest import ingest_paths
+from ghvae.steps.run import Run
+from ghvae.store.home import Home
+ingest_paths(Run(Home(sys.argv[2]), Settings(), "ingest"), [sys.argv[1]], ReadOptions())
+"""
+NANNYML = """
+import sys, time, nannyml, pandas as pd
+posts = pd.read_parquet(sys.argv[1], columns=["created_at", "topic", "score"])
+posts["created_at"] = posts["created_at"].dt.tz_localize(None)
+started = time.perf_counter()
+for _, topic in posts.groupby("topic"):
+    early = topic["created_at"] < topic["created_at"].min() + pd.Timedelta(days=28)
+    calculator = nannyml.UnivariateDriftCalculator(
+        ["score"], timestamp_column_name="created_at", chunk_period="D"
+    )
+    calculator.fit(topic[early].reset_index(drop=True))
+    calculator.calculate(topic[~early].reset_index(drop=True))
+print(time.perf_counter() - started)
+"""
+
+
+def big_file(folder):
+    path = folder / "big.parquet"
+    return path if path.exists() else write_posts(path, POSTS, TOPICS)
+
+
+def run(folder):
+    floor = python(DUCKDB, big_file(folder), folder / "copy.parquet")
+    ours = cost(*GHVAE, "run", big_file(folder), "--home", folder / "big")
+    show(
+        "run, 25M posts / DuckDB's copy and group-by",
+        ours.seconds / floor.seconds,
+        f"{ours} / {floor}",
+    )
+
+
+def ingest(folder):
+    file = folder / "posts.csv"
+    pl.scan_parquet(write_posts(folder / "csv.parquet", 5_000_000, TOPICS)).sink_csv(file)
+    floor, ours = (
+        python(POLARS, file, folder / "copy.parquet"),
+        python(INGEST, file, folder / "csv"),
+    )
+    show("ingest, 5M rows of CSV / Polars", ours.seconds / floor.seconds, f"{ours} / {floor}")
+
+
+def scale(folder):
+    sizes = {
+        "usual": (POSTS // 10, TOPICS),
+        "posts": (POSTS, TOPICS),
+        "topics": (POSTS, TOPICS * 10),
+    }
+    costs = {
+        name: cost(
+            *GHVAE, "run", write_posts(folder / "scale.parquet", *size), "--home", folder / name
+        )
+        for name, size in sizes.items()
+    }
+    usual = costs.pop("usual")
+    for name, more in costs.items():
+        show(f"ten times the {name}: time", more.seconds / usual.seconds, f"{more} / {usual}")
+        show(f"ten times the {name}: memory", more.bytes / usual.bytes, "the same runs")
+
+
+def day(folder):
+    """The steps of a run alone: Prefect's fixed cost would hide their growth."""
+    posts = pl.read_parquet(write_posts(folder / "days.parquet", 14_000_000, 100, days=1_405))
+    date = pl.col("created_at").dt.date()
+    days = posts.select(date.unique().sort()).to_series()
+    times = {140: [], 1_400: []}
+    for length in times:
+        posts.filter(date.is_in(days[-5 - length : -5].implode())).write_parquet(
+            folder / "past.parquet"
+        )
+        run_steps(folder / f"days{length}", folder / "past.parquet")
+    for today in days[-5:]:
+        posts.filter(date == today).write_parquet(folder / "today.parquet")
+        for length, taken in times.items():
+            taken.append(seconds(run_steps, folder / f"days{length}", folder / "today.parquet"))
+    short, long = map(statistics.median, times.values())
+    show(
+        "one more day, after 1,400 days / after 140", long / short, f"{long:.2f} s / {short:.2f} s"
+    )
+
+
+def detect(folder):
+    import subprocess
+
+    import ghvae
+
+    posts = pl.read_parquet(big_file(folder))
+    run_steps(folder / "trained", write_posts(folder / "few.parquet", 200_000, 24, 56), train=True)
+    model = max((folder / "trained" / "models").iterdir())
+    ours = seconds(ghvae.detect, posts, model)
+    peer = Path(__file__).parents[2] / ".venv-nannyml" / "bin" / "python"
+    if not peer.exists():
+        print(f"detect took {ours:.1f} s; `make .venv-nannyml` installs its peer")
+        return
+    theirs = float(subprocess.check_output([peer, "-W", "ignore", "-c", NANNYML, big_file(folder)]))
+    show(
+        "NannyML / detect, 25M posts (higher is better)",
+        theirs / ours,
+        f"{theirs:.1f} s / {ours:.1f} s",
+    )
+
+
+def start(folder):
+    home = folder / "small"
+    run_steps(home, write_posts(folder / "small.parquet", 200_000, 24))
+    (home / "ghvae.toml").write_text("stale_after_days = 100_000")
+    commands = {
+        "import duckdb": (sys.executable, "-c", "import duckdb"),
+        "--help": (*GHVAE, "--help"),
+        "sql": (*GHVAE, "sql", "--home", home, "select count(*) from drift_scores"),
+        "status": (*GHVAE, "status", "--home", home),
+    }
+    taken = {
+        name: min(cost(*command).seconds for _ in range(7)) for name, command in commands.items()
+    }
+    floor = taken.pop("import duckdb")
+    for name, time in taken.items():
+        show(f"ghvae {name} / import duckdb", time / floor, f"{time:.2f} s / {floor:.2f} s")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (run, ingest, scale, day, detect, start)}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder))

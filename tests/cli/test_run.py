@@ -1,0 +1,37 @@
+import pytest
+
+from tests.pipeline import configure, run_steps, saved, simulated
+
+
+def test_a_dry_run_shows_the_reading_and_writes_nothing(tmp_path, ghvae):
+    (file := tmp_path / "a.csv").write_text("Datum;Stars\n31.01.2024;5\n01.02.2024;1\nsoon;3\n")
+    flags = ("--time-column", "Datum", "--score-column", "Stars", "--score-range", 1, 5)
+    out = ghvae("run", file, "--dry-run", "--home", tmp_path / "home", *flags).stdout
+    assert "time: Datum" in out and "2024-02-01" in out and "soon" in out
+    assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "There is nothing to read"),
+        (("missing.csv",), "missing.csv"),
+        (("--topic", "a"), "--topic is about the files"),
+        (("a.csv", "--timezone", "Mars"), "Unknown timezone"),
+        (("a.csv", "--scorer", "magic"), "magic"),
+        (("a.csv", "--false-alarm-rate", "7"), "false_alarm_rate"),
+        (("a.csv", "--text-column", "nope"), "nope"),
+    ],
+)
+def test_a_mistake_is_named_before_a_home_is_made(tmp_path, ghvae, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    saved(simulated(1), tmp_path / "a.csv")
+    assert message in ghvae("run", *arguments, status=1).stderr
+    assert not (tmp_path / "ghvae-home").exists()
+
+
+def test_the_demo_keeps_out_of_a_real_home(tmp_path, ghvae):
+    configure(tmp_path / "watching", '[[sources]]\npath = "inbox"')
+    run_steps(tmp_path / "filled", saved(simulated(1), tmp_path / "a.csv"))
+    for home in ("watching", "filled"):
+        assert "your own posts" in ghvae("demo", "--home", tmp_path / home, status=1).stderr

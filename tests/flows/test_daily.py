@@ -1,0 +1,104 @@
+import os
+import socket
+import subprocess
+import sys
+
+import httpx
+import psutil
+import pytest
+
+from ghvae.store.home import Home
+from tests.pipeline import QUICK_TRAINING, configure, query, real_data, saved, simulated, value
+
+pytestmark = pytest.mark.slow
+
+
+def prefect(what, **where):
+    return httpx.post(f"{os.environ['PREFECT_API_URL']}/{what}/filter", json=where).json()
+
+
+def test_run_goes_through_the_flows_and_leaves_a_summary(on_prefect, tracked_home, tmp_path, ghvae):
+    configure(tracked_home, QUICK_TRAINING)
+    file = saved(simulated(30, ["[a](http://x)", "b"], shifts={25: -0.7}), tmp_path / "posts.csv")
+    with file.open("a") as more:
+        more.write("x,no date,b,user1,0.5\n")
+    out = ghvae("run", file, "--home", tracked_home, "--min-posts", 6).stdout
+    assert "1,801 records = 1,800 stored + 0 repeats + 0 skipped + 1 rejected" in out
+    assert "Sentiment fell" in out and str(tracked_home / "report.html") in out
+
+    (run,) = query(tracked_home, "from runs").to_dicts()
+    assert (run["outcome"], run["days_scored"], len(run["mlflow_run_ids"])) == ("completed", 60, 1)
+    ours = {"any_": [run["prefect_run_id"]]}
+    (daily,) = prefect("flow_runs", flow_runs={"id": ours})
+    assert daily["state_type"] == "COMPLETED"
+    assert {flow["name"] for flow in prefect("flows")} >= {"ingest", "build", "retrain", "score"}
+    (artifact,) = prefect("artifacts", artifacts={"flow_run_id": ours})
+    assert "| 1,801 | 1,800 | 0 | 0 | 1 |" in artifact["data"]
+    assert "- `[a](http://x)`: Sentiment fell" in artifact["data"]
+    assert "Version 3" in ghvae("retrain", "--home", tracked_home).stdout
+
+
+def test_a_step_is_retried_unless_it_names_its_mend(on_prefect, tmp_path, monkeypatch):
+    from ghvae.errors import CheckError
+    from ghvae.flows import build, shared
+
+    monkeypatch.setattr(shared, "RETRY_SECONDS", [0, 0])
+    failures = [CheckError("mend it"), OSError("a passing fault")]
+
+    def build_tables(run):
+        if failures:
+            raise failures.pop(0)
+
+    monkeypatch.setattr(build, "build_tables", build_tables)
+    with pytest.raises(CheckError):
+        build.build(str(tmp_path))
+    assert len(failures) == 1
+    build.build(str(tmp_path))
+    outcomes = query(tmp_path, "select outcome, message from runs order by started_at").rows()
+    assert outcomes == [("failed", "mend it"), ("completed", None)]
+
+
+def test_a_prefect_server_that_is_down_is_named(tmp_path):
+    file = saved(simulated(1), tmp_path / "posts.csv")
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unlistening.getsockname()[1]}/api"
+        done = subprocess.run(
+            [sys.executable, "-m", "ghvae", "run", file, "--home", tmp_path / "home"],
+            env=os.environ | {"PREFECT_API_URL": url, "MLFLOW_TRACKING_URI": url},
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 1 and done.stderr.startswith("Error: No Prefect server answers")
+
+
+def test_the_demo_runs_by_itself_and_leaves_nothing_outside_its_home(tmp_path):
+    (user := tmp_path / "user").mkdir()
+    before = set(psutil.pids())
+    done = subprocess.run(
+        [sys.executable, "-m", "ghvae", "demo"],
+        cwd=user,
+        env=os.environ | {"HOME": str(user), "GHVAE_MODEL__STEPS": "20"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    assert "simulated" in done.stdout and "report.html" in done.stdout.splitlines()[-1]
+    home = user / "ghvae-home"
+    assert value(home, "select count(*) from drift_events") >= 3
+    assert {path.name for path in user.iterdir()} <= {"ghvae-home", ".cache", ".config"}
+    started = (p for p in psutil.process_iter(["cwd"]) if p.pid not in before)
+    assert [p for p in started if p.info["cwd"] == str(user)] == []
+
+
+def test_the_outage_in_real_tweets_is_flagged(on_prefect, tracked_home, ghvae):
+    ghvae("run", real_data("meta_tweets.jsonl.gz"), "--topic", "META", "--home", tracked_home)
+    with Home(tracked_home).reading() as db:
+        assert (db.count("posts"), db.count("segments")) == (26_415, 714)
+    scored = query(
+        tracked_home, "select day::varchar as day, status from drift_scores where p_value >= 0"
+    )
+    statuses = dict(scored.rows())
+    assert len(statuses) > 600 and len(scored.filter(status="drift")) <= 0.03 * len(statuses)
+    assert {statuses[f"2021-10-0{day}"] for day in (4, 5, 6)} & {"warning", "drift"}
+    assert value(tracked_home, "select count(*) from models where verdict = 'promoted'") > 0

@@ -1,0 +1,59 @@
+"""Run the pipeline again and again, each time killed at the first commit point not yet met.
+
+A process of its own, which forks before any library has started a thread.
+"""
+
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+
+from mlflow import MlflowClient
+
+import ghvae.steps.retrain  # noqa: F401  (loaded once, for all forks)
+from tests.pipeline import query, run_steps
+
+
+def mortal(owner, name, met):
+    """Make a call that commits something die before it, and the next time after it."""
+    original = getattr(owner, name)
+
+    def die_once(moment, arguments):
+        stack = [frame.name for frame in traceback.extract_stack() if "/ghvae/" in frame.filename]
+        if "adopt" in stack:
+            return  # a part counts only once the manifest lists it
+        target = Path(arguments[1]).suffix if owner is os else ""
+        point = f"{moment} {name}{target} in {' '.join(stack)}\n"
+        if point not in met.read_text():
+            with met.open("a") as file:
+                file.write(point)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def call(*arguments, **options):
+        die_once("before", arguments)
+        result = original(*arguments, **options)
+        die_once("after", arguments)
+        return result
+
+    setattr(owner, name, call)
+
+
+def attempt(home, met):
+    if (home / "warehouse.duckdb").exists():
+        query(home, "select count(text) from posts join drift_scores using (topic, day)")
+    mortal(os, "replace", met)
+    for name in ("create_model_version", "set_registered_model_alias"):
+        mortal(MlflowClient, name, met)
+    run_steps(home, train=True)
+
+
+if __name__ == "__main__":
+    home, met = map(Path, sys.argv[1:])
+    met.touch()
+    while True:
+        if not (child := os.fork()):
+            attempt(home, met)
+            os._exit(0)
+        if (status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) != -signal.SIGKILL:
+            sys.exit(status)
