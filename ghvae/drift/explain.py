@@ -88,8 +88,8 @@ def _term_rows(sample: pl.DataFrame, terms: list[Term], surge: float) -> list[Ro
         }
         for term in sorted(terms, key=place)
     ]
-    # A surge thins out every usual term. One has fallen only if fewer posts a day hold it.
-    return [row for row in rows if not row["during"] <= row["before"] <= row["during"] * surge]
+    # A surge thins out every usual term. One has fallen only if half as many posts a day hold it.
+    return [row for row in rows if not row["during"] <= row["before"] < 2 * surge * row["during"]]
 
 
 def _example_rows(sample: pl.DataFrame, terms: list[Term], two_sided: bool) -> list[Row]:

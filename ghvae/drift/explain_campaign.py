@@ -10,6 +10,7 @@ Row = dict[str, Any]
 BURST_POSTS = 3
 BURST_SHARE = 0.004
 BURST_GROWTH = 4
+LOUD_SHARE = 0.03  # of the event: such a voice counts however many are louder
 # Shares of the change from which bursts are its main cause, a part of it, and worth a mention.
 MOSTLY, PARTLY, NOTABLE = 0.5, 0.25, 0.1
 
@@ -21,11 +22,15 @@ class Sign:
     name: str
     key: pl.Expr  # posts with the same key speak with one voice
     voices: str  # how a number of those voices is spelled, less the plural's s
+    most: int  # voices that count, the loudest first
 
 
-COPIES = Sign("near-copies", pl.when(_REPOSTED.is_null()).then("group"), "near-copies of {} post")
-REPOSTS = Sign("reposts", _REPOSTED, "reposts of {} account")
-AUTHORS = Sign("busy authors", pl.col("author"), "{} author")
+# People who report one thing often word it alike, but in many small groups: only a few count.
+COPIES = Sign(
+    "near-copies", pl.when(_REPOSTED.is_null()).then("group"), "near-copies of {} post", 5
+)
+REPOSTS = Sign("reposts", _REPOSTED, "reposts of {} account", 5)
+AUTHORS = Sign("busy authors", pl.col("author"), "{} author", 100)
 
 
 def find_campaign(sample: pl.DataFrame, change: float) -> dict[str, list[Row]]:
@@ -36,6 +41,7 @@ def find_campaign(sample: pl.DataFrame, change: float) -> dict[str, list[Row]]:
         return {}
     sample = sample.with_columns(sign.key.alias(sign.name) for sign in signs)
     sample = sample.with_columns(pl.when(_bursts(pl.col(s.name))).then(s.name) for s in signs)
+    sample = sample.with_columns(pl.when(_loudest(sign)).then(sign.name) for sign in signs)
     rows = [
         {"item": sign.name, **_measure(sample, pl.col(sign.name).is_not_null(), change)}
         for sign in signs
@@ -67,6 +73,13 @@ def _bursts(voice: pl.Expr) -> pl.Expr:
 
     in_event = during & stands_out(during.sum().over(voice), during.sum())
     return stands_out(on_day, day_size) | in_event
+
+
+def _loudest(sign: Sign) -> pl.Expr:
+    voice = pl.col(sign.name)
+    share = voice.count().over(voice, "during") / pl.len().over("during")
+    place = pl.struct(size=-share, voice=voice).rank("dense").over("during")
+    return (place <= sign.most) | (share >= LOUD_SHARE)
 
 
 def _measure(sample: pl.DataFrame, burst: pl.Expr, change: float) -> Row:

@@ -34,10 +34,13 @@ def find_terms(words: Words, during: Mask, weights: Floats) -> list[Term]:
     """The terms that rose, then those that fell. A post counts once, by its weight."""
     if not weights[during].any() or not weights[~during].any():
         return []
-    phrases = _Phrases(words)
+    sides = np.stack([during, ~during]).astype(float)
+    held, _ = words.incidence(words.posts, words.tokens)
+    # A word that is everywhere, such as the topic's name, cannot change and would pad each term.
+    everywhere = ((sides * weights) @ held * MIN_GROWTH > (sides @ weights)[:, None]).all(axis=0)
+    phrases = _Phrases(words, dull=everywhere)
     starts, features = phrases.seeds()
     held, names = words.incidence(words.posts[starts], features)
-    sides = np.stack([during, ~during]).astype(float)
     strength = _log_likelihood_ratio((sides * weights) @ held, sides @ weights)
     counts = sides @ held
     tried = int((counts[0] >= MIN_POSTS).sum())
@@ -53,8 +56,8 @@ def find_terms(words: Words, during: Mask, weights: Floats) -> list[Term]:
         chosen: list[Term] = []
         told = np.zeros(len(words.tokens), dtype=bool)  # positions inside a chosen term
         for column in ranked[:_CANDIDATES]:
-            everywhere = starts[features == names[column]]
-            found = everywhere[side[words.posts[everywhere]]]
+            found = starts[features == names[column]]
+            found = found[side[words.posts[found]]]
             length = phrases.seed_length(names[column])
             if told[found[:, None] + np.arange(length)].any(axis=1).mean() > 0.5:
                 continue
@@ -100,15 +103,14 @@ def _retold(term: Term, chosen: list[Term], side: Mask) -> bool:
 class _Phrases:
     """Runs of tokens that read as a term: no punctuation inside, no stop word at an end."""
 
-    def __init__(self, words: Words) -> None:
+    def __init__(self, words: Words, dull: Mask) -> None:
         self.words = words
         self.size = len(words.vocabulary)
         self.barrier = words.among({BREAK, NUMBER})
         self.negation = words.among(NEGATIONS)
         letter = np.array([len(word) == 1 and word.isalpha() for word in words.vocabulary])
-        self.content = ~(
-            self.barrier | self.negation | words.among(stop_words()) | (letter & ~words.unspaced)
-        )
+        dull = (dull | letter) & ~words.unspaced | words.among(stop_words())
+        self.content = ~(self.barrier | self.negation | dull)
 
     def seeds(self) -> tuple[Ints, Ints]:
         """Where each word or pair of words starts, and a number that stands for it."""

@@ -1,4 +1,5 @@
 import random
+import re
 from tempfile import TemporaryDirectory
 
 import polars as pl
@@ -115,6 +116,25 @@ def test_near_copies_from_many_accounts_are_a_possible_campaign():
     assert verdict(found).startswith("Possible campaign: near-copies of 1 post make 50% of the")
     assert rows(found, "verdict")[0]["of_change"] > 0.9
     assert sum("Boycott" in row["item"] for row in rows(found, "post")) == 1
+
+
+@pytest.mark.parametrize(
+    ("wordings", "expected"), [(10, "Possible campaign"), (60, "(Mostly a b|B)road change")]
+)
+def test_many_small_groups_of_like_wording_are_no_campaign(wordings, expected):
+    alike = [
+        copy | {"text": original["text"]}
+        for n, original in enumerate(chatter(28, wordings, extra="outage"))
+        for copy in chatter(28, 300 // wordings, mood=-0.6, extra=str(n))
+    ]
+
+    assert re.match(expected, verdict(evidence(calm(29, n=100) + alike)))
+
+
+def test_a_word_that_is_in_every_post_stays_out_of_the_terms():
+    posts = calm(29, extra="acme") + chatter(28, 40, mood=-0.6, extra="acme battery")
+
+    assert risen(evidence(posts))[0] == "battery"
 
 
 def test_reposts_are_not_called_a_campaign():
