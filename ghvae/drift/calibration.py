@@ -1,33 +1,44 @@
-"""From evidence to a p-value that means what it says."""
+"""From evidence to a p-value that means what it says.
+
+Theory says that surprises are independent unit Gaussians. A topic's own past surprises, each
+from a model that had not seen the day, show how far that holds, and correct it as they add up.
+"""
 
 import numpy as np
 
 from ghvae.drift.arrays import Floats, Mask, rounded
-from ghvae.drift.shapes import SHAPES
+from ghvae.drift.shapes import CLIP, SHAPES
 
 WARNING_FACTOR = 5  # a warning is a p-value below this many times the false-alarm rate
-LARGEST_STRENGTH = 690.0  # its p-value is about the smallest that a double holds
+
+# Theory counts as this many days, for the variance of one day and for that of a week's sum.
+DAY_PRIOR, WEEK_PRIOR = 150, 25
+WEEK = 7
+CHANCE_EXCESS = 0.1
+# How much of a week's excess variance reaches each shape: none for a spike, more for a long ramp.
+REACH = (SHAPES.sum(0) ** 2 / (SHAPES**2).sum(0) - 1) / (WEEK - 1)
+
+# Strength of evidence against minus the log of its tail probability, under theory. A harmonic
+# mean of p-values is its own p-value in the far tail; the tests derive the rest by simulation.
+NULL = np.array(
+    [(-1, 0), (0, 0.06), (0.3, 0.19), (0.6, 0.4), (1, 0.77), (2, 1.81), (5, 4.96), (690, 690)]
+)
 
 
-RUN = 7
-DAY_PRIOR, RUN_PRIOR = 150, 25
+def shape_variance(surprise: Floats, counted: Mask) -> Floats:
+    """The variance of each shape's score on this topic's ordinary days: [topics, 2, shapes].
 
-
-def shape_variance(surprise: Floats, seen: Mask) -> Floats:
-    clipped = seen * surprise.clip(-3, 3)
-    days = seen.sum(-1, keepdims=True)
-    one = ((clipped**2).sum(-1, keepdims=True) + DAY_PRIOR) / (days + DAY_PRIOR)
+    Clipping keeps real events among the past days from counting for much.
+    """
+    clipped = counted * surprise.clip(-CLIP, CLIP)
+    days = counted.sum(-1, keepdims=True)
+    squares = (clipped**2).sum(-1, keepdims=True)
     sums = clipped.cumsum(-1)
-    runs = ((sums[..., RUN:] - sums[..., :-RUN]) ** 2).sum(-1, keepdims=True) / RUN
-    excess = (runs - (clipped**2).sum(-1, keepdims=True)) / (days + RUN_PRIOR)
-    excess = np.maximum(excess.mean(1, keepdims=True) - SLACK, 0)
-    reach = (SHAPES.sum(0) ** 2 / (SHAPES**2).sum(0) - 1) / (RUN - 1)
-    return one + excess * reach
-
-
-SLACK = 0.1
+    weeks = ((sums[..., WEEK:] - sums[..., :-WEEK]) ** 2).sum(-1, keepdims=True) / WEEK
+    # Sentiment that wanders makes weeks vary more than their days explain.
+    excess = (weeks - squares).mean(1, keepdims=True) / (days + WEEK_PRIOR) - CHANCE_EXCESS
+    return (squares + DAY_PRIOR) / (days + DAY_PRIOR) + np.maximum(excess, 0) * REACH
 
 
 def p_value(strength: Floats) -> Floats:
-    strength = rounded(strength.clip(0, LARGEST_STRENGTH))
-    return np.exp(-strength)
+    return np.exp(-rounded(np.interp(strength, *NULL.T)))

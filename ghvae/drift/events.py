@@ -6,7 +6,7 @@ import polars as pl
 
 from ghvae.drift.arrays import from_day_number
 from ghvae.drift.columns import EVENTS
-from ghvae.drift.episodes import OPEN, PASSED, SETTLED, Episode
+from ghvae.drift.episodes import OPEN, PASSED, SETTLE_DAYS, SETTLED, Episode
 from ghvae.drift.rows import read_episode, schema
 
 _VERBS = {
@@ -42,6 +42,8 @@ def find_events(scores: pl.DataFrame) -> pl.DataFrame:
 def _event(topic: str, episode: Episode, p_value: float, followed: bool) -> dict[str, Any]:
     # An episode cut short by an opposite change has no closing row: that day is the new one's.
     phase = PASSED if followed and episode.phase == OPEN else episode.phase
+    brief = phase == PASSED and episode.last - episode.started + 1 < SETTLE_DAYS
+    kind = "spike" if brief else episode.kind
     of_intensity = episode.direction in ("polarised", "muted")
     size = episode.change[of_intensity]
     started, last = from_day_number(episode.started), from_day_number(episode.last)
@@ -50,13 +52,13 @@ def _event(topic: str, episode: Episode, p_value: float, followed: bool) -> dict
     else:
         when = f"on {started}" if started == last else f"from {started}"
     amount = f"{abs(size):.2f}" if abs(size) >= 0.1 else f"{abs(size):.3f}"
-    pace = " gradually" if episode.kind == "ramp" else ""
+    pace = " gradually" if kind == "ramp" else ""
     return {
         "topic": topic,
         "started_on": started,
         "detected_on": from_day_number(episode.detected),
         "ended_on": None if phase == OPEN else last,
-        "kind": "polarisation" if of_intensity else episode.kind,
+        "kind": "polarisation" if of_intensity else kind,
         "direction": episode.direction,
         "size": size,
         "p_value": p_value,

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ghvae.drift import episodes
-from ghvae.drift.arrays import LOOKBACK_DAYS, MIN_SEGMENTS, WINDOW_DAYS, Floats, Ints, Mask
+from ghvae.drift.arrays import MIN_SEGMENTS, WINDOW_DAYS, Floats, Ints, Mask
 from ghvae.drift.calibration import p_value, shape_variance
 from ghvae.drift.episodes import Episode, Recent
 from ghvae.drift.measure import Measure, measure
 from ghvae.drift.shapes import SPAN, Evidence, weigh
-from ghvae.drift.timeline import Timeline
+from ghvae.drift.timeline import LONG_AGO, Timeline
 from ghvae.drift.whitening import Whitened, whiten
 from ghvae.model.ghvae import GHVAE
 
@@ -44,12 +44,11 @@ def judge(timeline: Timeline, rows: Ints, column: int, model: GHVAE) -> Judgemen
     timeline.surprise[rows, :, column] = measured.surprise
     timeline.scored[rows, column] = timeline.foreseen[rows, column] = True
 
-    days = slice(column - LOOKBACK_DAYS, column + 1)
-    surprise = timeline.surprise[rows, :, days]
+    days = slice(column - SPAN + 1, column + 1)
     known = timeline.scored[rows, None, days] & ~timeline.spent[rows, None, days]
-    variance = shape_variance(surprise[..., :-1], timeline.foreseen[rows, None, days][..., :-1])
+    variance = shape_variance(*timeline.past_surprises(rows, column))
     dimensions = whitened.window.context.live.sum((1, 2)).numpy()
-    evidence = weigh(surprise[..., -SPAN:], known[..., -SPAN:], variance, dimensions)
+    evidence = weigh(timeline.surprise[rows, :, days], known, variance, dimensions)
     fresh = np.array([timeline.open_episode(row) is None for row in rows.tolist()])
     return Judgement(
         rows, column, members, whitened, measured, evidence, p_value(evidence.strength), fresh
@@ -72,8 +71,7 @@ def advance(
                 result[row] = episodes.follow(running[row], recent, drift[at])
             if drift[at] and (row not in running or result[row].last < today):
                 previous = timeline.episodes.get(row)
-                earliest = previous.last + 1 if previous else today - SPAN
-                result[row] = episodes.begin(recent, int(judged.evidence.days[at]), earliest)
+                result[row] = episodes.begin(recent, previous.last + 1 if previous else LONG_AGO)
     for row, episode in result.items():
         timeline.record(row, column, episode)
     return result
@@ -81,11 +79,15 @@ def advance(
 
 def _recent(timeline: Timeline, judged: Judgement, at: int) -> Recent:
     column, whitened = judged.column, judged.whitened
+    row, days = judged.rows[at], slice(column - WINDOW_DAYS, column + 1)
+    count = timeline.count[row, None, days]
     return Recent(
         column + timeline.origin,
         whitened.deviation[at],
-        whitened.variance[at],
-        timeline.count[judged.rows[at], column - WINDOW_DAYS : column + 1] > 0,
+        (count > 0) / whitened.variance[at],
         np.append(judged.members[at], False),
         whitened.to_raw[at],
+        whitened.centre[at],
+        count,
+        timeline.covariance[row, :, days],
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from ghvae.drift.arrays import Floats, Ints, Mask
+from ghvae.drift.arrays import Floats, Mask
 
 SPAN = 18  # days, the latest included
 # The model follows a change a little each day, so later days surprise it less than the first.
@@ -40,15 +40,13 @@ _SHAPES = (
     (_ramp(15), 0.02),
     (_ramp(18), 0.02),
 )
-LENGTHS = np.array([len(shape) for shape, _ in _SHAPES])
 SHAPES = np.array([np.pad(shape, (SPAN - len(shape), 0)) for shape, _ in _SHAPES]).T
 LOG_PRIOR = np.log([weight for _, weight in _SHAPES])
 
 
 class Evidence(NamedTuple):
     strength: Floats  # [topics] minus the log of the harmonic mean
-    days: Ints  # [topics] the length of the likeliest shape
-    way: Floats  # [topics, 2] that shape's score in each dimension
+    way: Floats  # [topics, 2] the likeliest shape's score in each dimension
 
 
 def weigh(surprise: Floats, known: Mask, variance: Floats, dimensions: Floats) -> Evidence:
@@ -62,9 +60,7 @@ def weigh(surprise: Floats, known: Mask, variance: Floats, dimensions: Floats) -
         log_p[single] = np.log(2) + log_ndtr(-np.sqrt(square[single]))
     terms = LOG_PRIOR - log_p
     best = terms.argmax(-1)
-    return Evidence(
-        np.logaddexp.reduce(terms, axis=-1), LENGTHS[best], scores[np.arange(len(best)), :, best]
-    )
+    return Evidence(np.logaddexp.reduce(terms, axis=-1), scores[np.arange(len(best)), :, best])
 
 
 def _favour(sine: Floats) -> Floats:

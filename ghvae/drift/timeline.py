@@ -6,11 +6,13 @@ What is remembered follows from the rows of drift_scores, so replaying those res
 import numpy as np
 import polars as pl
 
-from ghvae.drift.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Ints, Mask
-from ghvae.drift.episodes import OPEN, SETTLED, Episode
+from ghvae.drift.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Floats, Ints, Mask
+from ghvae.drift.episodes import OPEN, PASSED, SETTLED, Episode
 from ghvae.drift.whitening import History
 
 LONG_AGO = -(10**9)
+# An alarm tells of a topic's spread only once it has left the window, or it would hide its repeat.
+BEFORE_WINDOW = np.arange(LOOKBACK_DAYS + 1) < LOOKBACK_DAYS - WINDOW_DAYS
 
 
 class Timeline:
@@ -70,11 +72,17 @@ class Timeline:
             self.mean[rows, :, days],
             self.covariance[rows, :, column - WINDOW_DAYS : column + 1],
             ordinary,
-            ordinary | self.detected[rows, None, days],
+            ordinary | (self.detected[rows, None, days] & BEFORE_WINDOW),
             (np.arange(days.start, column - WINDOW_DAYS) >= self.normal_since[rows, None, None])
             & ordinary[..., : -WINDOW_DAYS - 1],
             members[:, None],
         )
+
+    def past_surprises(self, rows: Ints, column: int) -> tuple[Floats, Mask]:
+        """The lookback's surprises, and which of them came with no alarm behind them."""
+        days = slice(column - LOOKBACK_DAYS, column)
+        fresh_alarm = self.detected[rows, None, days] & ~BEFORE_WINDOW[:-1]
+        return self.surprise[rows, :, days], self.foreseen[rows, None, days] & ~fresh_alarm
 
     def open_episode(self, row: int) -> Episode | None:
         episode = self.episodes.get(row)
@@ -82,29 +90,43 @@ class Timeline:
 
     def record(self, row: int, column: int, episode: Episode) -> None:
         """Take in what a day's row says about the topic's episode."""
-        previous = self.open_episode(row)
-        if previous and previous.detected != episode.detected:
-            self._release(row, previous, column - 1)
+        if previous := self.open_episode(row):
+            self.held[row, self._days(previous.started, column)] = False
+            if previous.detected != episode.detected:
+                self._hold_alarms(row, previous)
         self.episodes[row] = episode
-        days = self._days(episode.started, column)
-        self.held[row, days] = self.spent[row, days] = True
-        if episode.detected < column + self.origin:
-            self.foreseen[row, column] = False
-        else:
+        today = column + self.origin
+        if episode.detected == today:
             self.detected[row, column] = True
-        if episode.phase == SETTLED:
-            restart = max(episode.restart(column + self.origin) - self.origin, 0)
-            self.held[row, restart : column + 1] = False
-            self.normal_since[row] = restart
-            self.mean[row, :, :restart] += np.array(episode.change)[:, None]
-        elif episode.phase != OPEN:
-            self._release(row, episode, column)
+        else:
+            self.foreseen[row, column] = False
 
-    def _release(self, row: int, episode: Episode, column: int) -> None:
-        """Of an episode that has passed, only the days from its first alarm to its end stay out."""
-        self.held[row, self._days(episode.started, column)] = False
+        days = self._days(episode.started, column)
+        self.spent[row, days] = True
+        if episode.phase == PASSED:
+            self._hold_alarms(row, episode)
+            self.spent[row, self._days(episode.last + 1, column)] = False
+            return
+        self.held[row, days] = True
+        if episode.phase == SETTLED:
+            self._restart(row, column, episode)
+
+    def _restart(self, row: int, column: int, episode: Episode) -> None:
+        restart = max(episode.restart - self.origin, 0)
+        self.held[row, restart : column + 1] = False
+        self.normal_since[row] = restart
+        earlier = slice(max(column - LOOKBACK_DAYS, 0), restart)
+        if episode.carry:
+            polarity, intensity = self.mean[row, :, earlier]
+            # Not a matrix product, whose last bits would depend on the number of days.
+            carried = [a * polarity + b * intensity + c for a, b, c in episode.carry]
+            self.mean[row, :, earlier] = carried
+        else:
+            self.held[row, earlier], self.detected[row, earlier] = True, False
+
+    def _hold_alarms(self, row: int, episode: Episode) -> None:
+        """Of an episode that has passed, the days from its first alarm to its end stay out."""
         self.held[row, self._days(episode.detected, episode.last - self.origin)] = True
-        self.spent[row, self._days(episode.last + 1, column)] = False
 
     def _days(self, first_day: int, last_column: int) -> slice:
         return slice(max(first_day - self.origin, 0), max(last_column + 1, 0))

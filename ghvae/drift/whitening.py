@@ -40,11 +40,7 @@ class Whitened(NamedTuple):
 def whiten(history: History) -> Whitened:
     count, covariance = history.count[..., RECENT], history.covariance[..., RECENT]
     members = history.members * count[..., :-1]
-    weight = np.minimum(np.maximum(members - 1, 0), LARGEST_WEIGHT)
-    unbiased = covariance[..., :-1] * members / np.maximum(members - 1, 1)
-    pooled = (weight * unbiased).sum(-1) / np.maximum(weight.sum(-1), 1)
-    floor = STRAY_POST / members.sum(-1) + FLOOR
-    square = (pooled + floor * [1, 0, 1])[:, [[0, 1], [1, 2]]]
+    pooled, square = pooled_covariance(covariance[..., :-1], members)
     to_white = np.linalg.inv(np.linalg.cholesky(square))
 
     habits = fit_habits(
@@ -100,6 +96,15 @@ def whiten(history: History) -> Whitened:
     to_raw = np.linalg.inv(scale * to_white)
     raw_centre = (to_raw @ (centre * scale))[..., 0]
     return Whitened(Window(past, new, context), raw_centre, to_raw, deviation, variance * scale**2)
+
+
+def pooled_covariance(covariance: Floats, count: Floats) -> tuple[Floats, Floats]:
+    """The covariance of posts within days: its three entries, and the matrix with a floor added."""
+    weight = np.clip(count - 1, 0, LARGEST_WEIGHT)
+    unbiased = covariance * count / np.maximum(count - 1, 1)
+    pooled = (weight * unbiased).sum(-1) / np.maximum(weight.sum(-1), 1)
+    floor = STRAY_POST / count.sum(-1) + FLOOR
+    return pooled, (pooled + floor * [1, 0, 1])[..., [[0, 1], [1, 2]]]
 
 
 def _centre(values: Floats, precision: Floats) -> tuple[Floats, Floats]:
