@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import UTC, datetime
 from typing import Any
 
 import prefect
@@ -20,7 +21,12 @@ RETRY_SECONDS = [2.0, 10.0]
 
 _current: ContextVar[Run | None] = ContextVar("run", default=None)
 
-flow = prefect.flow(persist_result=False, validate_parameters=False)
+
+def _run_name() -> str:
+    return f"{flow_run.flow_name} {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+flow = prefect.flow(flow_run_name=_run_name, persist_result=False, validate_parameters=False)
 
 
 def step(work: Callable[..., Any], **options: Any) -> Any:

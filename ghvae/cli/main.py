@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ghvae.cli.backtest import backtest
 from ghvae.cli.demo import demo
 from ghvae.cli.forget import forget
 from ghvae.cli.init import init
@@ -40,7 +41,7 @@ class _Messages(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, run, sql, report, status, serve, init, retrain, rescore, forget],
+    commands=[demo, run, sql, report, status, serve, init, retrain, rescore, backtest, forget],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="ghvae")

@@ -26,7 +26,8 @@ def markdown(run: Run) -> str:
     """Counts and our own sentences only: a post's text here would be out of `forget`'s reach."""
     parts = ["## What came in"]
     if run.counts:
-        rows = [*list(run.counts.items())[:SHOWN], ("all", run.total)]
+        rows = [*list(run.counts.items())[:SHOWN]]
+        rows += [("all", run.total)] * (len(run.counts) > 1)
         parts.append(
             "| Source | Records | Stored | Repeats | Skipped | Rejected |\n"
             "|---|--:|--:|--:|--:|--:|\n"
@@ -75,7 +76,9 @@ def _trainings(run: Run) -> list[str]:
 
 
 def _latest(run: Run) -> list[dict[str, Any]]:
-    return sorted(run.new_events, key=lambda event: (event["detected_on"], event["topic"]))[-SHOWN:]
+    return sorted(run.new_events, key=lambda event: (event["detected_on"], event["topic"]))[::-1][
+        :SHOWN
+    ]
 
 
 def _events(run: Run) -> list[str]:

@@ -30,6 +30,8 @@ FULL = "The disk that holds {} is full. Free some space and run again; nothing s
 class Home:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).expanduser().resolve()
+        if "?" in str(self.path):
+            raise HomeError(f"DuckDB cannot write under a path with a ?, as {self.path} is.")
         self.warehouse = self.path / "warehouse.duckdb"
         self.scratch = self.path / ".scratch"
 

@@ -62,7 +62,8 @@ def query(home: Home, sql: str) -> Iterator[tuple[list[str], Iterator[tuple[Any,
 def _replace_warehouse(db: Transaction, home: Home) -> None:
     draft = db.draft(".duckdb")
     run = db.connection.execute
-    run(f"attach {literal(draft)} as next (storage_version '{STORAGE_VERSION}'); begin")
+    options = f"storage_version '{STORAGE_VERSION}', recovery_mode 'no_wal_writes'"
+    run(f"attach {literal(draft)} as next ({options}); begin")
     for name, table in TABLES.items():
         if not table.published:
             continue

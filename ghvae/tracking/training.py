@@ -58,7 +58,7 @@ def log_training(registry: Registry, training: Training) -> dict[str, Any]:
             run_id = client.create_run(
                 registry.experiment_id,
                 tags=tags | notes | {"mlflow.source.name": NAME},
-                run_name=f"through {through}, {row['verdict']}" if through else "untrained",
+                run_name=f"{row['verdict']} {through}" if through else "untrained",
             ).info.run_id
             model = _log_model(registry, run_id, training, files)
             _log_numbers(registry, run_id, training)

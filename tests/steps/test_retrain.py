@@ -44,7 +44,7 @@ def trained(tmp_path_factory, empty_mlflow_db):
 @pytest.fixture
 def home(trained, tmp_path):
     """A copy, which is also a home that has moved, to a path that needs quoting."""
-    return shutil.copytree(trained, tmp_path / "it's 50% [new]? #1")
+    return shutil.copytree(trained, tmp_path / "it's 50% [new] #1")
 
 
 def add(home, first, last):

@@ -27,7 +27,8 @@ def whole(tmp_path_factory):
 
 def test_the_planted_changes_are_events_with_evidence(whole):
     found = {
-        (event["topic"], event["started_on"], event["direction"]) for event in whole["drift_events"]
+        (event["topic"], event["detected_on"], event["direction"])
+        for event in whole["drift_events"]
     }
     assert found >= {
         (topic, day(at), way) for topic in "ab" for at, way in ((20, "down"), (30, "up"))

@@ -17,7 +17,7 @@ import duckdb, sys
 db = duckdb.connect(sys.argv[1], read_only=True)
 print(flush=True)
 input()
-print(db.sql("select count(*) from posts").fetchone()[0])
+print(db.sql("select count(*) from posts").fetchall()[0][0])
 """
 
 
