@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test lint bench docs
+
+demo: .venv/.installed
+	$(BIN)/ghvae demo --home ghvae-demo
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint sql
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-dev .venv-nannyml
+	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.scorers
+	$(BIN)/python -m tests.benchmarks.detection
+	$(BIN)/python -m tests.benchmarks.year
+
+# Writes the references for tables, settings and commands from the code.
+docs: .venv/.installed-dev
+	$(BIN)/python -m tests.references
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml infra/constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c infra/constraints.txt -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml infra/constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c infra/constraints.txt -e '.[dev]'
+	touch $@ .venv/.installed
+
+# NannyML's requirements conflict with ours.
+.venv-nannyml:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet nannyml==0.13.1 || (rm -r $@; false)

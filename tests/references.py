@@ -1,0 +1,66 @@
+"""Write the reference parts of the docs from the code: `make docs`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ghvae.cli.main import main
+from ghvae.config import keys
+from ghvae.sources.live.settings import Source
+from ghvae.store.tables import TABLES
+
+DOCS = Path(__file__).parents[1] / "docs"
+MARK = "<!-- `make docs` writes the rest of this page from the code. -->"
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines
+    )
+
+
+def tables():
+    for name, about in TABLES.items():
+        if about.published:
+            yield f"## {name}\n\n{about.meaning}"
+            rows = [[f"`{c.name}`", c.type, c.meaning] for c in about.columns]
+            yield table(["Column", "Type", "Meaning"], rows)
+
+
+def settings():
+    for title, found in (("Settings", keys()), ("Keys of a source", keys(Source))):
+        rows = [
+            [f"`{key}`", "" if default in (None, "") else f"`{json.dumps(default)}`", meaning]
+            for key, _, default, meaning in found
+        ]
+        yield f"## {title}\n\n" + table(["Key", "Default", "Meaning"], rows)
+
+
+def commands():
+    for name, command in main.commands.items():
+        context = click.Context(command, info_name=name)
+        arguments = [
+            p.make_metavar(context) for p in command.params if isinstance(p, click.Argument)
+        ]
+        yield f"## {' '.join(['ghvae', name, *arguments])}"
+        yield " ".join(command.help.split())
+        records = (
+            p.get_help_record(context) for p in command.params if isinstance(p, click.Option)
+        )
+        rows = [[f"`{flag}`", text] for flag, text in filter(None, records) if "--home" not in flag]
+        if rows:
+            yield table(["Flag", "Meaning"], rows)
+
+
+def pages():
+    for reference in (tables, settings, commands):
+        path = DOCS / f"{reference.__name__}.md"
+        introduction = path.read_text().partition(MARK)[0]
+        yield path, introduction + "\n\n".join([MARK, *reference()]) + "\n"
+
+
+if __name__ == "__main__":
+    for path, text in pages():
+        path.write_text(text)

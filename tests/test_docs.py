@@ -1,0 +1,31 @@
+import re
+import shlex
+
+import pytest
+
+from ghvae.cli.main import main
+from tests.references import DOCS, pages
+
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def test_the_references_agree_with_the_code():
+    assert [path.name for path, text in pages() if path.read_text() != text] == [], "make docs"
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_flags_exist(page):
+    text = page.read_text()
+    for target in re.findall(r"\]\((?!\w+://)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for line in re.findall(
+        r"(?m)^(?:\.venv/bin/)?ghvae (\w+ [^\"'\n]*)", "\n".join(text.split("```")[1::2])
+    ):
+        name, *words = shlex.split(line.rstrip("\\"), comments=True)
+        flags = {flag for parameter in main.commands[name].params for flag in parameter.opts}
+        assert {word for word in words if word.startswith("--")} <= flags, line
