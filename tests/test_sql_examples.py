@@ -1,11 +1,14 @@
+import json
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from ghvae.cli.main import main
 from ghvae.store import warehouse
-from tests.report.homes import calm, chatter, day, event, make_home
+from tests.report.homes import calm, chatter, day, event, make_home, piped_home
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = {path.name: path.read_text() for path in (ROOT / "sql/examples").glob("*.sql")}
@@ -82,6 +85,19 @@ def test_rejected_rows_by_source(home):
 
 def test_alarm_rate_by_month(home):
     assert ask(home, "alarm_rate_by_month.sql", "judged_days", "drift_days") == [(48, 1), (18, 1)]
+
+
+def test_every_example_runs_through_the_command_on_what_the_pipeline_wrote(tmp_path):
+    options = ["--home", str(piped_home(tmp_path).path), "--format", "json"]
+    answers = {
+        name: json.loads(CliRunner().invoke(main, ["sql", sql, *options]).stdout)
+        for name, sql in EXAMPLES.items()
+    }
+
+    assert answers["terms_of_events.sql"][0]["terms"].startswith("battery fire")
+    assert answers["drifted_this_week.sql"][0]["verdict"].startswith("Broad change")
+    assert answers["topic_history.sql"][0]["status"] == "drift"
+    assert "battery fire" in answers["posts_behind_an_event.sql"][0]["text"]
 
 
 def test_the_manual_lists_each_example_with_its_question():

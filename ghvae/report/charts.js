@@ -131,6 +131,8 @@ function timeline(element) {
   });
   const crowded = shown.length * 5 > element.clientWidth;
   const judged = series.mean.map((mean, i) => (series.status[i] === SPARSE ? null : mean));
+  // The axis spans at least 0.2, or a calm topic without a band would look wild.
+  const level = series.mean[shown.findLast((i) => series.mean[i] !== null)] ?? 0;
   const traces = [
     {
       ...band(series, times, shown),
@@ -202,13 +204,17 @@ function timeline(element) {
         showgrid: false,
         ticks: "outside",
         tickcolor: colour("bar"),
-        range: [stamp(times[shown[0]] - DAY), stamp(times[shown.at(-1)] + DAY)],
+        range: [stamp(times[shown[0]] - 0.9 * DAY), stamp(times[shown.at(-1)] + 0.9 * DAY)],
         hoverformat: "%a %-d %b %Y",
         spikethickness: 1,
         spikecolor: colour("bar"),
         ...(shown.length < 8 && { dtick: DAY }),
       },
-      yaxis: axis("sentiment", { domain: [0.27, 1], zeroline: false }),
+      yaxis: axis("sentiment", {
+        domain: [0.27, 1],
+        zeroline: false,
+        autorangeoptions: { include: units([level - 100, level + 100]) },
+      }),
       yaxis2: axis("posts", { domain: [0, 0.2], nticks: 3, rangemode: "tozero" }),
     },
     TOUCH ? ["zoom2d", "resetScale2d"] : ["resetScale2d", "toImage"],

@@ -114,7 +114,7 @@ def _topics(facts: Facts) -> dict[str, Topic]:
     return topics
 
 
-def _urgency(topic: Topic) -> tuple[bool, int, int, str]:
+def _urgency(topic: Topic) -> tuple[float, int, int, str]:
     newest = topic.events[0].last_day.toordinal() if topic.events else 0
-    calm = not any(event.recent for event in topic.events)
-    return calm, _URGENCY.index(topic.status), -newest, topic.name.casefold()
+    p_value = min((event.row["p_value"] for event in topic.events if event.recent), default=1.0)
+    return p_value, _URGENCY.index(topic.status), -newest, topic.name.casefold()

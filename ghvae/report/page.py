@@ -28,6 +28,7 @@ def render(facts: Facts) -> str:
     )
     for spell in (
         wording.day,
+        wording.dated,
         wording.span,
         wording.signed,
         wording.percent,

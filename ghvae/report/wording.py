@@ -1,5 +1,6 @@
 """Numbers and dates as the report spells them."""
 
+import re
 from datetime import date
 
 RAREST = 10_000  # no history is long enough to vouch for longer odds
@@ -16,6 +17,11 @@ def span(first: date, last: date) -> str:
         return f"{day(first)} to {day(last)}"
     month = "" if first.month == last.month else f" {first:%b}"
     return f"{first.day}{month} to {day(last)}"
+
+
+def dated(sentence: str) -> str:
+    """The sentence with its ISO dates spelled like the page's others."""
+    return re.sub(r"\d{4}-\d\d-\d\d", lambda iso: day(date.fromisoformat(iso[0])), sentence)
 
 
 def signed(value: float) -> str:

@@ -49,12 +49,13 @@ def model_card(
     name += " hierarchical VAE"
     if challenge is None:
         return (
-            f"**Untrained.** The first champion, which has seen no data.\n\n"
+            f"Untrained. The first champion, which has seen no data.\n\n"
             f"**Model.** {name} whose networks add nothing yet to their closed-form "
             f"random-effects estimates.\n\n{_USE}\n"
         )
     paragraphs = [
-        f"**{'Promoted' if challenge.promoted else 'Rejected'}.** {challenge.reason}",
+        # Not bold: the registry's list of versions shows this line as plain text.
+        f"{'Promoted' if challenge.promoted else 'Rejected'}. {challenge.reason}",
         _calibration(challenge.heldout_p_values),
         f"**Model.** {name}: {settings.steps:,} Adam steps at a peak learning rate of "
         f"{settings.learning_rate:g}, seed {settings.seed}.",

@@ -1,4 +1,4 @@
-"""Small homes whose scores and events are placed by hand, so that a test knows every figure."""
+"""Small homes. Most have scores and events placed by the test, so that it knows every figure."""
 
 import random
 from datetime import UTC, date, datetime, time, timedelta
@@ -7,6 +7,7 @@ import polars as pl
 
 from ghvae.steps.explain import explain_events
 from ghvae.store.home import Home
+from tests.pipeline import run_steps, saved
 
 FIRST = date(2024, 3, 1)
 WORDS = [f"{a}{b}{c}" for a in "bdfgklmnprst" for b in ("ar", "el", "in", "ou") for c in "dkmpt"]
@@ -55,6 +56,14 @@ def event(first, last, topic="acme", **changes):
         "p_value": 1e-7,
         "summary": f"Sentiment about {topic} fell.",
     } | changes
+
+
+def piped_home(folder):
+    """A home made by the pipeline, whose last day has a planted fall about a battery fire."""
+    posts = pl.DataFrame(calm(40) + chatter(39, 60, mood=-0.6, extra="battery fire"))
+    posts = posts.drop("day", "intensity").rename({"sentiment": "score"})
+    run_steps(folder / "home", saved(posts, folder / "posts.csv"))
+    return Home(folder / "home")
 
 
 def make_home(path, posts, events=()):

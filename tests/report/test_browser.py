@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from ghvae.config import Settings
 from ghvae.steps.report import write_report
 from ghvae.store.home import Home
-from tests.report.homes import calm, chatter, event, make_home
+from tests.report.homes import calm, chatter, event, make_home, piped_home
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 TOPIC = '"><img src=x onerror=alert(1)> {{ 7 * 7 }} <b>bold</b>'
@@ -39,6 +39,14 @@ def test_the_urgent_event_is_drawn_on_the_first_screen(report, visit):
     assert drawn["drift"]["x"] == ["2024-04-08 00:00"]
     assert drawn["drift"]["y"][0] == pytest.approx(-0.24, abs=0.05)
     assert set(drawn["expected"]["y"]) == {0.2, 0.4, None}
+
+
+def test_a_run_leaves_a_report_of_what_it_found(tmp_path, visit):
+    card = visit(piped_home(tmp_path).path / "report.html").locator("#attention .event").first
+
+    expect(card.locator(".term").first).to_have_text("battery fire")
+    expect(card.locator("summary")).to_contain_text("Strong evidence")
+    assert traces(card.locator(".timeline"))["drift"]["x"][-1] == "2024-04-09 00:00"
 
 
 def test_markup_in_a_post_or_a_topic_stays_text(report, visit):

@@ -49,7 +49,7 @@ def test_recent_events_come_first_and_the_strongest_of_them_leads(tmp_path):
     assert "22 to 24 Mar 2024" in attention
     assert "since 30 Mar 2024" in attention
     assert "About 1 in 250 ordinary days" in attention
-    assert re.findall(r"(\w+) (?:Drift|Stable)", topics) == ["weak", "strong", "old", "calm"]
+    assert re.findall(r"(\w+) (?:Drift|Stable)", topics) == ["strong", "weak", "old", "calm"]
 
 
 def test_a_calm_week_points_to_earlier_events(tmp_path):
@@ -89,6 +89,16 @@ def test_a_topic_whose_first_day_has_not_ended_is_warming_up(tmp_path):
         db.upsert("topics", [{"topic": "acme", "first_day": day(0), "last_day": day(0)}])
 
     assert "acme Warming up No day has ended" in words(Home(tmp_path))
+
+
+def test_a_topic_that_is_warming_up_shows_how_far_it_is(tmp_path):
+    assert "from 40 posts · 3 of 7 days" in words(make_home(tmp_path, calm(3)))
+
+
+def test_a_summary_spells_its_dates_like_the_page(tmp_path):
+    home = make_home(tmp_path, calm(12, 5), [event(10, 10, summary="It fell on 2024-03-11.")])
+
+    assert "It fell on 11 Mar 2024." in words(home)
 
 
 def test_only_simulated_data_is_called_simulated(tmp_path):

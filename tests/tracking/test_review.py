@@ -61,13 +61,13 @@ def test_a_diverged_training_still_has_its_verdict():
     files = review_files(replace(PROMOTED, **failure, heldout_p_values=[], example=None), **ABOUT)
 
     assert set(files) == {"model_card.md", "challenger_vs_champion.png"}
-    assert files["model_card.md"].startswith(b"**Rejected.** Training diverged.")
+    assert files["model_card.md"].startswith(b"Rejected. Training diverged.")
 
 
 def test_the_card_gives_the_verdict_the_calibration_and_the_data():
     card = model_card(PROMOTED, **ABOUT)
 
-    assert card.startswith("**Promoted.** No worse than the champion.")
+    assert card.startswith("Promoted. No worse than the champion.")
     assert (
         "10 of 200 held-out segments have a p-value below 0.05, where chance gives 10 ± 7" in card
     )
@@ -79,7 +79,7 @@ def test_the_untrained_model_has_a_card():
     single = ModelSettings(mixture=False)
     card = model_card(None, trained_through=None, settings=single, fingerprint=None)
 
-    assert card.startswith("**Untrained.**")
+    assert card.startswith("Untrained.")
     assert "Single-Gaussian" in card
     assert "None" not in card
 
