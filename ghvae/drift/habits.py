@@ -15,7 +15,6 @@ from ghvae.drift.rhythm import WEEKDAYS, fit_rhythm
 # Each four weeks have a level of their own, so slow wander does not count as spread.
 BLOCKS = np.eye(LOOKBACK_DAYS // WINDOW_DAYS).repeat(WINDOW_DAYS, axis=0)
 PASSES = 3
-THIN0, THIN1, THIN_TAIL = 2.5, 4.5, 1.0
 
 # Days are weighted as under a Student t with these degrees of freedom, which bounds the pull
 # of an outlier. On Gaussian days the weighted square has this mean and this efficiency.
@@ -24,6 +23,8 @@ ROBUST_DF, ROBUST_MEAN, ROBUST_EFFICIENCY = 7.0, 0.8504, 0.93
 PERSISTENCE_PRIOR, PERSISTENCE_PRIOR_STD = 0.25, 0.3
 # A priori, sampling noise is nearly Gaussian and the day-to-day part is not.
 NOISE_TAIL, BETWEEN_TAIL, TAIL_PRIOR_DAYS = 0.02, 0.1, 80
+# On a thin history, persistence and shear are as doubtful as the spread, and act like more of it.
+THIN_SPREAD = np.array([[2.5], [4.5]])
 
 
 class Habits(NamedTuple):
@@ -95,8 +96,8 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
     # A prior that favours small spreads, or noise alone would be read as some spread.
     prior_mean = days / _total(ordinary * precision) * (0.3 + 4 * usual_share)
     between, error = _above_zero(estimate - error**2 / prior_mean, error)
-    tail = _tail(standard, seen, usual_share) + THIN_TAIL * usual_share / days
-    between = between * (1 + np.array([[THIN0], [THIN1]]) * usual_share / days)
+    thin = usual_share / days
+    between, tail = between * (1 + THIN_SPREAD * thin), _tail(standard, seen, usual_share) + thin
     return Habits(shear, rhythm.offsets, rhythm.error, between, error, persistence, tail)
 
 

@@ -15,7 +15,7 @@ from ghvae.drift.arrays import Floats, Mask
 SPAN = 18  # days, the latest included
 # The model follows a change a little each day, so later days surprise it less than the first.
 AFTER_FIRST_DAY, FADE = 0.8, 0.96
-AXES, POLARISED = 0.35, 0.7
+AXES, POLARISED = 0.35, 0.7  # how far `_favour` departs from equal weights
 CLIP = 3.0  # one wild day in the past is no evidence about today
 
 

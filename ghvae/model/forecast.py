@@ -32,7 +32,7 @@ class Predictive(NamedTuple):
 
     def surprise(self, mean: Tensor) -> Tensor:
         """The unit Gaussian values, [B, 2], that lie as far into their tails as this mean does."""
-        # Wallace's normal approximation to the t (1959), since torch has no t distribution function.
+        # Wallace's normal approximation to the t (1959), since torch's t has no cdf.
         size = (8 * self.df + 1) / (8 * self.df + 3) * torch.sqrt(self.df * self._distance(mean))
         score = torch.sign(mean - self.location) * size
         weight = self.log_weight.exp()

@@ -15,10 +15,11 @@ from ghvae.model.window import Window
 
 Curves = dict[str, list[tuple[int, float]]]
 
-EW = 0.1
 BATCH = 128
-ELBO_BATCH = 8  # a window gives the ELBO up to 28 segments, and the likelihood one
-CURVE_POINTS = 20
+# A window gives the ELBO up to 28 segments and the likelihood one, so the ELBO needs fewer: it
+# joins every third step. At full weight it fits the window at the expense of the next day.
+ELBO_BATCH, ELBO_EVERY, ELBO_WEIGHT = 8, 3, 0.1
+CURVE_POINTS = 12
 # The precision of a Gaussian prior on the output weights. It holds the model to the closed
 # form while windows are few, and fades as they grow.
 PRIOR_PRECISION = 200.0
@@ -43,11 +44,13 @@ def train(
             batch = windows[torch.randint(len(windows), (BATCH,), generator=generator)]
             # Mirroring keeps last quarter's trend from being learned as a law.
             batch = batch.mirrored(torch.randint(2, (BATCH, 1, 2), generator=generator) * 2 - 1)
-            few = batch[:ELBO_BATCH]
-            bound = elbo(model, few, generator).total / few.past.present.sum((1, 2))
-            prior = torch.cat([weights.flatten() for weights in outputs]).square().sum()
-            loss = PRIOR_PRECISION / 2 * prior / len(windows)
-            loss = loss - EW * bound.mean() - log_likelihood(model, batch).mean()
+            gain = log_likelihood(model, batch).mean()
+            if step % ELBO_EVERY == 0:
+                few = batch[:ELBO_BATCH]
+                bound = elbo(model, few, generator).total / few.past.present.sum((1, 2))
+                gain = gain + ELBO_EVERY * ELBO_WEIGHT * bound.mean()
+            penalty = torch.cat([weights.flatten() for weights in outputs]).square().sum()
+            loss = PRIOR_PRECISION / 2 * penalty / len(windows) - gain
             optimiser.step(loss, settings.learning_rate * (1 - (step - 1) / settings.steps))
             if on_step:
                 on_step(1)

@@ -70,7 +70,7 @@ def profile(kind, day, days):
 def simulate(rng, recipe, kind="quiet", day=0, size=0.0, course=None):
     """`size` is in deviations of an ordinary day; `course` replaces the kind's own profile."""
     values, cuts = SCALES[recipe.scale]
-    centre = rng.normal(0.1, 0.15)
+    centre = np.array([rng.normal(0.1, 0.15), 0])
     spread = recipe.spread * np.array([1, 0.6])
     ordinary = spread * _persistent(rng, recipe.days, recipe.persistence, recipe.tail_df)
     ordinary += recipe.wander * spread * _persistent(rng, recipe.days, 0.97, 100)
@@ -79,7 +79,7 @@ def simulate(rng, recipe, kind="quiet", day=0, size=0.0, course=None):
     axis = int(kind == "polarisation")
     if size:
         feature = np.abs(values) if axis else values
-        shares = _shares(cuts, [centre, 0] + np.array([[0, 0], np.eye(2)[axis] * 0.01]))
+        shares = _shares(cuts, centre + np.array([[0, 0], np.eye(2)[axis] * 0.01]))
         slope = (shares[1] - shares[0]) @ feature / 0.01
         variance = shares[0] @ feature**2 - (shares[0] @ feature) ** 2
         unit = np.sqrt(spread[axis] ** 2 + variance / recipe.volume / slope**2)
@@ -89,7 +89,7 @@ def simulate(rng, recipe, kind="quiet", day=0, size=0.0, course=None):
     volume = recipe.volume * rng.lognormal(0, recipe.volume_spread, recipe.days)
     volume *= np.where(rng.random(recipe.days) < recipe.surges, 30, 1)
     volume *= (rng.random(recipe.days) >= recipe.gaps) | (np.arange(recipe.days) == day)
-    counts = rng.multinomial(rng.poisson(volume), _shares(cuts, [centre, 0] + ordinary))
+    counts = rng.multinomial(rng.poisson(volume), _shares(cuts, centre + ordinary))
     return Stream(values, counts, kind, day)
 
 

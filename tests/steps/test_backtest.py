@@ -1,0 +1,40 @@
+import json
+
+import pytest
+
+from tests.pipeline import run_steps, saved, simulated
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("backtest")
+    run_steps(folder / "home", saved(simulated(40, ("a", "b")), folder / "posts.parquet"))
+    return folder / "home"
+
+
+def contents(home):
+    return {
+        path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes())
+        for path in home.rglob("*")
+    }
+
+
+def test_it_reports_beside_baselines_and_leaves_the_home_unchanged(home, ghvae):
+    before = contents(home)
+    table = ghvae("backtest", "--home", home).stdout
+    assert all(word in table for word in ("ghvae", "z-score", "t-test", "days_late", "%"))
+    assert contents(home) == before
+
+
+def test_one_topic_as_json_is_repeatable(home, ghvae):
+    command = "backtest", "--home", home, "--topic", "b", "--size", 7, "--format", "json"
+    rows = json.loads(ghvae(*command).stdout)
+    assert rows == json.loads(ghvae(*command).stdout)
+    assert (rows[0]["change"], rows[0]["detector"]) == ("fall", "ghvae")
+    assert rows[0]["trials"] <= 24 and rows[0]["caught"] > 0.9
+
+
+def test_an_unknown_topic_and_a_missing_home_are_named(home, ghvae, tmp_path):
+    assert "no topic 'c'" in ghvae("backtest", "--home", home, "--topic", "c", status=1).stderr
+    assert "no home" in ghvae("backtest", "--home", tmp_path / "none", status=1).stderr
+    assert not (tmp_path / "none").exists()
