@@ -109,10 +109,13 @@ def _example_rows(sample: pl.DataFrame, terms: list[Term], two_sided: bool) -> l
     # A long post holds more terms and a stronger score by its length alone.
     length = np.maximum(posts["text"].str.len_chars().to_numpy() / 200, 1)
     appeal = np.sqrt(posts["pull"].to_numpy() * posts["copies"].to_numpy()) / length
+    # Where most of these posts use the terms, the others are the usual chatter.
+    if 2 * posts["copies"].to_numpy() @ holds.any(axis=0) > posts["copies"].sum():
+        appeal *= holds.any(axis=0)
     positive = posts["sentiment"].to_numpy() > 0
 
     rows: list[Row] = []
-    for turn in range(min(EXAMPLES, len(posts))):
+    for turn in range(min(EXAMPLES, int(np.count_nonzero(appeal)))):
         score = appeal * (0.1 + untold @ holds)
         camp = score * (positive == bool(turn % 2))
         best = int((camp if two_sided and camp.any() else score).round(9).argmax())

@@ -27,6 +27,8 @@ function plot(element, traces, layout, buttons) {
       legend: {
         orientation: "h",
         x: 0,
+        xref: "container",
+        yref: "paper",
         y: 1,
         yanchor: "bottom",
         itemclick: false,

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from functools import cache
 from importlib.resources import files
 
 import jinja2
@@ -18,7 +19,11 @@ STATUSES = ("warming_up", "sparse", "stable", "warning", "drift")
 
 
 def render(facts: Facts) -> str:
-    scripts = [get_plotlyjs(), _asset("charts.js"), _asset("page.js")]
+    return _template().render(facts=facts, content=arrange(facts), series=Markup(_series(facts)))
+
+
+@cache
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("ghvae.report", "."),
         autoescape=True,
@@ -26,28 +31,18 @@ def render(facts: Facts) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for spell in (
-        wording.day,
-        wording.dated,
-        wording.span,
-        wording.signed,
-        wording.percent,
-        wording.count,
-        wording.rarity,
-        wording.strength,
-    ):
-        templates.filters[spell.__name__] = spell
-    templates.globals.update(facts=facts, partly=PARTLY)
-    return templates.get_template("page.html").render(
-        content=arrange(facts),
+    templates.filters.update(wording.FILTERS)
+    scripts = [get_plotlyjs(), _asset("charts.js"), _asset("page.js")]
+    templates.globals.update(
+        partly=PARTLY,
         recent_days=RECENT_DAYS,
         min_window=MIN_SEGMENTS,
         window_days=WINDOW_DAYS,
         style=Markup(_asset("page.css")),
-        series=Markup(_series(facts)),
         scripts=[Markup(script) for script in scripts],
         script_hashes=Markup(" ".join(_hash(script) for script in scripts)),
     )
+    return templates.get_template("page.html")
 
 
 def _series(facts: Facts) -> str:

@@ -44,3 +44,6 @@ def rarity(p_value: float) -> str:
     if p_value * RAREST < 1:
         return f"fewer than 1 in {RAREST:,}"
     return f"about 1 in {float(f'{1 / p_value:.2g}'):,.0f}"
+
+
+FILTERS = {f.__name__: f for f in (day, span, dated, signed, percent, count, strength, rarity)}

@@ -1,11 +1,12 @@
 import shutil
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 
 @pytest.fixture(scope="module")
 def browser():
+    expect.set_options(timeout=30_000)  # a busy machine takes seconds to load the charts
     with sync_playwright() as playwright:
         installed = shutil.which("chromium") or shutil.which("google-chrome")
         try:

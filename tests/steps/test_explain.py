@@ -115,7 +115,7 @@ def test_near_copies_from_many_accounts_are_a_possible_campaign():
 
     assert verdict(found).startswith("Possible campaign: near-copies of 1 post make 50% of the")
     assert rows(found, "verdict")[0]["of_change"] > 0.9
-    assert sum("Boycott" in row["item"] for row in rows(found, "post")) == 1
+    assert [row["item"][:7] for row in rows(found, "post")] == ["Boycott"]
 
 
 @pytest.mark.parametrize(
