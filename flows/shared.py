@@ -29,17 +29,15 @@ def _run_name() -> str:
 flow = prefect.flow(flow_run_name=_run_name, persist_result=False, validate_parameters=False)
 
 
-def step(work: Callable[..., Any], **options: Any) -> Any:
+def step(work: Callable[..., Any]) -> Any:
     """A plain function as a task. Each commits all of its work or none, so it can be retried."""
     return prefect.task(
-        work,
         retries=len(RETRY_SECONDS),
         retry_delay_seconds=RETRY_SECONDS,
         retry_condition_fn=_may_pass,
         cache_policy=NO_CACHE,
         persist_result=False,
-        **options,
-    )
+    )(work)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ with calendar as (
     select
         topic,
         first_day,
-        unnest(generate_series(first_day - 28, last_day, interval 1 day))::date as day
+        first_day + unnest(range(-28, last_day - first_day + 1))::integer as day  -- noqa: RF04
     from spans
 ),
 
@@ -17,7 +17,9 @@ candidates as (
         sum(s.n_scored) filter (where s.usable) over earlier as n_posts
     from calendar as c
     left join recent_segments as s on c.topic = s.topic and c.day = s.day
-    window earlier as (partition by c.topic order by c.day rows between 28 preceding and 1 preceding)
+    window earlier as (
+        partition by c.topic order by c.day rows between 28 preceding and 1 preceding
+    )
 )
 
 select

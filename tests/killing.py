@@ -3,6 +3,7 @@
 A process of its own, which forks before any library has started a thread.
 """
 
+import importlib
 import os
 import signal
 import sys
@@ -11,8 +12,13 @@ from pathlib import Path
 
 from mlflow import MlflowClient
 
-import ghvae.steps.retrain  # noqa: F401  (loaded once, for all forks)
 from tests.pipeline import query, run_steps
+
+# Imported once, in place of once in each fork.
+PRELOADED = (
+    *("ghvae.steps.retrain", "ghvae.tracking.review_plots", "torch._dynamo", "plotly.offline"),
+    *("mlflow.store.tracking.sqlalchemy_store", "mlflow.store.model_registry.sqlalchemy_store"),
+)
 
 
 def mortal(owner, name, met):
@@ -21,8 +27,8 @@ def mortal(owner, name, met):
 
     def die_once(moment, arguments):
         stack = [frame.name for frame in traceback.extract_stack() if "/ghvae/" in frame.filename]
-        if "adopt" in stack:
-            return  # a part counts only once the manifest lists it
+        if "adopt" in stack or "_log_model" in stack:
+            return  # these files count only once the manifest, or the registry, lists them
         target = Path(arguments[1]).suffix if owner is os else ""
         point = f"{moment} {name}{target} in {' '.join(stack)}\n"
         if point not in met.read_text():
@@ -51,6 +57,8 @@ def attempt(home, met):
 if __name__ == "__main__":
     home, met = map(Path, sys.argv[1:])
     met.touch()
+    for module in PRELOADED:
+        importlib.import_module(module)
     while True:
         if not (child := os.fork()):
             attempt(home, met)

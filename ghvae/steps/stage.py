@@ -4,7 +4,6 @@ Outputs get fresh names and count only once the writer adopts them, so a job can
 """
 
 import hashlib
-import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from ghvae.sentiment.scorers import load_scorer
 from ghvae.sources.batch import Context, Reading
 from ghvae.sources.options import ReadOptions
 from ghvae.sources.read import read_file
+from ghvae.store.parts import PartWriter
 
 # A part is the unit that is rewritten, and that one worker scores.
 PART_ROWS, TEXT_PART_ROWS, PART_BYTES = 4_000_000, 100_000, 512 << 20
@@ -82,9 +82,9 @@ def score_parts(jobs: Sequence[ScoreJob]) -> list[Path]:
         advance = stack.enter_context(progress("Scoring text", total))
         outputs = []
         for job in jobs:
-            with _Parts(job.scratch, rows=total + 1, size=None) as output:
+            with PartWriter(job.scratch) as output:
                 for posts in _batches(job.part):
-                    output.write(_scored(posts, job, scorers))
+                    output.write(_scored(posts, job, scorers).to_arrow())
                     advance(len(posts))
             outputs.append(output.paths[0])
         return outputs
@@ -103,24 +103,22 @@ def _read(job: ReadJob, advance: Callable[[float], None]) -> Staged:
         "source": file.source,
         "file_digest": None,
     }
-    lacks_ids = False
+    day, lacks_ids = local_day(job.context.timezone), False
     with (
-        _Parts(job.scratch, TEXT_PART_ROWS if from_text else PART_ROWS) as posts,
-        _Parts(job.scratch, PART_ROWS) as rejected,
+        PartWriter(job.scratch, TEXT_PART_ROWS if from_text else PART_ROWS, PART_BYTES) as posts,
+        PartWriter(job.scratch) as rejected,
     ):
         for batch in batches:
-            frame = pl.DataFrame(batch.posts).select(
-                "id",
-                "topic",
-                "created_at",
-                local_day(job.context.timezone),
-                *("text", "author", "sentiment", "intensity"),
-                **{name: pl.lit(value, pl.String) for name, value in constants.items()},
-            )
-            lacks_ids |= frame["id"].has_nulls()
-            posts.write(frame)
-            rejected.write(pl.DataFrame(batch.rejected))
-            advance(len(frame))
+            days = pl.DataFrame(batch.posts.select(["created_at"]))
+            table = batch.posts.add_column(3, "day", days.select(day).to_series().to_arrow())
+            for name, value in constants.items():
+                table = table.append_column(
+                    name, pa.repeat(pa.scalar(value, pa.string()), len(table))
+                )
+            lacks_ids |= table["id"].null_count > 0
+            posts.write(table)
+            rejected.write(batch.rejected)
+            advance(len(table))
     return Staged(reading, posts.paths, rejected.paths, _digest(file.path) if lacks_ids else None)
 
 
@@ -149,43 +147,3 @@ def _scored(posts: pl.DataFrame, job: ScoreJob, scorers: Mapping[str, Any]) -> p
             )
         groups.append(group)
     return pl.concat(groups, how="vertical_relaxed")
-
-
-class _Parts:
-    """Streams frames into Parquet files of bounded size."""
-
-    def __init__(self, folder: Path, rows: int, size: int | None = PART_BYTES) -> None:
-        self.paths: list[Path] = []
-        self._folder, self._most_rows, self._most_bytes = folder, rows, size
-        self._writer: pq.ParquetWriter | None = None
-        self._rows = self._bytes = 0
-
-    def write(self, frame: pl.DataFrame) -> None:
-        for piece in frame.iter_slices(self._most_rows):
-            table = piece.to_arrow()
-            self._opened(table.schema).write_table(table)
-            self._rows, self._bytes = self._rows + len(table), self._bytes + table.nbytes
-            if self._rows >= self._most_rows or self._bytes >= (self._most_bytes or float("inf")):
-                self.__exit__()
-
-    def __enter__(self) -> "_Parts":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._writer:
-            self._writer.close()
-        self._writer, self._rows, self._bytes = None, 0, 0
-
-    def _opened(self, schema: pa.Schema) -> pq.ParquetWriter:
-        if not self._writer:
-            self.paths.append(self._folder / f"{uuid.uuid4().hex}.parquet")
-            self._writer = pq.ParquetWriter(
-                self.paths[-1],
-                schema,
-                compression="zstd",
-                # Dictionaries and statistics of columns that rarely repeat only cost time.
-                use_dictionary=["topic", "day", "scorer", "source", "file_digest"],
-                write_statistics=["topic", "day", "created_at"],
-                store_schema=False,
-            )
-        return self._writer

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from ghvae.store.session import literal, scan
 from ghvae.store.transaction import Transaction
 
@@ -52,11 +55,7 @@ where hash(topic, id, created_at) in (from suspects)
 window same as (partition by topic, id, created_at order by part, row)
 qualify row_number() over same > 1
 """
-_SUSPECTS = """
-select hash(topic, id, created_at) as identity
-from (from staged anti join repeated using (part, row))
-group by identity having count(*) > 1
-"""
+HASHES_AT_ONCE = 4_000_000
 
 
 @dataclass
@@ -120,9 +119,30 @@ def _find_repeats(db: Transaction, parts: Sequence[Path]) -> None:
     (days,) = db.rows("select min(day) as first, max(day) as last from staged")
     stored = _AGAINST_STORED.format(stored=db.source("posts", days["first"], days["last"]))
     db.execute(f"create or replace temp table repeated as {stored}", days)
-    db.execute(f"create or replace temp table suspects as {_SUSPECTS}")
-    if db.value("select count(*) from suspects"):
-        db.execute(f"insert into repeated {_AMONG_STAGED}")
+    total = db.value("select count(*) from staged")
+    if total > db.value("select count(*) from repeated") and len(
+        found := _shared_hashes(db, total)
+    ):
+        db.execute(f"insert into repeated {_AMONG_STAGED}", suspects=found)
+
+
+def _shared_hashes(db: Transaction, total: int) -> pa.Table:
+    """Hashes that several staged posts have. Sorting them is faster than DuckDB's grouping."""
+    # Hashes are uniform, so equal shares of their range make files of equal size.
+    shares = [db.draft(".hashes") for _ in range(total // HASHES_AT_ONCE + 1)]
+    edges = np.array([at * (2**64 // len(shares)) for at in range(1, len(shares))], np.uint64)
+    for batch in db.connection.sql(
+        "select hash(topic, id, created_at) from staged"
+    ).to_arrow_reader():
+        hashes = np.sort(batch[0].to_numpy())
+        for path, piece in zip(shares, np.split(hashes, hashes.searchsorted(edges)), strict=True):
+            with path.open("ab") as file:
+                file.write(piece.data)
+    shared = []
+    for path in shares:
+        hashes = np.sort(np.fromfile(path, np.uint64))
+        shared.append(np.unique(hashes[1:][hashes[1:] == hashes[:-1]]))
+    return pa.table({"hash": np.concatenate(shared)})
 
 
 def _told_apart(db: Transaction, parts: Sequence[Path]) -> list[Path]:

@@ -161,7 +161,8 @@ class Transaction(Session):
 
 def _of_like_size(ascending: list[Part]) -> list[Part]:
     """The smallest parts, up to one that dwarfs them or until they are no longer small."""
-    group, rows, size = [], 0, 0
+    group: list[Part] = []
+    rows = size = 0
     for part in ascending:
         dwarfs = len(group) >= MAX_SMALL_PARTS // 2 and part.rows > rows
         if dwarfs or rows >= SMALL_ROWS or size >= SMALL_BYTES:

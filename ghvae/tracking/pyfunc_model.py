@@ -6,8 +6,9 @@ Old copies run against later releases, so it uses only the public `ghvae.detect`
 from pathlib import Path
 from typing import Any
 
-import mlflow
 import pandas as pd
+from mlflow.models import set_model
+from mlflow.pyfunc.model import PythonModel
 
 import ghvae
 
@@ -28,7 +29,7 @@ OUTPUTS = {
 }
 
 
-class DriftModel(mlflow.pyfunc.PythonModel):
+class DriftModel(PythonModel):
     def load_context(self, context: Any) -> None:
         self.weights = Path(context.artifacts[WEIGHTS]).read_bytes()
 
@@ -36,4 +37,4 @@ class DriftModel(mlflow.pyfunc.PythonModel):
         return ghvae.detect(model_input, self.weights).select(*OUTPUTS).to_pandas()
 
 
-mlflow.models.set_model(DriftModel())
+set_model(DriftModel())

@@ -115,7 +115,7 @@ def _log_numbers(registry: Registry, run_id: str, training: Training) -> None:
         days = {"first_day": str(segments["day"].min()), "last_day": str(segments["day"].max())}
         types = {pl.String: "string", pl.Date: "datetime", pl.Int64: "long", pl.Boolean: "boolean"}
         columns = [
-            {"name": name, "type": types.get(kind.base_type(), "double"), "required": True}  # type: ignore[arg-type]
+            {"name": name, "type": types.get(kind.base_type(), "double"), "required": True}
             for name, kind in segments.schema.items()
         ]
         size = {"num_rows": len(segments), "topics": segments["topic"].n_unique()}

@@ -1,6 +1,7 @@
-"""The pipeline beside its floors. Run all parts, or name some: run ingest scale day detect start."""
+"""The pipeline beside its floors. Arguments choose among: run ingest scale day detect start."""
 
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,10 +16,15 @@ POSTS, TOPICS = 25_000_000, 240
 DUCKDB = """
 import duckdb, sys
 source, copy = sys.argv[1:]
-duckdb.execute(f"copy (from '{source}') to '{copy}'")
-duckdb.sql(f"select topic, created_at::date, count(*), avg(score) from '{copy}' group by all").fetchall()
+db = duckdb.connect()
+db.execute(f"copy (from '{source}') to '{copy}'")
+days = "select topic, epoch_us(created_at) // 86400000000, count(*), avg(score)"
+db.sql(f"{days} from '{copy}' group by all").fetchall()
 """
-POLARS = "import polars as pl, sys; pl.scan_csv(sys.argv[1], try_parse_dates=True).sink_parquet(sys.argv[2])"
+POLARS = """
+import polars as pl, sys
+pl.scan_csv(sys.argv[1], try_parse_dates=True).sink_parquet(sys.argv[2])
+"""
 INGEST = """
 import sys
 from ghvae.config import Settings
@@ -109,8 +115,6 @@ def day(folder):
 
 
 def detect(folder):
-    import subprocess
-
     import ghvae
 
     posts = pl.read_parquet(big_file(folder))

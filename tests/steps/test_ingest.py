@@ -10,6 +10,7 @@ from ghvae.sources.options import ReadOptions
 from ghvae.steps import stage
 from ghvae.steps.ingest import ingest_paths
 from ghvae.steps.publish import running
+from ghvae.store import repeats
 from ghvae.store.home import Home
 from tests.pipeline import configure, real_data, saved, simulated
 
@@ -44,6 +45,7 @@ def test_a_file_loaded_twice_adds_nothing(home, tmp_path):
 
 def test_repeats_are_found_across_the_parts_and_files_of_one_run(home, tmp_path, monkeypatch):
     monkeypatch.setattr(stage, "PART_ROWS", 25)
+    monkeypatch.setattr(repeats, "HASHES_AT_ONCE", 16)
     posts = simulated(3)
     first = saved(pl.concat([posts[:60], posts[:10]]), tmp_path / "a.csv")
     counts = ingest(home, first, saved(posts[40:], tmp_path / "b.csv"))
