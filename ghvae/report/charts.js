@@ -23,12 +23,10 @@ function plot(element, traces, layout, buttons) {
       font: { family: "system-ui, sans-serif", size: 12, color: colour("muted") },
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
-      margin: { l: 48, r: 6, t: 28, b: 42 },
+      margin: { l: 48, r: buttons ? 26 : 6, t: 28, b: 42 },
       legend: {
         orientation: "h",
         x: 0,
-        xref: "container",
-        yref: "paper",
         y: 1,
         yanchor: "bottom",
         itemclick: false,

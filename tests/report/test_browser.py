@@ -90,6 +90,8 @@ def test_a_link_opens_its_event_and_a_phone_needs_no_sideways_scrolling(report, 
 
     expect(page.locator("#topics .event .moods .main-svg").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    plot_areas = page.locator("#attention .nsewdrag").all()
+    assert min(area.bounding_box()["width"] for area in plot_areas) > 200
 
 
 def test_of_500_topics_only_the_open_ones_are_drawn(tmp_path, visit):
