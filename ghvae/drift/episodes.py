@@ -12,6 +12,7 @@ from ghvae.drift.whitening import pooled_covariance
 OPEN, PASSED, SETTLED = "open", "passed", "settled"
 
 SETTLE_DAYS = 7  # a change that holds this long is the new normal
+STEADY = 0.2  # the share of its size by which a change may move in that time, and still hold
 LONGEST_DAYS = 21  # after detection, when even a change that still moves is closed
 LONGEST_LEAD = 14  # days by which a change can have begun before its detection
 MIN_BASELINE = 4  # members that must come before an episode's first day
@@ -97,7 +98,7 @@ def follow(episode: Episode, recent: Recent, drift: bool) -> Episode:
 
     age = today - episode.detected
     out_of_time = age >= LONGEST_DAYS or recent.members.sum() < MIN_BASELINE
-    if out_of_time or _has_held(episode, recent, pull[:, -1]):
+    if out_of_time or _has_held(episode, recent):
         if last - episode.detected < age / 2:
             return replace(episode, last=last, phase=PASSED)
         return _settled(_described(replace(episode, last=today), recent, today), recent)
@@ -121,7 +122,7 @@ def direction(scores: Floats, change: Floats) -> NDArray[np.str_]:
     )
 
 
-def _has_held(episode: Episode, recent: Recent, way: Floats) -> bool:
+def _has_held(episode: Episode, recent: Recent) -> bool:
     """Whether the change is a week old, and has neither grown nor faded over that week."""
     ramp = episode.kind == "ramp"
     since = episode.detected if ramp else episode.started
@@ -129,11 +130,13 @@ def _has_held(episode: Episode, recent: Recent, way: Floats) -> bool:
         return False
     if recent.usable_since(since) < SETTLE_DAYS - 2:
         return False
+    way = np.linalg.solve(recent.to_raw, episode.change)
     precision = recent.precision[:, -SETTLE_DAYS:]
     time = np.arange(SETTLE_DAYS) - (precision @ np.arange(SETTLE_DAYS) / precision.sum(1))[:, None]
     slope = way @ (precision * time * recent.deviation[:, -SETTLE_DAYS:]).sum(1)
-    trend = slope / np.sqrt(way**2 @ (precision * time**2).sum(1) + 1e-9)
-    return bool(-2.5 < trend < (1 if ramp else 2.5))
+    mass = way**2 @ (precision * time**2).sum(1) + 1e-9
+    significant = not -2.5 < slope / np.sqrt(mass) < (1 if ramp else 2.5)
+    return not (significant and abs(slope / mass) * SETTLE_DAYS > STEADY)
 
 
 def _settled(episode: Episode, recent: Recent) -> Episode:

@@ -96,7 +96,7 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
     # A prior that favours small spreads, or noise alone would be read as some spread.
     prior_mean = days / _total(ordinary * precision) * (0.3 + 4 * usual_share)
     between, error = _above_zero(estimate - error**2 / prior_mean, error)
-    thin = usual_share / days
+    thin = usual_share / days * (1 + 12 / days)
     between, tail = between * (1 + THIN_SPREAD * thin), _tail(standard, seen, usual_share) + thin
     return Habits(shear, rhythm.offsets, rhythm.error, between, error, persistence, tail)
 

@@ -11,6 +11,7 @@ from ghvae.drift.episodes import OPEN, PASSED, SETTLED, Episode
 from ghvae.drift.whitening import History
 
 LONG_AGO = -(10**9)
+UNDER_TEST = 10  # the latest days may hold the change that is being sought, so calibrate without
 # An alarm tells of a topic's spread only once it has left the window, or it would hide its repeat.
 BEFORE_WINDOW = np.arange(LOOKBACK_DAYS + 1) < LOOKBACK_DAYS - WINDOW_DAYS
 
@@ -32,6 +33,7 @@ class Timeline:
         self.foreseen = np.zeros(shape, bool)  # scored, and not after an episode's first alarm
         self.held = np.zeros(shape, bool)  # kept out of windows
         self.spent = np.zeros(shape, bool)  # its surprise has been explained by an episode
+        self.incident = np.zeros(shape, bool)  # held as part of an episode that has passed
         self.detected = np.zeros(shape, bool)
         self.normal_since = np.full(len(topics), LONG_AGO)
         self.episodes: dict[int, Episode] = {}  # each topic's latest
@@ -67,6 +69,13 @@ class Timeline:
         days = slice(column - LOOKBACK_DAYS, column + 1)
         count = self.count[rows, None, days]
         ordinary = (count > 0) & ~self.held[rows, None, days]
+        # What has been an incident on one weekday for three weeks running is a rhythm. Left out,
+        # it could never be learned, and would raise an alarm every week.
+        incidents = self.incident[rows, None, days]
+        weeks = incidents[..., :-1].reshape(len(rows), 1, -1, 7)
+        runs = weeks[:, :, 2:] & weeks[:, :, 1:-1] & weeks[:, :, :-2]
+        habitual = incidents & runs.any(2)[..., np.arange(LOOKBACK_DAYS + 1) % 7]
+        ordinary |= habitual & (count > 0)
         return History(
             count,
             self.mean[rows, :, days],
@@ -80,8 +89,8 @@ class Timeline:
 
     def past_surprises(self, rows: Ints, column: int) -> tuple[Floats, Mask]:
         """The lookback's surprises, and which of them came with no alarm behind them."""
-        days = slice(column - LOOKBACK_DAYS, column)
-        fresh_alarm = self.detected[rows, None, days] & ~BEFORE_WINDOW[:-1]
+        days = slice(column - LOOKBACK_DAYS, column - UNDER_TEST)
+        fresh_alarm = self.detected[rows, None, days] & ~BEFORE_WINDOW[: -UNDER_TEST - 1]
         return self.surprise[rows, :, days], self.foreseen[rows, None, days] & ~fresh_alarm
 
     def open_episode(self, row: int) -> Episode | None:
@@ -122,11 +131,13 @@ class Timeline:
             carried = [a * polarity + b * intensity + c for a, b, c in episode.carry]
             self.mean[row, :, earlier] = carried
         else:
-            self.held[row, earlier], self.detected[row, earlier] = True, False
+            self.held[row, earlier] = True
+            self.detected[row, earlier] = self.incident[row, earlier] = False
 
     def _hold_alarms(self, row: int, episode: Episode) -> None:
         """Of an episode that has passed, the days from its first alarm to its end stay out."""
-        self.held[row, self._days(episode.detected, episode.last - self.origin)] = True
+        days = self._days(episode.detected, episode.last - self.origin)
+        self.held[row, days] = self.incident[row, days] = True
 
     def _days(self, first_day: int, last_column: int) -> slice:
         return slice(max(first_day - self.origin, 0), max(last_column + 1, 0))

@@ -13,6 +13,7 @@ from ghvae.model.window import Context, Segments, Window
 RECENT = slice(-WINDOW_DAYS - 1, None)  # the window's days, and the day itself
 WEEKDAY = np.arange(WINDOW_DAYS + 1) % 7
 # Posts get the variance that one stray post would add, so a constant window has a scale.
+# Days of a post or two, which show little of their variance, get more.
 STRAY_POST, FLOOR = 0.25, 1e-6
 LARGEST_WEIGHT = 1000  # posts; a surge must not decide the covariance alone
 
@@ -103,7 +104,8 @@ def pooled_covariance(covariance: Floats, count: Floats) -> tuple[Floats, Floats
     weight = np.clip(count - 1, 0, LARGEST_WEIGHT)
     unbiased = covariance * count / np.maximum(count - 1, 1)
     pooled = (weight * unbiased).sum(-1) / np.maximum(weight.sum(-1), 1)
-    floor = STRAY_POST / count.sum(-1) + FLOOR
+    posts = count.sum(-1)
+    floor = STRAY_POST * (1 / posts + ((count > 0).sum(-1) / posts) ** 2) + FLOOR
     return pooled, (pooled + floor * [1, 0, 1])[..., [[0, 1], [1, 2]]]
 
 

@@ -104,3 +104,11 @@ def test_scoring_warms_up_again_after_a_long_gap():
     statuses = scored([stream])["status"].to_list()
     assert statuses[30:77] == ["sparse"] * 40 + ["warming_up"] * 7
     assert statuses[77] == "stable"
+
+
+def test_a_rhythm_that_begins_later_is_learned_and_not_flagged_for_ever():
+    saturdays = [day for day in range(30, 110) if on(day).weekday() == 5]
+    course = np.isin(np.arange(110), saturdays)
+    streams = many(20, Recipe(2000, days=110, spread=0.04), "shift", 30, 10, course)
+    flagged = (p_values(scored(streams))[:, saturdays] < 0.005).mean(0)
+    assert flagged[0] > 0.9 and flagged[5:].max() <= 0.15

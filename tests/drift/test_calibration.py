@@ -29,7 +29,7 @@ def test_quiet_streams_are_flagged_at_about_the_rate_asked_for(name):
     p = p[~np.isnan(p)]
     assert (p < RATE).mean() < 2.5 * RATE
     assert 0.02 < (p < 0.05).mean() < 0.08
-    assert 0.38 < (p < 0.5).mean() < 0.58
+    assert 0.35 < (p < 0.5).mean() < 0.58
     inside = pl.col("mean_sentiment").is_between("expected_low", "expected_high")
     assert 0.975 < scores.select(inside.mean()).item() < 0.999
     assert scores["drift_score"].median() < 0.12

@@ -70,7 +70,7 @@ def plain_monte_carlo(model, windows, days):
 
 @pytest.mark.parametrize("mixture", [True, False])
 def test_each_term_agrees_with_plain_monte_carlo(mixture):
-    days = posts(COUNTS, levels=[-1.5] * 4 + [1.5] * 4)
+    days = posts(COUNTS, levels=[-2.5] * 4 + [2.5] * 4)
     windows = window(days, DRAWS, persistence=0.3, rhythm=0.5)
     model = disturbed(mixture)
     plain, weights = plain_monte_carlo(model, windows, days)
