@@ -116,7 +116,7 @@ class Upkeep:
             # Off its schedule, the daily flow also does the training that is due.
             parameters = {"scheduled": "retrain" not in behind}
             await self._client.create_flow_run_from_deployment(
-                self._ids["daily"], name="catch-up", parameters=parameters
+                self._ids["daily"], tags=["catch-up"], parameters=parameters
             )
 
     async def thin_out(self) -> None:

@@ -13,6 +13,9 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.pipeline import QUICK_TRAINING
+
+DAYS = 50
 BIN = Path(sys.executable).parent
 GOOD = [
     "love the camera",
@@ -60,11 +63,29 @@ def ask(url, **body):
         return httpx.post(url, json=body, timeout=30).raise_for_status().json()
 
 
-def drop_posts(path, days=70, bad_days=2):
+def scored_on_schedule(home, api):
+    """Whether a run that the scheduler started has written scores and completed."""
+    runs = ask(f"{api}/flow_runs/filter", flow_runs={"state": {"type": {"any_": ["COMPLETED"]}}})
+    scheduled = {run["id"] for run in runs or [] if run["auto_scheduled"]}
+    if not scheduled:
+        return False
+    with home.reading() as db:
+        scoring = db.rows("select prefect_run_id from runs where days_scored > 0")
+    return any(row["prefect_run_id"] in scheduled for row in scoring)
+
+
+def watch_new_folder(home):
+    """Give a served home its source. One that it had at the start would bring a catch-up run."""
+    (home / "inbox").mkdir()
+    drop_posts(home / "inbox/posts.csv")
+    with (home / "ghvae.toml").open("a") as settings:
+        settings.write(f'\n{QUICK_TRAINING}[[sources]]\npath = "inbox"\n')
+
+
+def drop_posts(path, days=DAYS, bad_days=2):
     """Simulated posts up to yesterday, which turn against the battery in the last days."""
     draw, now = random.Random(1), datetime.now(UTC)
-    draft = path.with_name(f".{path.name}")
-    with draft.open("w", newline="") as file:
+    with path.open("w", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(["id", "created_at", "topic", "text"])
         for age in range(days, 0, -1):
@@ -72,4 +93,3 @@ def drop_posts(path, days=70, bad_days=2):
                 texts = BAD if draw.random() < (0.8 if age <= bad_days else 0.15) else GOOD
                 text = f"{draw.choice(texts)} {draw.randrange(10**6)}"
                 rows.writerow([f"{age}-{number}", now - timedelta(days=age), "phones", text])
-    draft.rename(path)

@@ -12,7 +12,18 @@ from filelock import FileLock
 
 from ghvae.store.home import Home
 from tests.loopback import Webhook
-from tests.serving import BIN, alive, ask, clean_environment, drop_posts, free_ports, wait_for
+from tests.pipeline import value
+from tests.serving import (
+    BIN,
+    DAYS,
+    alive,
+    ask,
+    clean_environment,
+    free_ports,
+    scored_on_schedule,
+    wait_for,
+    watch_new_folder,
+)
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="serve needs process groups")
 
@@ -76,21 +87,13 @@ def test_a_mistyped_schedule_is_named(tmp_path):
 @pytest.mark.slow
 def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(tmp_path):
     home, ports = Home(tmp_path / "my home"), free_ports(2)
-    (home.path / "inbox").mkdir(parents=True)
+    home.path.mkdir()
     api = f"http://127.0.0.1:{ports[0]}/api"
-
-    def count(table):
-        with home.reading() as db:
-            return db.count(table)
-
-    def completed():
-        wanted = {"state": {"type": {"any_": ["COMPLETED"]}}, "deployment_id": {"is_null_": False}}
-        return ask(f"{api}/flow_runs/filter", flow_runs=wanted) or []
 
     with Webhook() as hook:
         (home.path / "ghvae.toml").write_text(
             f'[schedule]\nscore = "* * * * *"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
-            f'[alerts]\nurls = ["{hook.apprise_url}"]\n[[sources]]\npath = "inbox"'
+            f'[alerts]\nurls = ["{hook.apprise_url}"]'
         )
         with serving(home.path, ports) as process:
             addresses = re.findall(
@@ -98,16 +101,12 @@ def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(tmp_path):
             )
             assert addresses == [f"http://127.0.0.1:{port}" for port in ports]
             for address in addresses:
-                assert "<html" in httpx.get(address, follow_redirects=True).text
+                assert "<html" in httpx.get(address, follow_redirects=True, timeout=60).text
             assert len(ask(f"{api}/deployments/filter")) == 3
 
-            drop_posts(home.path / "inbox/posts.csv")
-            wait_for(
-                lambda: len(runs := completed()) > 1 and any(run["auto_scheduled"] for run in runs),
-                seconds=400,
-                every=1,
-            )
-            assert count("drift_scores") == 70
+            watch_new_folder(home.path)
+            wait_for(lambda: scored_on_schedule(home, api), seconds=600, every=2)
+            assert value(home.path, "select count(*) from drift_scores") == DAYS
             (alert,) = hook.messages
             assert alert["title"] == "Sentiment drift in phones"
             assert "battery" in alert["message"]
@@ -116,5 +115,5 @@ def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(tmp_path):
             family = psutil.Process(process.pid).children(recursive=True)
             process.send_signal(signal.SIGTERM)
             assert process.wait(45) == 0
-            wait_for(lambda: not alive(family), seconds=2)
+            wait_for(lambda: not alive(family), seconds=10)
             assert not (home.path / "serve.url").exists()

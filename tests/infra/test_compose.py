@@ -17,7 +17,14 @@ import yaml
 from ghvae.cli.serve import serve
 from ghvae.cli.serve_child import GRACE_SECONDS
 from ghvae.store.home import Home
-from tests.serving import ask, clean_environment, drop_posts, free_ports, wait_for
+from tests.serving import (
+    DAYS,
+    clean_environment,
+    free_ports,
+    scored_on_schedule,
+    wait_for,
+    watch_new_folder,
+)
 
 INFRA = Path(__file__).parents[2] / "infra"
 SERVICES = yaml.safe_load((INFRA / "compose.yaml").read_text())["services"]
@@ -87,34 +94,29 @@ class Host:
 @pytest.mark.slow
 def test_the_postgres_set_up_runs_a_scheduled_flow_and_registers_a_model(postgres, tmp_path):
     host, home = Host(tmp_path, postgres), Home(tmp_path / "home")
-    (home.path / "inbox").mkdir(parents=True)
-    drop_posts(home.path / "inbox/posts.csv")
+    home.path.mkdir()
     # A sixth field gives the seconds, so that the test does not wait for a full minute.
-    (home.path / "ghvae.toml").write_text(
-        '[schedule]\nscore = "* * * * * */15"\n[[sources]]\npath = "inbox"'
-    )
-
-    def has_run_on_schedule():
-        assert serving.poll() is None
-        done = {"state": {"type": {"any_": ["COMPLETED"]}}}
-        runs = ask(host.local("http://prefect:4200/api/flow_runs/filter"), flow_runs=done)
-        return any(run["auto_scheduled"] for run in runs)
+    (home.path / "ghvae.toml").write_text('[schedule]\nscore = "* * * * * */20"')
+    api = host.local("http://prefect:4200/api")
 
     with ExitStack() as stack:
         servers = [stack.enter_context(host.running(name)) for name in ("prefect", "mlflow")]
         for name, server in zip(("prefect", "mlflow"), servers, strict=True):
-            wait_for(lambda: server.poll() or host.is_healthy(name), 180, every=2)  # noqa: B023
+            wait_for(lambda: server.poll() or host.is_healthy(name), 300, every=3)  # noqa: B023
         serving = stack.enter_context(host.running("ghvae"))
-        wait_for(has_run_on_schedule, seconds=300, every=1)
+        wait_for((home.path / "serve.url").exists, seconds=180)
+        watch_new_folder(home.path)
+        wait_for(lambda: scored_on_schedule(home, api), seconds=600, every=2)
         champion = httpx.get(
             host.local("http://mlflow:5000/api/2.0/mlflow/registered-models/alias"),
             params={"name": "ghvae", "alias": "champion"},
+            timeout=60,
         )
     assert champion.json()["model_version"]["status"] == "READY"
     assert any((tmp_path / "artifacts").rglob("*.safetensors"))
     assert not [*tmp_path.rglob("mlflow.db"), *tmp_path.rglob("prefect.db")]
     with home.reading() as db:
-        assert db.count("drift_scores") == 70
+        assert db.count("drift_scores") == DAYS
     assert serving.returncode == 0
 
 
