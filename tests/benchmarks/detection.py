@@ -28,7 +28,7 @@ from tests.drift.streams import KINDS, Recipe, p_values, simulate, tables
 RATE = 0.005
 DAYS = 110
 OPTIONS = {"false_alarm_rate": RATE, "min_posts": 5}
-PEER_STREAMS = 20  # the peers read every post, which is slow
+PEER_STREAMS = 10  # the peers read every post, which is slow
 PEER_POSTS = 2000  # a day; larger days are thinned for them
 
 

@@ -112,3 +112,30 @@ def test_a_rhythm_that_begins_later_is_learned_and_not_flagged_for_ever():
     streams = many(20, Recipe(2000, days=110, spread=0.04), "shift", 30, 10, course)
     flagged = (p_values(scored(streams))[:, saturdays] < 0.005).mean(0)
     assert flagged[0] > 0.9 and flagged[5:].max() <= 0.15
+
+
+def lurching(rng, days=90):
+    """Every few days or weeks, another volume and another handful of values, or silence."""
+    counts = []
+    while len(counts) < days:
+        shares = rng.dirichlet(np.full(5, rng.choice([0.02, 0.3, 5])))
+        volume = rng.choice([0, 1, 6, 50, 10**7])
+        counts += list(rng.multinomial(rng.poisson(volume, rng.choice([1, 3, 9, 25])), shares))
+    return Stream(np.linspace(-1, 1, 5), np.array(counts[:days]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("min_posts", "rate"), [(1, 0.2), (5, 0.005)])
+def test_the_wildest_streams_give_finite_rows_and_orderly_events(min_posts, rate):
+    rng = np.random.default_rng(min_posts)
+    streams = [lurching(rng) for _ in range(40)]
+    scores, latents = walked(*tables(streams, min_posts), rate=rate, min_posts=min_posts)
+    for frame in (scores.drop_nulls("p_value"), latents):
+        assert np.isfinite(frame.select(pl.selectors.float()).to_numpy()).all()
+    events = find_events(scores)
+    assert len(events) > 40 and events["size"].is_between(-2.5, 2.5).all()
+    assert (events["started_on"] <= events["detected_on"]).all()
+    assert (events["detected_on"] <= events["ended_on"]).all()
+    assert events.select(
+        (pl.col("ended_on").shift() < pl.col("started_on")).over("topic").all()
+    ).item()
