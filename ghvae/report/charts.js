@@ -3,6 +3,7 @@
 
 const DAY = 86400000;
 const STATUSES = ["warming up", "too few posts", "stable", "warning", "drift"];
+const DIRECTIONS = ["higher", "lower", "more polarised", "more muted"];
 const [SPARSE, WARNING, DRIFT] = [1, 3, 4];
 const SERIES = new Map(
   JSON.parse(document.getElementById("series").textContent).map((series) => [series.topic, series]),
@@ -72,6 +73,7 @@ function describe(series, i) {
   const lines = [
     `<b>${STATUSES[series.status[i]]}</b>, ${series.posts[i].toLocaleString("en")} posts`,
   ];
+  if (series.status[i] >= WARNING) lines.push(`${DIRECTIONS[series.direction[i]]} than expected`);
   if (series.mean[i] !== null) lines.push(`mean ${signed(series.mean[i])}`);
   if (series.low[i] !== null) {
     lines.push(

@@ -15,7 +15,9 @@ from ghvae.drift.explain_campaign import PARTLY
 from ghvae.report import wording
 from ghvae.report.content import RECENT_DAYS, Facts, arrange
 
+# charts.js has the words for these, in the same order.
 STATUSES = ("warming_up", "sparse", "stable", "warning", "drift")
+DIRECTIONS = ("up", "down", "polarised", "muted")
 
 
 def render(facts: Facts) -> str:
@@ -65,6 +67,7 @@ def _series(facts: Facts) -> str:
             low=thousandths("expected_low"),
             high=thousandths("expected_high"),
             status=pl.col("status").cast(pl.Enum(STATUSES)).to_physical(),
+            direction=pl.col("direction").cast(pl.Enum(DIRECTIONS)).to_physical(),
         )
         .sort("topic")
         .write_json()

@@ -35,7 +35,7 @@ limit ?
 _SCORES = """
 select
     topic, day, n_posts, mean_sentiment, expected_sentiment, expected_low, expected_high,
-    volume_ratio, p_value, status
+    volume_ratio, p_value, status, direction
 from {scores}
 join shown using (topic)
 where day between shown.first and shown.last

@@ -87,7 +87,7 @@ def make_home(path, posts, events=()):
                 if(p_value is null, null, 0.3) as expected_sentiment,
                 expected_sentiment - 0.1 as expected_low, expected_sentiment + 0.1 as expected_high,
                 case when p_value is null then 'warming_up' when p is null then 'stable'
-                    else 'drift' end as status
+                    else 'drift' end as status, 'down' as direction
             from posts left join drifted using (topic, day) group by topic, day, p"""
         db.upsert("drift_scores", db.frame(scores, drifted=drifted))
         topics = """

@@ -72,6 +72,7 @@ def test_a_chart_answers_hover_zoom_and_a_click_on_an_event(report, visit):
     page.mouse.move(x, y)
     expect(chart.locator(".hoverlayer")).to_contain_text("Thu 21 Mar 2024")
     expect(chart.locator(".hoverlayer")).to_contain_text("drift, 101 posts")
+    expect(chart.locator(".hoverlayer")).to_contain_text("lower than expected")
 
     page.mouse.down()
     page.mouse.move(x + 200, y, steps=4)
