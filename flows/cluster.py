@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from typing import Any
 
 from ghvae.errors import SettingsError, without_secrets
@@ -31,9 +32,12 @@ def workers_at(address: str | None) -> Iterator[Workers]:
                 "Start the scheduler and its workers, or unset it."
             ) from None
 
+        # Prefect sends the calling task's arguments to the worker, and those cannot be pickled.
+        in_flow = copy_context()
+
         def on_cluster(work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]:
             task = step(work)
-            futures = [runner.submit(task, {"jobs": [job]}) for job in jobs]
+            futures = [in_flow.run(runner.submit, task, {"jobs": [job]}) for job in jobs]
             return [result for future in futures for result in future.result()]
 
         yield on_cluster

@@ -18,6 +18,7 @@ from ghvae.errors import GhvaeError, TrackingError, without_secrets
 
 if TYPE_CHECKING:
     from ghvae.steps.run import Run
+    from ghvae.store.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +47,9 @@ def call_flow(name: str, path: Path, **parameters: Any) -> "Run":
 
             with suppress(TrackingError):  # the flow meets it again, and goes on without MLflow
                 create_store(path)
-        _wait_for(url, embedded.STARTUP_SECONDS, is_ours=not running)
-        return flow(str(path), **parameters)
+        with _prefect_explained(home):
+            _wait_for(url, embedded.STARTUP_SECONDS, is_ours=not running)
+            return flow(str(path), **parameters)
 
 
 def finish(run: "Run") -> None:
@@ -85,6 +87,22 @@ def _loading() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def _prefect_explained(home: "Home") -> Iterator[None]:
+    import httpx
+
+    try:
+        yield
+    except Exception as error:
+        home.require_space()  # Prefect's database is on the same disk, and fails in its own words
+        if not isinstance(error, httpx.HTTPError):
+            raise
+        raise GhvaeError(
+            f"The Prefect server failed during the run ({type(error).__name__}). "
+            "Run again: finished steps are kept."
+        ) from None
 
 
 def _wait_for(url: str, seconds: float, is_ours: bool) -> None:

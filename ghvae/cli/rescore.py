@@ -7,7 +7,7 @@ import click
 
 from ghvae.cli.options import export, flags, home_option
 from ghvae.cli.orchestrate import finish
-from ghvae.config import Settings
+from ghvae.config import Settings, load_settings
 
 SETTINGS = ("false_alarm_rate", "min_posts")
 
@@ -19,11 +19,13 @@ SETTINGS = ("false_alarm_rate", "min_posts")
 @flags(Settings, *SETTINGS)
 def rescore(home: Path, topics: tuple[str, ...], scorer: str | None, **given: Any) -> None:
     """Compute everything again from the stored posts, after a change of settings or scorer."""
+    from ghvae.sentiment.scorers import check_scorer
     from ghvae.steps.publish import publish, running
     from ghvae.steps.rescore import rescore_posts
     from ghvae.store.home import Home
 
     export(given, *SETTINGS)
+    check_scorer(scorer or load_settings(home).scorer)
     Home(home).require()
     with running(home, "rescore") as run:
         changed = rescore_posts(run, topics, scorer)

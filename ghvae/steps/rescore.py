@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from ghvae.errors import InputError
-from ghvae.sentiment.scorers import check_scorer
 from ghvae.steps.build import build_tables
 from ghvae.steps.ingest import warn_of_unread_text
 from ghvae.steps.run import Run
@@ -65,7 +64,6 @@ def _new_scorers(
 ) -> dict[str, str]:
     """The flag moves any topic, though one with labels only by name. The setting moves its own."""
     new = flag or run.settings.scorer
-    check_scorer(new)
 
     def moves(old: str) -> bool:
         if flag:

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import threading
@@ -23,9 +22,7 @@ def cluster(on_prefect, tmp_path):
         def start(module, *arguments):
             command = [sys.executable, "-m", f"distributed.cli.dask_{module}", *LOOPBACK]
             command += ["--scheduler-file", scheduler_file, *arguments]
-            # Workers need not reach Prefect, so they are not told of it.
-            variables = {k: v for k, v in os.environ.items() if k != "PREFECT_API_URL"}
-            process = subprocess.Popen(command, env=variables, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
             stack.callback(process.wait)
             stack.callback(process.kill)
             return process
