@@ -1,7 +1,6 @@
 """Follow a change from its first alarm until it has passed, or has become the new normal."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +49,8 @@ class Episode:
         return max(self.started, self.last - SETTLE_DAYS + 1)
 
 
-class Recent(NamedTuple):
+@dataclass(frozen=True)
+class Recent:
     """One topic's window days and the day itself, in the model's units."""
 
     today: int
@@ -66,7 +66,7 @@ class Recent(NamedTuple):
         return max(day - self.today + WINDOW_DAYS, 0)
 
     def usable_since(self, day: int) -> int:
-        return np.count_nonzero(self.precision[0, self.index(day) :])
+        return int(np.count_nonzero(self.precision[0, self.index(day) :]))
 
 
 def begin(recent: Recent, earliest: int) -> Episode:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import erfcx
 
 from ghvae.drift.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Floats, Mask
-from ghvae.drift.rhythm import WEEKDAYS, fit_rhythm
+from ghvae.drift.rhythm import WEEKDAYS, Rhythm, fit_rhythm
 
 # Each four weeks have a level of their own, so slow wander does not count as spread.
 BLOCKS = np.eye(LOOKBACK_DAYS // WINDOW_DAYS).repeat(WINDOW_DAYS, axis=0)
@@ -24,7 +24,7 @@ PERSISTENCE_PRIOR, PERSISTENCE_PRIOR_STD = 0.25, 0.3
 # A priori, sampling noise is nearly Gaussian and the day-to-day part is not.
 NOISE_TAIL, BETWEEN_TAIL, TAIL_PRIOR_DAYS = 0.02, 0.1, 80
 # On a thin history, persistence and shear are as doubtful as the spread, and act like more of it.
-THIN_SPREAD = np.array([[2.5], [4.5]])
+THIN_SPREAD, THIN_DAYS = np.array([[2.5], [4.5]]), 12
 
 
 class Habits(NamedTuple):
@@ -39,7 +39,17 @@ class Habits(NamedTuple):
     tail: Floats
 
 
-def sheared(values: Floats, shear: Floats) -> Floats:
+class _Fit(NamedTuple):
+    shear: Floats
+    rhythm: Rhythm
+    residual: Floats  # of each day, from its level and its weekday's offset
+    between: Floats  # the day-to-day variance, kept above zero
+    estimate: Floats  # the same, left free to be negative
+    precision: Floats  # of each day
+    free: Floats  # the share of the days' degrees of freedom that is left
+
+
+def _sheared(values: Floats, shear: Floats) -> Floats:
     return np.concatenate([values[:, :1], values[:, 1:] - shear * values[:, :1]], axis=1)
 
 
@@ -48,9 +58,33 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
 
     Without those, every alarm would narrow the spread and bring on the next.
     """
+    days, levels = _total(ordinary), _total(ordinary @ BLOCKS > 0)
+    fit = _fit(mean, count, ordinary, seen, levels)
+    standard = fit.residual * np.sqrt(fit.precision / fit.free)
+    share = ordinary * fit.between * fit.precision  # of a day's variance that is not sampling noise
+    usual_share = _total(share) / days
+    persistence = _persistence(ordinary * standard.clip(-3, 3), np.sqrt(share), levels / days)
+
+    estimate, error = _spread(fit, seen, persistence * usual_share, levels / days)
+    # A prior that favours small spreads, or noise alone would be read as some spread.
+    prior_mean = days / _total(ordinary * fit.precision) * (0.3 + 4 * usual_share)
+    between, error = _above_zero(estimate - error**2 / prior_mean, error)
+    thin = usual_share / days * (1 + THIN_DAYS / days)
+    return Habits(
+        shear=fit.shear,
+        calendar=fit.rhythm.offsets,
+        calendar_error=fit.rhythm.error,
+        between=between * (1 + THIN_SPREAD * thin),
+        between_error=error,
+        persistence=persistence,
+        tail=_tail(standard, seen, usual_share) + thin,
+    )
+
+
+def _fit(mean: Floats, count: Floats, ordinary: Mask, seen: Mask, levels: Floats) -> _Fit:
+    """Fit rhythm, levels and spread in turn, each pass weighting days by the one before."""
     noise = 1 / np.maximum(count, 1)
     days = _total(ordinary)
-    blocks = _total(ordinary @ BLOCKS > 0)
     mean = mean - _total(ordinary * mean) / days
     between = _total(ordinary * mean**2) / days
     precision = 1 / (between + noise)
@@ -59,18 +93,18 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
     shear = np.zeros_like(days, dtype=float)
 
     for done in range(PASSES):
-        rhythm = fit_rhythm(mean - level, weight, ordinary, days - (blocks if done else 1))
+        rhythm = fit_rhythm(mean - level, weight, ordinary, days - (levels if done else 1))
         flat = mean - rhythm.offsets @ WEEKDAYS.T
         level = ((weight * flat) @ BLOCKS / (weight @ BLOCKS + 1e-300)) @ BLOCKS.T
         residual = flat - level
         if done == 0:
             shear = _shear(residual, weight, days)
-            mean, level, residual = (sheared(x, shear) for x in (mean, level, residual))
+            mean, level, residual = (_sheared(x, shear) for x in (mean, level, residual))
             noise = noise * np.concatenate([np.ones_like(shear), 1 + shear**2], axis=1)
             precision = 1 / (between + noise)
 
         # One step of Fisher scoring on the day-to-day variance.
-        free = np.maximum(days - blocks - rhythm.parameters, 1) / days
+        free = np.maximum(days - levels - rhythm.parameters, 1) / days
         square = residual**2 * precision / free
         damping = (ROBUST_DF + 1) / (ROBUST_DF + square)
         counted = seen * precision
@@ -79,26 +113,17 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
         between = np.maximum(estimate, 0.05 * between)
         precision = 1 / (between + noise)
         weight = ordinary * precision / (1 + residual**2 * precision / ROBUST_DF)
+    return _Fit(shear, rhythm, residual, between, estimate, precision, free)
 
-    standard = residual * np.sqrt(precision / free)
-    share = between * precision
-    persistence = _persistence(
-        ordinary * standard.clip(-3, 3), ordinary * np.sqrt(share), blocks / days
-    )
-    usual_share = _total(ordinary * share) / days
-    correlation = persistence * usual_share
+
+def _spread(fit: _Fit, seen: Mask, correlation: Floats, bias: Floats) -> tuple[Floats, Floats]:
+    """The day-to-day variance and its standard error, allowing for correlated days."""
     # The levels that were taken out absorbed more of persistent days than of independent ones.
-    absorbed = np.minimum(2 * correlation / (1 - correlation) * blocks / days, 0.5)
-    information = _total(seen * precision**2)
-    estimate = estimate + absorbed / (1 - absorbed) * _total(seen * precision) / information
-    information *= free * ROBUST_EFFICIENCY * (1 - correlation**2) / (1 + correlation**2)
-    error = np.sqrt(2 / information)
-    # A prior that favours small spreads, or noise alone would be read as some spread.
-    prior_mean = days / _total(ordinary * precision) * (0.3 + 4 * usual_share)
-    between, error = _above_zero(estimate - error**2 / prior_mean, error)
-    thin = usual_share / days * (1 + 12 / days)
-    between, tail = between * (1 + THIN_SPREAD * thin), _tail(standard, seen, usual_share) + thin
-    return Habits(shear, rhythm.offsets, rhythm.error, between, error, persistence, tail)
+    absorbed = np.minimum(2 * correlation / (1 - correlation) * bias, 0.5)
+    information = _total(seen * fit.precision**2)
+    estimate = fit.estimate + absorbed / (1 - absorbed) * _total(seen * fit.precision) / information
+    information *= fit.free * ROBUST_EFFICIENCY * (1 - correlation**2) / (1 + correlation**2)
+    return estimate, np.sqrt(2 / information)
 
 
 def _total(values: Floats | Mask) -> Floats:
@@ -133,7 +158,7 @@ def _persistence(standard: Floats, reach: Floats, bias: Floats) -> Floats:
 
 def _tail(standard: Floats, seen: Mask, share: Floats) -> Floats:
     """One over a Student t's degrees of freedom, from how far the deviations' sizes differ."""
-    size = seen * np.minimum(np.abs(standard), 6)
+    size = np.where(seen, np.abs(standard).clip(0, 6), 0.0)
     days = _total(seen)
     # Geary's ratio, squared and scaled: 1 for a Gaussian, and about 1 + 0.7 / df for a t.
     ratio = 2 / np.pi * days * _total(size**2) / (_total(size) ** 2 + 1e-12)

@@ -64,7 +64,7 @@ def advance(
     result = {row: episodes.wait(episode, today) for row, episode in running.items()}
     if judged is not None:
         drift = judged.p_value < false_alarm_rate
-        for at in np.flatnonzero(drift | ~judged.fresh):
+        for at in np.flatnonzero(drift | ~judged.fresh).tolist():
             row = int(judged.rows[at])
             recent = _recent(timeline, judged, at)
             if row in running:

@@ -68,23 +68,18 @@ class Timeline:
     def history(self, rows: Ints, column: int, members: Mask) -> History:
         days = slice(column - LOOKBACK_DAYS, column + 1)
         count = self.count[rows, None, days]
-        ordinary = (count > 0) & ~self.held[rows, None, days]
-        # What has been an incident on one weekday for three weeks running is a rhythm. Left out,
-        # it could never be learned, and would raise an alarm every week.
-        incidents = self.incident[rows, None, days]
-        weeks = incidents[..., :-1].reshape(len(rows), 1, -1, 7)
-        runs = weeks[:, :, 2:] & weeks[:, :, 1:-1] & weeks[:, :, :-2]
-        habitual = incidents & runs.any(2)[..., np.arange(LOOKBACK_DAYS + 1) % 7]
-        ordinary |= habitual & (count > 0)
+        held = self.held[rows, None, days] & ~_habitual(self.incident[rows, None, days])
+        ordinary = (count > 0) & ~held
+        before_window = np.arange(days.start, column - WINDOW_DAYS)
+        same_normal = before_window >= self.normal_since[rows, None, None]
         return History(
-            count,
-            self.mean[rows, :, days],
-            self.covariance[rows, :, column - WINDOW_DAYS : column + 1],
-            ordinary,
-            ordinary | (self.detected[rows, None, days] & BEFORE_WINDOW),
-            (np.arange(days.start, column - WINDOW_DAYS) >= self.normal_since[rows, None, None])
-            & ordinary[..., : -WINDOW_DAYS - 1],
-            members[:, None],
+            count=count,
+            mean=self.mean[rows, :, days],
+            covariance=self.covariance[rows, :, column - WINDOW_DAYS : column + 1],
+            ordinary=ordinary,
+            seen=ordinary | (self.detected[rows, None, days] & BEFORE_WINDOW),
+            former=ordinary[..., : len(before_window)] & same_normal,
+            members=members[:, None],
         )
 
     def past_surprises(self, rows: Ints, column: int) -> tuple[Floats, Mask]:
@@ -141,3 +136,13 @@ class Timeline:
 
     def _days(self, first_day: int, last_column: int) -> slice:
         return slice(max(first_day - self.origin, 0), max(last_column + 1, 0))
+
+
+def _habitual(incidents: Mask) -> Mask:
+    """Incidents on a weekday that has had one three weeks running, which makes them a rhythm.
+
+    Left out of the history, that rhythm could never be learned, and would alarm every week.
+    """
+    weeks = incidents[..., :-1].reshape(len(incidents), 1, -1, 7)
+    runs = weeks[:, :, 2:] & weeks[:, :, 1:-1] & weeks[:, :, :-2]
+    return incidents & np.take(runs.any(2), np.arange(LOOKBACK_DAYS + 1) % 7, axis=-1)

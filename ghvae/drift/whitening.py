@@ -1,12 +1,13 @@
 """From raw segments to the model's units, in which every topic looks alike."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ghvae.drift.arrays import WINDOW_DAYS, Floats, Mask
-from ghvae.drift.habits import fit_habits
+from ghvae.drift.habits import Habits, fit_habits
 from ghvae.drift.rhythm import WEEKDAYS
 from ghvae.model.window import Context, Segments, Window
 
@@ -18,12 +19,13 @@ STRAY_POST, FLOOR = 0.25, 1e-6
 LARGEST_WEIGHT = 1000  # posts; a surge must not decide the covariance alone
 
 
-class History(NamedTuple):
+@dataclass(frozen=True)
+class History:
     """Some topics' days in raw units, over the lookback and the day to score, which comes last."""
 
     count: Floats  # [topics, 1, days]
     mean: Floats  # [topics, 2, days]
-    covariance: Floats  # [topics, 3, days] of posts: polarity, the cross term, intensity
+    covariance: Floats  # [topics, 3, recent days] of posts: polarity, the cross term, intensity
     ordinary: Mask  # [topics, 1, days] usable and outside every episode
     seen: Mask  # the same, plus the days on which episodes were detected
     former: Mask  # the ordinary days before the window, since the level last changed
@@ -39,7 +41,7 @@ class Whitened(NamedTuple):
 
 
 def whiten(history: History) -> Whitened:
-    count, covariance = history.count[..., RECENT], history.covariance[..., RECENT]
+    count, covariance = history.count[..., RECENT], history.covariance
     members = history.members * count[..., :-1]
     pooled, square = pooled_covariance(covariance[..., :-1], members)
     to_white = np.linalg.inv(np.linalg.cholesky(square))
@@ -62,12 +64,7 @@ def whiten(history: History) -> Whitened:
     scale = np.sqrt(precision / history.members.sum(-1, keepdims=True))
     deviation = (flat - centre) * scale
 
-    older = slice(0, history.former.shape[-1])
-    former_weight = history.former / (
-        habits.between + within / np.maximum(history.count[..., older], 1)
-    )
-    former = to_white @ history.mean[..., older] - habits.calendar @ WEEKDAYS[older].T - centre
-    former, former_precision = _centre(former, former_weight + 1e-12)
+    former, former_precision = _former_level(history, to_white, habits, within)
     moves = (history.members * (flat[..., :-1] - centre) ** 2).max(-1, keepdims=True)
     live = across @ pooled[..., None] + moves > 0.1 * within
 
@@ -88,7 +85,7 @@ def whiten(history: History) -> Whitened:
         persistence=days(habits.persistence),
         tail=days(habits.tail),
         calendar_error=days(habits.calendar_error * scale**2),
-        former=days(former * scale),
+        former=days((former - centre) * scale),
         former_precision=days(former_precision / scale**2),
         live=days(live),
         log_scale=days(np.log(scale * to_white.diagonal(axis1=1, axis2=2)[..., None])),
@@ -107,6 +104,15 @@ def pooled_covariance(covariance: Floats, count: Floats) -> tuple[Floats, Floats
     posts = count.sum(-1)
     floor = STRAY_POST * (1 / posts + ((count > 0).sum(-1) / posts) ** 2) + FLOOR
     return pooled, (pooled + floor * [1, 0, 1])[..., [[0, 1], [1, 2]]]
+
+
+def _former_level(
+    history: History, to_white: Floats, habits: Habits, within: Floats
+) -> tuple[Floats, Floats]:
+    days = slice(history.former.shape[-1])
+    flat = to_white @ history.mean[..., days] - habits.calendar @ WEEKDAYS[days].T
+    variance = habits.between + within / np.maximum(history.count[..., days], 1)
+    return _centre(flat, history.former / variance + 1e-12)
 
 
 def _centre(values: Floats, precision: Floats) -> tuple[Floats, Floats]:

@@ -20,9 +20,9 @@ SPREAD_SCALE = 0.06  # the log of the day-to-day deviation, relative to the topi
 OUTLIER = 2.0  # deviations beyond which a segment's weight falls off (Huber)
 CHANGE_ODDS = 0.001  # that the level changes on a given day
 CHANGE_VARIANCE = 4.0  # of such a change
-WANDER_VARIANCE = 0.25
-SAME = 1.0
-TINY = 1e-4
+STEADY_LOG_ODDS = 1.0  # that the window's level is that of the weeks before it
+WANDER_VARIANCE = 0.25  # of the difference, where it is not
+TINY = 1e-4  # a precision that stands in for none, and survives single-precision sums
 
 
 class Estimate(NamedTuple):
@@ -55,16 +55,11 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
     level_variance = 1 / (precision / redundancy + LEVEL_SCALE**-2)
     level = total / redundancy * level_variance
 
-    # If the whole window agrees with the weeks before it, they sharpen its level.
     first = present * (members == members[:, :1])
-    gap = context.former - level[:, :1]
-    gap_variance = level_variance[:, :1] + redundancy[:, :1] / context.former_precision
-    same = torch.sigmoid(SAME - _change_evidence(gap, gap_variance, WANDER_VARIANCE))
-    gain = level_variance[:, :1] / gap_variance
-    level = level + first * (same * gain * gap)
-    level_variance = level_variance + first * (
-        same * gain * ((1 - same) * gain * gap**2 - level_variance[:, :1])
+    pull, shift, sharpening = _towards_former(
+        level[:, :1], level_variance[:, :1], redundancy[:, :1], context
     )
+    level, level_variance = level + first * shift, level_variance + first * sharpening
 
     rhythm, rhythm_std = _posterior(
         RHYTHM_SCALE * weight * past.calendar * residual,
@@ -84,7 +79,7 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
         first,
         level.clamp(-3, 3),
         (step * torch.rsqrt(doubt)).clamp(-4, 4) / 2,
-        first * (gain * gap * 3).clamp(-2, 2),
+        first * (3 * pull).clamp(-2, 2),
         recent_excess / (days + 4),
     ]
     return Estimate(
@@ -96,6 +91,20 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
         first,
         torch.cat(features, -1),
     )
+
+
+def _towards_former(
+    level: Tensor, variance: Tensor, redundancy: Tensor, context: Context
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Where the whole window agrees with the weeks before it, they sharpen its level.
+
+    Returns their pull if the level is certainly the same, then the change of level and variance.
+    """
+    gap = context.former - level
+    gap_variance = variance + redundancy / context.former_precision
+    same = torch.sigmoid(STEADY_LOG_ODDS - _change_evidence(gap, gap_variance, WANDER_VARIANCE))
+    gain = variance / gap_variance
+    return gain * gap, same * gain * gap, same * gain * ((1 - same) * gain * gap**2 - variance)
 
 
 def _change_evidence(step: Tensor, doubt: Tensor, variance: float) -> Tensor:

@@ -29,7 +29,7 @@ class Residual(nn.Module):
         """`shared` holds inputs that are the same along the second axis, to save repeating them."""
         own = torch.cat(features, -1)
         width = own.shape[-1]
-        bias = self.hidden_bias
+        bias: Tensor = self.hidden_bias
         if shared is not None:
             bias = bias + shared @ self.hidden[width:]
         hidden = (own @ self.hidden[:width]).add_(bias).relu_()

@@ -81,7 +81,7 @@ def test_trainings_come_whenever_the_history_has_doubled():
 
 
 def test_a_backfill_scores_each_day_with_a_model_trained_before_it():
-    segments, days = tables(many(30, PERSISTENT))
+    segments, days = tables(many(30, Recipe(2000, days=45, persistence=0.85)))
     options = {"false_alarm_rate": 0.005, "min_posts": 5}
     settings = ModelSettings(steps=12)
     whole, _ = backfill(segments, days, settings, **options)

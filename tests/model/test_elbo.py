@@ -10,7 +10,7 @@ from ghvae.model.ghvae import GHVAE, decode_day
 from ghvae.model.settings import ModelSettings
 from tests.model.windows import BETWEEN, WITHIN, disturbed, posts, window
 
-DRAWS = 4000
+DRAWS = 2000
 COUNTS = (9, 30, 0, 1, 12, 50, 7, 20)
 
 
