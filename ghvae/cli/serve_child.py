@@ -34,6 +34,7 @@ class Child:
         self._command, self._variables = command, variables
         self._pause = FIRST_PAUSE_SECONDS
         self._restart_at: float | None = None
+        self._probed_at, self._unanswered = 0.0, 0
 
     def __enter__(self) -> Self:
         self._start()

@@ -95,8 +95,8 @@ class Api:
         with suppress(ValueError, RecursionError):
             answer = json.loads(body.decode(errors="replace"))
         if not response.is_success:
-            error = answer.get("error", "") if isinstance(answer, dict) else ""
-            raise Refusal(self.server, status, "".join(filter(str.isprintable, str(error)[:200])))
+            cause = str(answer.get("error", "")) if isinstance(answer, dict) else ""
+            raise Refusal(self.server, status, "".join(c for c in cause[:200] if c.isprintable()))
         if answer is None:
             raise _Transient("an answer that is not JSON")
         return answer
