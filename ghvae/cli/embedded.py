@@ -12,6 +12,8 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 STARTUP_SECONDS = 600
@@ -42,17 +44,21 @@ def start() -> str:
     return f"{origin}/api"
 
 
-def _serve(listener: socket.socket) -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    folder = Path(os.environ["PREFECT_HOME"])
+@contextmanager
+def creating_database(folder: Path) -> Iterator[None]:
+    """Start Prefect's database afresh if its first migrations were cut short: it never opens."""
     folder.mkdir(parents=True, exist_ok=True)
-    # A kill during the first migrations leaves a database that never opens again.
     unfinished = folder / ".creating"
     if unfinished.exists() or not (folder / "prefect.db").exists():
         unfinished.touch()
         for leftover in folder.glob("prefect.db*"):
             leftover.unlink()
+    yield
+    unfinished.unlink(missing_ok=True)
 
+
+def _serve(listener: socket.socket) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.disable()  # collecting during these imports takes seconds and frees little
     import uvicorn
     from prefect.server.api.server import create_app
@@ -61,8 +67,8 @@ def _serve(listener: socket.socket) -> None:
     app = create_app(ephemeral=True)
 
     async def run() -> None:
-        await provide_database_interface().create_db()
-        unfinished.unlink(missing_ok=True)
+        with creating_database(Path(os.environ["PREFECT_HOME"])):
+            await provide_database_interface().create_db()
         gc.enable()
         await uvicorn.Server(uvicorn.Config(app, log_level="critical")).serve([listener])
 

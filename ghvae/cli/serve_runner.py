@@ -16,7 +16,7 @@ CONNECT_SECONDS = 30
 
 
 @click.command()
-@click.option("--prepare", is_flag=True, help="Only check the settings and create MLflow's store.")
+@click.option("--prepare", is_flag=True, help="Only check the settings; print the experiment's id.")
 @click.option("--shared", is_flag=True, help="The Prefect server may have other homes' flows.")
 @home_option
 def _main(home: Path, prepare: bool, shared: bool) -> None:
@@ -25,7 +25,7 @@ def _main(home: Path, prepare: bool, shared: bool) -> None:
         settings = load_settings(home)
         if prepare:
             _check(settings)
-            _create_mlflow_store(home)
+            _prepare_mlflow(home)
         else:
             _run(home, settings, shared)
     except GhvaeError as error:
@@ -50,13 +50,12 @@ def _check(settings: Settings) -> None:
         destination.check()
 
 
-def _create_mlflow_store(home: Path) -> None:
-    """MLflow's server would create it in place, where a kill leaves half a database."""
-    if not (home / "mlflow.db").exists():  # spares the import
-        from ghvae.tracking.registry import create_store
+def _prepare_mlflow(home: Path) -> None:
+    """MLflow's server would create its database in place, where a kill leaves half of one."""
+    from ghvae.tracking.registry import Registry
 
-        with suppress(TrackingError):  # the flows meet it again, and go on without MLflow
-            create_store(home)
+    with suppress(TrackingError):  # the flows meet it again, and go on without MLflow
+        click.echo(Registry(home).experiment_id)
 
 
 def _run(home: Path, settings: Settings, shared: bool) -> None:

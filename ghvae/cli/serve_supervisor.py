@@ -19,6 +19,7 @@ from urllib.parse import quote
 import click
 
 from ghvae import environment
+from ghvae.cli.embedded import creating_database
 from ghvae.cli.serve_child import Child
 from ghvae.config import load_settings
 from ghvae.errors import GhvaeError, HomeError, without_secrets
@@ -63,12 +64,16 @@ def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
         mlflow = None if their_mlflow else _mlflow(home, mlflow_port)
         # A command that comes meanwhile waits, and then uses our server instead of its own.
         with Home(home).locked():
-            children = _start(home, prefect, mlflow, stack)
+            children, experiment = _start(home, prefect, mlflow, stack)
 
         if not settings.sources:
             log.warning("%s names no [[sources]], so no post will come in.", home / "ghvae.toml")
         click.echo(f"Prefect  {without_secrets(prefect_url).rstrip('/').removesuffix('/api')}")
         click.echo(f"MLflow   {without_secrets(mlflow_url)}")
+        if experiment and mlflow_url.startswith("http"):
+            # Whatever an experiment's tags say, a new browser opens it in the GenAI view.
+            view = f"#/experiments/{experiment}/runs?workflowType=machine_learning"
+            click.echo(f"Review   {without_secrets(mlflow_url).rstrip('/')}/{view}")
         for name in settings.schedule.__struct_fields__:
             click.echo(f"{name:<8} {getattr(settings.schedule, name)}  ({settings.timezone})")
         click.echo(f"Serving {home}. Stop with Ctrl-C.")
@@ -80,15 +85,16 @@ def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
 
 def _start(
     home: Path, prefect: Child | None, mlflow: Child | None, stack: ExitStack
-) -> list[Child]:
-    """Bring up our own servers and then the runner. The stack stops them in reverse."""
+) -> tuple[list[Child], str]:
+    """Bring up our servers and then the runner. Return them, and the MLflow experiment's id."""
     log.info("Starting; the first time can take a minute.")
     folder = Path(os.environ["PREFECT_HOME"])
     command = [*PYTHON, "ghvae.cli.serve_runner", "--home", str(home)]
-    with _creating_database(folder) if prefect else nullcontext():
+    with creating_database(folder) if prefect else nullcontext():
         if prefect:
             stack.enter_context(prefect)
-        if subprocess.run([*command, "--prepare"], check=False).returncode:
+        prepared = subprocess.run([*command, "--prepare"], stdout=subprocess.PIPE, text=True)
+        if prepared.returncode:
             raise click.exceptions.Exit(1)  # it has said why
         if mlflow:
             stack.enter_context(mlflow)
@@ -103,20 +109,7 @@ def _start(
         raise GhvaeError("The schedules could not be started; the cause is above.")
     if mlflow and not _came_up(mlflow):
         log.warning("The MLflow UI did not start. The schedules do not need it.")
-    return [child for child in (prefect, mlflow, runner) if child]
-
-
-@contextmanager
-def _creating_database(folder: Path) -> Iterator[None]:
-    """Start Prefect's database afresh if its first migrations were cut short: it never opens."""
-    folder.mkdir(parents=True, exist_ok=True)
-    unfinished = folder / ".creating"  # the embedded server keeps the same mark
-    if unfinished.exists() or not (folder / "prefect.db").exists():
-        unfinished.touch()
-        for leftover in folder.glob("prefect.db*"):
-            leftover.unlink()
-    yield
-    unfinished.unlink(missing_ok=True)
+    return [child for child in (prefect, mlflow, runner) if child], prepared.stdout.strip()
 
 
 def _prefect(port: int) -> Child:

@@ -115,7 +115,7 @@ class Registry:
     def _experiment(self, artifacts: str | None, home: Path | None) -> str:
         experiment = self.client.get_experiment_by_name(NAME)
         if experiment is None:
-            tags = {"mlflow.experimentKind": "custom_model_development"}  # the UI's training view
+            tags = {"mlflow.experimentKind": "custom_model_development"}
             return self.client.create_experiment(NAME, artifacts, tags)
         if experiment.lifecycle_stage == "deleted":
             self.client.restore_experiment(experiment.experiment_id)

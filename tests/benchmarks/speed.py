@@ -35,7 +35,9 @@ from ghvae.store.home import Home
 ingest_paths(Run(Home(sys.argv[2]), Settings(), "ingest"), [sys.argv[1]], ReadOptions())
 """
 NANNYML = """
-import sys, time, nannyml, pandas as pd
+import os, sys, time
+os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"
+import nannyml, pandas as pd
 posts = pd.read_parquet(sys.argv[1], columns=["created_at", "topic", "score"])
 posts["created_at"] = posts["created_at"].dt.tz_localize(None)
 started = time.perf_counter()

@@ -102,6 +102,7 @@ def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(tmp_path):
             assert addresses == [f"http://127.0.0.1:{port}" for port in ports]
             for address in addresses:
                 assert "<html" in httpx.get(address, follow_redirects=True, timeout=60).text
+            assert "/#/experiments/1/runs?workflowType=machine" in process.stdout.readline()
             assert len(ask(f"{api}/deployments/filter")) == 3
 
             watch_new_folder(home.path)
