@@ -23,6 +23,9 @@ REACH = (SHAPES.sum(0) ** 2 / (SHAPES**2).sum(0) - 1) / (WEEK - 1)
 NULL = np.array(
     [(-1, 0), (0, 0.06), (0.3, 0.19), (0.6, 0.4), (1, 0.77), (2, 1.81), (5, 4.96), (690, 690)]
 )
+# Real topics have more wild days than sixteen weeks can show. So below a p-value of 0.05, the
+# log of theory's p-value counts for a little less.
+TAIL_FROM, TAIL_SLOPE = 3.0, 0.87
 
 
 def shape_variance(surprise: Floats, counted: Mask) -> Floats:
@@ -41,4 +44,5 @@ def shape_variance(surprise: Floats, counted: Mask) -> Floats:
 
 
 def p_value(strength: Floats) -> Floats:
-    return np.exp(-rounded(np.interp(strength, *NULL.T)))
+    theory = np.interp(strength, *NULL.T)
+    return np.exp(-rounded(theory - (1 - TAIL_SLOPE) * np.maximum(theory - TAIL_FROM, 0)))

@@ -45,7 +45,8 @@ def _event(topic: str, episode: Episode, p_value: float, followed: bool) -> dict
     brief = phase == PASSED and episode.last - episode.started + 1 < SETTLE_DAYS
     kind = "spike" if brief else episode.kind
     of_intensity = episode.direction in ("polarised", "muted")
-    size = episode.change[of_intensity]
+    widest = 1 if of_intensity else 2  # a fitted ramp can overshoot the scale
+    size = min(max(episode.change[of_intensity], -widest), widest)
     started, last = from_day_number(episode.started), from_day_number(episode.last)
     if phase == PASSED:
         when = f"on {started}" if started == last else f"from {started} to {last}"

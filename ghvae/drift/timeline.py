@@ -11,6 +11,7 @@ from ghvae.drift.episodes import OPEN, PASSED, SETTLED, Episode
 from ghvae.drift.whitening import History
 
 LONG_AGO = -(10**9)
+FREQUENT = 4  # episodes within a window
 UNDER_TEST = 10  # the latest days may hold the change that is being sought, so calibrate without
 # An alarm tells of a topic's spread only once it has left the window, or it would hide its repeat.
 BEFORE_WINDOW = np.arange(LOOKBACK_DAYS + 1) < LOOKBACK_DAYS - WINDOW_DAYS
@@ -68,8 +69,9 @@ class Timeline:
     def history(self, rows: Ints, column: int, members: Mask) -> History:
         days = slice(column - LOOKBACK_DAYS, column + 1)
         count = self.count[rows, None, days]
-        held = self.held[rows, None, days] & ~_habitual(self.incident[rows, None, days])
-        ordinary = (count > 0) & ~held
+        detected = self.detected[rows, None, days]
+        habitual = _habitual(self.incident[rows, None, days], detected)
+        ordinary = (count > 0) & (habitual | ~self.held[rows, None, days])
         before_window = np.arange(days.start, column - WINDOW_DAYS)
         same_normal = before_window >= self.normal_since[rows, None, None]
         return History(
@@ -77,7 +79,7 @@ class Timeline:
             mean=self.mean[rows, :, days],
             covariance=self.covariance[rows, :, column - WINDOW_DAYS : column + 1],
             ordinary=ordinary,
-            seen=ordinary | (self.detected[rows, None, days] & BEFORE_WINDOW),
+            seen=ordinary | (detected & BEFORE_WINDOW),
             former=ordinary[..., : len(before_window)] & same_normal,
             members=members[:, None],
         )
@@ -138,11 +140,13 @@ class Timeline:
         return slice(max(first_day - self.origin, 0), max(last_column + 1, 0))
 
 
-def _habitual(incidents: Mask) -> Mask:
-    """Incidents on a weekday that has had one three weeks running, which makes them a rhythm.
+def _habitual(incidents: Mask, detected: Mask) -> Mask:
+    """Incidents that keep coming: on one weekday for three weeks running, or often on any.
 
-    Left out of the history, that rhythm could never be learned, and would alarm every week.
+    Left out of the history, such a habit could never be learned, and would alarm for ever.
     """
     weeks = incidents[..., :-1].reshape(len(incidents), 1, -1, 7)
     runs = weeks[:, :, 2:] & weeks[:, :, 1:-1] & weeks[:, :, :-2]
-    return incidents & np.take(runs.any(2), np.arange(LOOKBACK_DAYS + 1) % 7, axis=-1)
+    weekly = np.take(runs.any(2), np.arange(LOOKBACK_DAYS + 1) % 7, axis=-1)
+    frequent = (detected & ~BEFORE_WINDOW).sum(-1, keepdims=True) >= FREQUENT
+    return incidents & (weekly | frequent)

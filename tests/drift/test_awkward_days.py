@@ -133,7 +133,7 @@ def test_the_wildest_streams_give_finite_rows_and_orderly_events(min_posts, rate
     for frame in (scores.drop_nulls("p_value"), latents):
         assert np.isfinite(frame.select(pl.selectors.float()).to_numpy()).all()
     events = find_events(scores)
-    assert len(events) > 40 and events["size"].is_between(-2.5, 2.5).all()
+    assert len(events) > 40 and events["size"].is_between(-2, 2).all()
     assert (events["started_on"] <= events["detected_on"]).all()
     assert (events["detected_on"] <= events["ended_on"]).all()
     assert events.select(

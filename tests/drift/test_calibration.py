@@ -41,7 +41,8 @@ def test_the_first_weeks_are_not_a_storm_of_alarms():
 
 
 @pytest.mark.parametrize("dimensions", [1, 2])
-def test_under_theory_p_values_are_uniform(dimensions):
+def test_under_theory_p_values_are_uniform(dimensions, monkeypatch):
+    monkeypatch.setattr("ghvae.drift.calibration.TAIL_SLOPE", 1)
     draws = 100_000
     surprise = np.random.default_rng(0).standard_normal((draws, 2, SPAN))
     surprise[:, dimensions:] = 0
