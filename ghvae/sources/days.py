@@ -1,0 +1,148 @@
+"""What is left of a written time once its clock is taken out: the day, and perhaps a zone.
+
+A file has few distinct ones, so they are read one by one.
+"""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+Order = Literal["dmy", "mdy", "ymd"]
+
+CLOCK = "\x1f"  # stands where the clock was
+
+_MONTH_NAMES = """
+    january januar janvier enero janeiro gennaio januari janner
+    february februar fevrier febrero fevereiro febbraio februari
+    march marz mrz mars marzo marco maart mrt
+    april avril abril aprile
+    may mai mayo maio maggio mei
+    june juni juin junio junho giugno
+    july juli juillet julio julho luglio
+    august aout agosto augustus
+    september septembre septiembre setembro settembre
+    october oktober octobre octubre outubro ottobre
+    november novembre noviembre novembro
+    december dezember decembre diciembre dezembro dicembre
+"""
+_MONTHS = [line.split() for line in _MONTH_NAMES.strip().splitlines()]
+_FILLER = re.compile(
+    r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|at|of|on|the|st|nd|rd|th|t|de|um|uhr"
+    r"|a|las|er|h|mo|di|mi|do|fr|sa|so|(mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    r"|(lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miercoles|jueves|viernes|sabado"
+    r"|domingo|[年月日号년월일]|日?(星期|周).|日?.曜日"
+)
+_HOURS_BY_ZONE = {
+    **{"z": 0, "utc": 0, "ut": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2},
+    **{"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9},
+    **{"aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "edt": -4, "est": -5, "cdt": -5},
+    **{"mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10},
+}
+_SHARED_ZONES = ("cst", "ist", "ast")  # each is the name of several zones
+_HALF_DAY = re.compile(
+    rf"(?<={CLOCK})\s*(?:(a\.? ?m\b\.?)|(p\.? ?m\b\.?))"
+    "|(上午|凌晨|早上|午前|오전)|(下午|晚上|中午|午後|오후)"
+)
+_OFFSET = re.compile(rf"{CLOCK}\s*(?:utc|gmt)?\s*([-+−])(\d\d?)(?::?(\d\d))?(?!\d)")
+_RELATIVE = re.compile(r"[a-z] ago$|today|yesterday|just now|前|刚刚|今天|昨天")
+
+# What can be wrong with a time.
+UNREADABLE = "is unreadable"
+NO_YEAR = "has no year; add --year"
+RELATIVE = "is relative to an unknown moment; export whole dates"
+SHARED_ZONE = "names one of several zones; add --timezone"
+NO_SUCH_DAY = "is on no day of the calendar"
+
+
+class Day(NamedTuple):
+    """`readings` has one date, under None, unless the order of its numbers is open."""
+
+    readings: dict[Order | None, date]
+    offset: int | None = None  # seconds ahead of UTC
+    afternoon: bool | None = None  # None on a 24-hour clock
+    fault: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.readings) and None not in self.readings
+
+
+def read_day(written: str, year: int | None, zone: ZoneInfo) -> Day:
+    text = unicodedata.normalize("NFKD", written[:100]).casefold()
+    text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
+    afternoon = offset = None
+    if half := _HALF_DAY.search(text):
+        afternoon, text = bool(half[2] or half[4]), text.replace(half[0], "", 1)
+    if _RELATIVE.search(text):
+        return Day({}, fault=RELATIVE)
+    if found := _OFFSET.search(text):
+        hours, minutes = int(found[2]), int(found[3] or 0)
+        if hours > 14 or minutes > 59:
+            return Day({}, fault=UNREADABLE)
+        offset = (1 if found[1] == "+" else -1) * (3600 * hours + 60 * minutes)
+        text = re.sub(r"\(.*\)|\[.*\]", "", text.replace(found[0], " "))  # the zone's name
+
+    month = None
+    for word in re.findall(r"[^\W\d_]+", text):
+        if _FILLER.fullmatch(word):
+            continue
+        if word in _HOURS_BY_ZONE or word in _SHARED_ZONES:
+            offset = _named_offset(word, zone) if offset is None else offset
+            if offset is None:
+                return Day({}, fault=SHARED_ZONE)
+        elif month or not (month := _month(word)):
+            return Day({}, fault=UNREADABLE)
+
+    numbers = re.findall(r"[0-9]+", text)
+    if len(numbers) == 1 and len(numbers[0]) == 8:
+        numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
+    year_first = bool(re.search("[月월]", text))
+    if len(numbers) == (1 if month else 2) and all(len(number) <= 2 for number in numbers):
+        if year is None:
+            return Day({}, fault=NO_YEAR)
+        numbers = [str(year), *numbers] if year_first else [*numbers, str(year)]
+    if len(numbers) != (2 if month else 3):
+        return Day({}, fault=UNREADABLE)
+    readings = _readings(numbers, month, year_first)
+    return Day(readings, offset, afternoon, None if readings else NO_SUCH_DAY)
+
+
+def _readings(numbers: list[str], month: int | None, year_first: bool) -> dict[Order | None, date]:
+    year_first = year_first or len(numbers[0]) == 4
+    first, second, third = numbers[0], str(month or numbers[1]), numbers[-1]
+    ways: dict[Order | None, tuple[str, str, str]]
+    if year_first:
+        ways = {None: (first, second, third)}
+    elif month:
+        ways = {None: (third, second, first)}
+    else:
+        ways = {"dmy": (third, second, first), "mdy": (third, first, second)}
+        ways["ymd"] = (first, second, third)
+    readings = {}
+    for order, (y, m, d) in ways.items():
+        if (len(y) == 4 or (len(y) == 2 and len(d) <= 2)) and len(d) <= 2:
+            century = 0 if len(y) == 4 else 1900 if int(y) >= 69 else 2000  # as POSIX has it
+            with suppress(ValueError, OverflowError):
+                readings[order] = date(century + int(y), int(m), int(d))
+    return readings
+
+
+def _month(word: str) -> int | None:
+    months = [
+        number
+        for number, names in enumerate(_MONTHS, 1)
+        if len(word) >= 3 and any(name.startswith(word) for name in names)
+    ]
+    return months[0] if len(months) == 1 else None
+
+
+def _named_offset(name: str, zone: ZoneInfo) -> int | None:
+    """The source's own zone has the first claim on an abbreviation."""
+    for month in (1, 7):
+        moment = datetime(2020, month, 15, tzinfo=zone)
+        if (moment.tzname() or "").lower() == name and (offset := moment.utcoffset()) is not None:
+            return int(offset.total_seconds())
+    return 3600 * _HOURS_BY_ZONE[name] if name in _HOURS_BY_ZONE else None

@@ -1,0 +1,58 @@
+"""Public files as their owners saved them."""
+
+from pathlib import Path
+
+import pytest
+
+from ghvae.errors import InputError
+from ghvae.sources.batch import Context
+from tests.sources.reading import read, utc
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+
+pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real files are not in {DATA}")
+
+
+@pytest.mark.parametrize(
+    ("name", "records", "distinct", "rejected", "sentiment_from"),
+    [
+        ("meta_tweets.jsonl.gz", 26_415, 26_415, 0, "text"),
+        ("market_scores.parquet", 261_786, 261_786, 0, "score"),
+        ("duolingo_reddit.csv", 3_635, 3_635, 0, "text"),
+        ("airline_tweets.csv", 14_640, 14_485, 0, "label"),
+        ("airline_tweets_from_excel.csv", 14_640, 14_485, 0, "label"),
+        ("platforms/x_v1.jsonl", 74, 74, 0, "text"),
+        ("platforms/x_v2_pages.jsonl", 100, 100, 0, "text"),
+        ("platforms/x_v2_stream.jsonl", 8, 7, 1, "text"),
+        ("platforms/RC_2006-01.zst", 3_666, 3_666, 0, "text"),
+        ("platforms/mastodon_statuses.json", 48, 48, 0, "text"),
+        ("platforms/bluesky_jetstream.ndjson", 10, 3, 0, "text"),
+    ],
+)
+def test_counts(name, records, distinct, rejected, sentiment_from):
+    result = read(DATA / name)
+    assert result.reading.records == records
+    assert result.posts.n_unique(["topic", "id", "created_at"]) == distinct
+    assert (result.rejected.height, result.reading.sentiment_from) == (rejected, sentiment_from)
+
+
+def test_a_trip_through_excel_keeps_times_topics_and_labels():
+    original = read(DATA / "airline_tweets.csv", topic_column="airline")
+    saved = read(DATA / "airline_tweets_from_excel.csv", topic_column="airline", timezone="PST8PDT")
+    for column in ("created_at", "topic", "sentiment"):
+        assert saved[column] == original[column]
+    assert len(set(saved["topic"])) == 6
+    assert not saved.posts["text"].str.starts_with("=@").any()
+
+
+def test_reddits_epochs_beat_its_times_without_a_zone():
+    result = read(DATA / "duolingo_reddit.csv", context=Context(timezone="Asia/Tokyo"))
+    assert result["created_at"][0] == utc(2025, 1, 30, 22, 51)
+
+
+def test_weibo_needs_only_its_year():
+    with pytest.raises(InputError, match="--year"):
+        read(DATA / "weibo.csv")
+    result = read(DATA / "weibo.csv", year=2020)
+    assert (result.posts.height, result.posts["text"].null_count()) == (10_000, 37)
+    assert "GB18030" in result.warned
