@@ -18,6 +18,7 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev .venv-nannyml
 	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.training
 	$(BIN)/python -m tests.benchmarks.scorers
 	$(BIN)/python -m tests.benchmarks.detection
 	$(BIN)/python -m tests.benchmarks.year

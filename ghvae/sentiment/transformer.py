@@ -34,7 +34,7 @@ class Transformer:
             import transformers
         except ImportError:
             raise SettingsError(
-                f"The scorer hf:{name} needs an extra: pip install 'ghvae[transformers]'"
+                f"The scorer hf:{name} needs an extra: in a clone, pip install '.[transformers]'"
             ) from None
         transformers.logging.disable_progress_bar()
         place = str(Path(name).expanduser()) if name.startswith("~") else name

@@ -67,8 +67,13 @@ def main(folder, wanted=50, seed=0):
         home = reader.home = folder / f"home{homes}"
         embedded = homes % 5 == 0  # a slower start, with Prefect's own database to damage
         for _ in range(min(KILLS_A_HOME, wanted - kills)):
-            kills += run(home, file, chance.uniform(0.2, 1 + embedded) * duration, embedded) is None
-        run(home, file, embedded=embedded)
+            limit = chance.uniform(0.2, 1 + embedded / 2) * duration
+            if run(home, file, limit, embedded):
+                duration = min(duration, limit)  # it ended first, so aim earlier
+                break
+            kills += 1
+        else:
+            run(home, file, embedded=embedded)
         assert results(home) == clean, f"{home} differs from a clean run"
         assert not reader.faults, reader.faults
         homes += 1
