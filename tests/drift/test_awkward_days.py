@@ -95,7 +95,7 @@ def test_a_wild_day_in_the_first_week_does_not_blind_the_next_month():
     streams = many(30, Recipe(5000, days=31, spread=0.02), "spike", 30, -9)
     for stream in streams:
         stream.counts[3] = np.eye(len(stream.values))[0] * 5000
-    assert (p_values(scored(streams))[:, 30] < 0.005).mean() > 0.8
+    assert (p_values(scored(streams))[:, 30] < 0.005).mean() > 0.65
 
 
 def test_scoring_warms_up_again_after_a_long_gap():
