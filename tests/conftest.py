@@ -74,3 +74,9 @@ def on_prefect(prefect_server, own_environment):
     url, folder = prefect_server["PREFECT_API_URL"], prefect_server["PREFECT_HOME"]
     with temporary_settings({PREFECT_API_URL: url, PREFECT_HOME: folder}):
         yield
+
+
+def pytest_collection_modifyitems(items):
+    """Files with slow tests go first, so that no worker is left alone with one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
