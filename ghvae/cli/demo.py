@@ -18,6 +18,7 @@ from ghvae.errors import HomeError
 def demo(home: Path) -> None:
     """Run the whole pipeline on simulated posts. Needs no network."""
     from ghvae.simulate import demo_posts
+    from ghvae.steps.ingest import DEMO_FILE
     from ghvae.store.home import Home
 
     settings = load_settings(home)
@@ -34,6 +35,6 @@ def demo(home: Path) -> None:
         last_day = writer.state.setdefault("simulated", yesterday.isoformat())
     click.echo("The posts of this demo are simulated.")
     with tempfile.TemporaryDirectory() as folder:
-        posts = Path(folder, "simulated.parquet")
+        posts = Path(folder, DEMO_FILE)
         demo_posts(date.fromisoformat(last_day)).write_parquet(posts)
         finish(call_flow("daily", home, paths=[str(posts)]))

@@ -27,6 +27,7 @@ class Facts:
     through: date | None  # the last scored day
     written_at: datetime
     simulated: bool
+    mixed: bool  # real posts were added to the simulated ones
     false_alarm_rate: float
     min_posts: int
 

@@ -31,6 +31,8 @@ from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
+DEMO_FILE = "simulated.parquet"
+
 
 def reading_context(settings: Settings) -> Context:
     return Context(settings.timezone, settings.topics, settings.max_topics)
@@ -87,6 +89,7 @@ def ingest_files(
             _account(file, read, own, stored[file], _store_rejected(db, file, read))
             for file, read, own in zip(files, staged, sifted, strict=True)
         ]
+        _warn_of_demo_home(db, list(parts.values()))
         if source_row:
             news = {"last_post_at": run.started_at} if parts else {}
             db.upsert("sources", [{**source_row, **news}])
@@ -189,6 +192,12 @@ def warn_of_unread_text(db: Transaction, parts: Sequence[Path]) -> None:
                 f"{row['unread']:,} posts have text that {row['scorer']} cannot read, and are kept "
                 "with NULL sentiment. For other languages, set `scorer` and run `ghvae rescore`."
             )
+
+
+def _warn_of_demo_home(db: Transaction, files: Sequence[File]) -> None:
+    if db.state.get("simulated") and any(file.name != DEMO_FILE for file in files):
+        db.state["mixed"] = True
+        log.warning("This home holds the demo's simulated posts too. --home starts a clean one.")
 
 
 def _store_rejected(db: Transaction, file: File, staged: Staged) -> int:

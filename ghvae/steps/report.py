@@ -105,6 +105,7 @@ def _read(db: Session, settings: Settings) -> Facts:
         through=through,
         written_at=now,
         simulated=bool(db.state.get("simulated")),
+        mixed=bool(db.state.get("mixed")),
         false_alarm_rate=settings.false_alarm_rate,
         min_posts=settings.min_posts,
     )

@@ -1,5 +1,6 @@
 import pytest
 
+from ghvae.store.home import Home
 from tests.pipeline import configure, run_steps, saved, simulated
 
 
@@ -35,3 +36,11 @@ def test_the_demo_keeps_out_of_a_real_home(tmp_path, ghvae):
     run_steps(tmp_path / "filled", saved(simulated(1), tmp_path / "a.csv"))
     for home in ("watching", "filled"):
         assert "your own posts" in ghvae("demo", "--home", tmp_path / home, status=1).stderr
+
+
+def test_real_posts_in_the_demos_home_are_not_called_simulated(tmp_path, caplog):
+    with Home(tmp_path).writing() as db:
+        db.state["simulated"] = "2024-01-01"
+    run_steps(tmp_path, saved(simulated(1), tmp_path / "mine.csv"))
+    assert "simulated posts too" in caplog.text
+    assert "topics are not real" in (tmp_path / "report.html").read_text()
