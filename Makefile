@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
+# Compiling every module at install takes minutes, so those that the tests use are cached on import.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench docs
 
 demo: .venv/.installed
@@ -29,14 +32,14 @@ docs: .venv/.installed-dev
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --upgrade-deps .venv
 
 .venv/.installed: pyproject.toml infra/constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet -c infra/constraints.txt -e .
 	touch $@
 
 .venv/.installed-dev: pyproject.toml infra/constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet -c infra/constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --no-compile -c infra/constraints.txt -e '.[dev]'
 	touch $@ .venv/.installed
 
 # NannyML's requirements conflict with ours.
