@@ -79,7 +79,7 @@ def _show(batch: Any, scorer: str | None) -> None:
 
     from ghvae.sentiment.scorers import load_scorer
 
-    posts = pl.DataFrame(batch.posts.slice(0, SHOWN_ROWS))
+    posts = batch.posts.head(SHOWN_ROWS)
     if scorer:
         with load_scorer(scorer) as loaded:
             posts = posts.with_columns(sentiment=loaded.score(posts["text"])[0])

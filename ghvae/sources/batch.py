@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import polars as pl
 import pyarrow as pa
 
 POSTS = pa.schema(
@@ -24,8 +25,17 @@ REJECTED = pa.schema(
 
 @dataclass(frozen=True)
 class Batch:
-    posts: pa.Table
+    posts: pl.DataFrame  # with the columns of POSTS
     rejected: pa.Table
+
+    def posts_in_arrow(self) -> pa.Table:
+        columns = [
+            self.posts[column.name].to_arrow(compat_level=pl.CompatLevel.oldest())
+            if self.posts[column.name].count()
+            else pa.nulls(self.posts.height, column.type)
+            for column in POSTS
+        ]
+        return pa.Table.from_arrays(columns, schema=POSTS)
 
 
 @dataclass(frozen=True)

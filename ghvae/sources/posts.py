@@ -99,7 +99,7 @@ class PostMaker:
             {"line": line, "reason": reason, "raw": raw[:MAX_RAW_CHARACTERS]}
             for line, reason, raw in sorted(rejected)
         ]
-        return Batch(_to_arrow(posts), pa.Table.from_pylist(rows, REJECTED))
+        return Batch(posts.select(POSTS.names), pa.Table.from_pylist(rows, REJECTED))
 
     def _posts(self, cells: pl.DataFrame) -> pl.DataFrame:
         plan = self._plan
@@ -212,16 +212,6 @@ def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         while (chunk := coming.result()) is not None:
             coming = reader.submit(next, chunks, None)
             yield chunk
-
-
-def _to_arrow(posts: pl.DataFrame) -> pa.Table:
-    columns = [
-        posts[field.name].to_arrow(compat_level=pl.CompatLevel.oldest())
-        if posts[field.name].count()
-        else pa.nulls(posts.height, field.type)
-        for field in POSTS
-    ]
-    return pa.Table.from_arrays(columns, schema=POSTS)
 
 
 def _present(texts: pl.Series) -> pl.Series:

@@ -88,7 +88,7 @@ def _posts(frame: Any, options: ReadOptions, settings: Settings) -> Iterator[pl.
         from_text = reading.sentiment_from == "text"
         scorer = stack.enter_context(load_scorer(settings.scorer)) if from_text else None
         for batch in batches:
-            posts = pl.DataFrame(batch.posts)
+            posts = batch.posts
             if scorer:
                 sentiment, intensity = scorer.score(posts["text"])
                 posts = posts.with_columns(sentiment=sentiment, intensity=intensity)

@@ -109,8 +109,8 @@ def _read(job: ReadJob, advance: Callable[[float], None]) -> Staged:
         PartWriter(job.scratch) as rejected,
     ):
         for batch in batches:
-            days = pl.DataFrame(batch.posts.select(["created_at"]))
-            table = batch.posts.add_column(3, "day", days.select(day).to_series().to_arrow())
+            days = batch.posts.select(day).to_series().to_arrow()
+            table = batch.posts_in_arrow().add_column(3, "day", days)
             for name, value in constants.items():
                 table = table.append_column(
                     name, pa.repeat(pa.scalar(value, pa.string()), len(table))

@@ -45,7 +45,7 @@ def read_table(frame, context=None, **options):
 
 def _whole(reading, batches):
     batches = list(batches)
-    posts = pa.concat_tables([POSTS.empty_table(), *(batch.posts for batch in batches)])
+    posts = pa.concat_tables([POSTS.empty_table(), *(batch.posts_in_arrow() for batch in batches)])
     rejected = pa.concat_tables([REJECTED.empty_table(), *(batch.rejected for batch in batches)])
     assert reading.records == len(posts) + len(rejected) + reading.skipped.total()
     assert posts["created_at"].null_count == posts["topic"].null_count == 0
