@@ -112,14 +112,19 @@ def _read(job: ReadJob, advance: Callable[[float], None]) -> Staged:
             days = batch.posts.select(day).to_series().to_arrow()
             table = batch.posts_in_arrow().add_column(3, "day", days)
             for name, value in constants.items():
-                table = table.append_column(
-                    name, pa.repeat(pa.scalar(value, pa.string()), len(table))
-                )
+                table = table.append_column(name, _constant(value, len(table)))
             lacks_ids |= table["id"].null_count > 0
             posts.write(table)
             rejected.write(batch.rejected)
             advance(len(table))
     return Staged(reading, posts.paths, rejected.paths, _digest(file.path) if lacks_ids else None)
+
+
+def _constant(value: str | None, length: int) -> pa.Array:
+    """As a dictionary, which Parquet writes without hashing each row."""
+    if value is None:
+        return pa.nulls(length, pa.string())
+    return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), length), [value])
 
 
 def _digest(path: Path) -> str:

@@ -23,7 +23,7 @@ db.sql(f"{days} from '{copy}' group by all").fetchall()
 """
 POLARS = """
 import polars as pl, sys
-pl.scan_csv(sys.argv[1], try_parse_dates=True).sink_parquet(sys.argv[2])
+pl.scan_csv(sys.argv[1], try_parse_dates=sys.argv[3] == "parsed").sink_parquet(sys.argv[2])
 """
 INGEST = """
 import sys
@@ -70,11 +70,11 @@ def run(folder):
 def ingest(folder):
     file = folder / "posts.csv"
     pl.scan_parquet(write_posts(folder / "csv.parquet", 5_000_000, TOPICS)).sink_csv(file)
-    floor, ours = (
-        python(POLARS, file, folder / "copy.parquet"),
-        python(INGEST, file, folder / "csv"),
-    )
-    show("ingest, 5M rows of CSV / Polars", ours.seconds / floor.seconds, f"{ours} / {floor}")
+    ours = python(INGEST, file, folder / "csv")
+    for times in ("parsed", "left as text"):
+        floor = python(POLARS, file, folder / "copy.parquet", times)
+        ratio = ours.seconds / floor.seconds
+        show(f"ingest, 5M rows of CSV / Polars, times {times}", ratio, f"{ours} / {floor}")
 
 
 def scale(folder):
