@@ -42,7 +42,7 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --no-compile -c infra/constraints.txt -e '.[dev]'
 	touch $@ .venv/.installed
 
-# NannyML's requirements conflict with ours.
+# NannyML's requirements conflict with ours, and leave out statsmodels.
 .venv-nannyml:
 	$(PYTHON) -m venv $@
-	$@/bin/pip install --quiet nannyml==0.13.1 || (rm -r $@; false)
+	$@/bin/pip install --quiet nannyml==0.13.1 statsmodels || (rm -r $@; false)
