@@ -63,6 +63,8 @@ def _replace_warehouse(db: Transaction, home: Home) -> None:
     draft = db.draft(".duckdb")
     run = db.connection.execute
     options = f"storage_version '{STORAGE_VERSION}', recovery_mode 'no_wal_writes'"
+    # The file is made anew by every run, and trying these methods takes 40% of the time.
+    run("set disabled_compression_methods = 'alp,alprd,fsst,rle,zstd'")
     run(f"attach {literal(draft)} as next ({options}); begin")
     for name, table in TABLES.items():
         if not table.published:

@@ -1,11 +1,11 @@
 """The pipeline beside its floors. Arguments choose among: run ingest scale day detect start."""
 
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from tests.benchmarks.measure import GHVAE, cost, python, seconds, show, write_posts
@@ -96,24 +96,27 @@ def scale(folder):
 
 
 def day(folder):
-    """The steps of a run alone: Prefect's fixed cost would hide their growth."""
-    posts = pl.read_parquet(write_posts(folder / "days.parquet", 14_000_000, 100, days=1_405))
-    date = pl.col("created_at").dt.date()
+    """The command, and its steps alone, whose growth the command's fixed cost hides."""
+    posts = pl.read_parquet(write_posts(folder / "days.parquet", 14_000_000, 100, days=1_407))
+    date, file = pl.col("created_at").dt.date(), folder / "some days.parquet"
     days = posts.select(date.unique().sort()).to_series()
-    times = {140: [], 1_400: []}
-    for length in times:
-        posts.filter(date.is_in(days[-5 - length : -5].implode())).write_parquet(
-            folder / "past.parquet"
-        )
-        run_steps(folder / f"days{length}", folder / "past.parquet")
-    for today in days[-5:]:
-        posts.filter(date == today).write_parquet(folder / "today.parquet")
-        for length, taken in times.items():
-            taken.append(seconds(run_steps, folder / f"days{length}", folder / "today.parquet"))
-    short, long = map(statistics.median, times.values())
-    show(
-        "one more day, after 1,400 days / after 140", long / short, f"{long:.2f} s / {short:.2f} s"
-    )
+    homes = {length: folder / f"days{length}" for length in (140, 1_400)}
+
+    def command(home, file):
+        cost(*GHVAE, "run", file, "--home", home)
+
+    def one_more(day, way):
+        posts.filter(date == day).write_parquet(file)
+        return [seconds(way, home, file) for home in homes.values()]
+
+    for length, home in homes.items():
+        posts.filter(date.is_in(days[-7 - length : -7].implode())).write_parquet(file)
+        run_steps(home, file)
+    one_more(days[-7], command)  # it creates the databases, and trains
+    for way, own_days in ((command, days[-6:-3]), (run_steps, days[-3:])):
+        short, long = np.median([one_more(day, way) for day in own_days], axis=0)
+        what = f"one more day, after 1,400 days / after 140: {way.__name__}"
+        show(what, long / short, f"{long:.2f} s / {short:.2f} s")
 
 
 def detect(folder):
