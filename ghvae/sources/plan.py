@@ -111,6 +111,9 @@ def make_plan(
 
 def _sample(table: Table, columns: list[str], flagged: dict[str, str]) -> pl.DataFrame | None:
     """The first rows, without empty ones and repeats of the header."""
+    for name in columns:
+        if name.startswith("^") and name.endswith("$"):
+            raise InputError(f"Polars takes the column name {name!r} for a pattern. Rename it.")
     rejection = None
     for chunk in table.chunks(columns):
         cells = chunk.cells.head(SAMPLE_ROWS)

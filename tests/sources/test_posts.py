@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ghvae.errors import InputError
 from ghvae.sources.batch import Context
-from tests.sources.reading import read_table
+from tests.sources.reading import read, read_table
 
 
 def read_columns(context=None, options=None, **columns):
@@ -100,3 +100,10 @@ def test_reposts_are_dropped_on_request():
     assert read_columns(**columns).posts.height == 3
     result = read_columns(options={"reposts": "drop"}, **columns)
     assert (result["text"], result.reading.skipped) == (["ho"], {"a repost": 2})
+
+
+def test_a_column_named_like_a_pattern_is_refused_only_if_it_is_needed(tmp_path):
+    content = "created_at,^t.*$,text\n2024-01-01,one,two\n"
+    assert read(tmp_path / "posts.csv", content)["text"] == ["two"]
+    with pytest.raises(InputError, match="Rename it"):
+        read(tmp_path / "posts.csv", content, text_column="^t.*$")
