@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from unittest import mock
@@ -7,6 +8,7 @@ from click.testing import CliRunner
 
 from ghvae import environment
 
+gc.set_threshold(50_000)  # torch, MLflow and Prefect make every full collection slow
 environment.set_defaults()
 OUTSIDE = ("GHVAE_", "PREFECT_API_", "PREFECT_HOME", "MLFLOW_TRACKING_", "MLFLOW_REGISTRY_")
 for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
