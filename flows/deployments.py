@@ -27,7 +27,7 @@ from ghvae.errors import GhvaeError
 from ghvae.flows.daily import daily
 from ghvae.flows.ingest import ingest
 from ghvae.flows.retrain import retrain
-from ghvae.steps.alert import deliver_alerts, queue_failure
+from ghvae.steps.publish.outbox import deliver_alerts, queue_failure
 from ghvae.store.home import Home
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from ghvae.config import settings_from
 from ghvae.flows.cluster import workers_at
 from ghvae.flows.shared import flow, run_of, step
 from ghvae.sources.options import ReadOptions
-from ghvae.steps.ingest import ingest_paths
-from ghvae.steps.poll import poll_source
+from ghvae.steps.ingest.files import ingest_paths
+from ghvae.steps.ingest.poll import poll_source
 from ghvae.steps.run import Run
 
 

@@ -11,7 +11,7 @@ from ghvae.steps.run import Run
 def retrain(home: str, when: Literal["now", "new-data", "due", "catch-up"] = "new-data") -> Run:
     """Train a challenger, which becomes champion if it is no worse on held-out days."""
     # Imported here, so that an hourly ingest and the scheduler load neither torch nor MLflow.
-    from ghvae.steps.retrain import due_trainings, follow_alias, train
+    from ghvae.steps.retrain.train import due_trainings, follow_alias, train
 
     with run_of(home, "retrain") as run:
         if run.flow == "retrain":

@@ -7,8 +7,8 @@ from ghvae.steps.run import Run
 @flow
 def score(home: str) -> Run:
     """Score the closed days that are new or whose posts have changed."""
-    from ghvae.steps.retrain import follow_alias
-    from ghvae.steps.score import score_days
+    from ghvae.steps.retrain.train import follow_alias
+    from ghvae.steps.score.days import score_days
 
     with run_of(home, "score") as run:
         if run.flow == "score":

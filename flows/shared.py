@@ -13,9 +13,9 @@ from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
 from ghvae.errors import GhvaeError
-from ghvae.steps.publish import publish, running
+from ghvae.steps.publish.results import publish, running
+from ghvae.steps.publish.summary import markdown
 from ghvae.steps.run import Run
-from ghvae.steps.summary import markdown
 
 RETRY_SECONDS = [2.0, 10.0]
 

@@ -15,11 +15,13 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec import inspect as types
 
-from ghvae.alerts import AlertSettings
+from ghvae.alerts.messages import AlertSettings
+from ghvae.destinations.settings import Destination
 from ghvae.errors import SettingsError
 from ghvae.model.settings import ModelSettings
 from ghvae.sources.live.settings import Source
 from ghvae.sources.options import ReadOptions
+from ghvae.steering.settings import Exclusion, KnownDays
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +61,19 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sources: Annotated[list[Source], Meta(description="What every run polls.")] = field(
         default_factory=list
     )
+    holidays: Annotated[
+        str | list[str] | None,
+        Meta(description="A country, or a list of them, whose holidays are judged as holidays."),
+    ] = None
+    known_days: Annotated[
+        list[KnownDays], Meta(description="Days that are neither alerted nor learned as ordinary.")
+    ] = field(default_factory=list)
+    exclude: Annotated[
+        list[Exclusion], Meta(description="Rules for posts that count in no result.")
+    ] = field(default_factory=list)
+    publish: Annotated[
+        list[Destination], Meta(description="Other systems that get the result tables.")
+    ] = field(default_factory=list)
     model: ModelSettings = field(default_factory=ModelSettings)
     schedule: Schedule = field(default_factory=Schedule)
     alerts: AlertSettings = field(default_factory=AlertSettings)

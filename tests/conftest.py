@@ -25,7 +25,7 @@ def own_environment():
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
     """The variables of one real server for all tests, since a start takes many seconds."""
-    from ghvae.cli import embedded
+    from ghvae.server import embedded
 
     folder = str(tmp_path_factory.mktemp("prefect"))
     with mock.patch.dict(os.environ, PREFECT_HOME=folder):

@@ -16,7 +16,7 @@ from tests.pipeline import query, run_steps
 
 # Imported once, in place of once in each fork.
 PRELOADED = (
-    *("ghvae.steps.retrain", "ghvae.tracking.review_plots", "plotly.offline"),
+    *("ghvae.steps.retrain.train", "ghvae.tracking.review_plots", "plotly.offline"),
     *("mlflow.store.tracking.sqlalchemy_store", "mlflow.store.model_registry.sqlalchemy_store"),
 )
 

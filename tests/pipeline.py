@@ -10,10 +10,10 @@ import pytest
 
 from ghvae.sources.options import ReadOptions
 from ghvae.steps.build import build_tables
-from ghvae.steps.ingest import ingest_paths
-from ghvae.steps.poll import poll_source
-from ghvae.steps.publish import publish, running
-from ghvae.steps.score import score_days
+from ghvae.steps.ingest.files import ingest_paths
+from ghvae.steps.ingest.poll import poll_source
+from ghvae.steps.publish.results import publish, running
+from ghvae.steps.score.days import score_days
 from ghvae.store.session import literal
 
 START = date(2024, 1, 1)
@@ -81,7 +81,7 @@ def run_steps(home, *paths, train=False, **options):
             poll_source(run, source)
         build_tables(run)
         if train:
-            from ghvae.steps import retrain
+            from ghvae.steps.retrain import train as retrain
 
             retrain.follow_alias(run)
             for through in retrain.due_trainings(run, "due"):

@@ -7,8 +7,8 @@ import click
 
 from ghvae.cli.main import main
 from ghvae.config import keys
+from ghvae.schema import TABLES
 from ghvae.sources.live.settings import Source
-from ghvae.store.tables import TABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- `make docs` writes the rest of this page from the code. -->"

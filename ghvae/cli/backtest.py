@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from ghvae.cli.options import home_option
 from ghvae.cli.sql import WRITERS
+from ghvae.terminal.options import home_option
 
 SHARES = ("caught", "false_alarms", "caught_at_equal_alarms")
 NOTE = """
@@ -33,7 +33,7 @@ caught_at_equal_alarms moves each threshold to flag as many of those days as ghv
 )
 def backtest(home: Path, topics: tuple[str, ...], size: float, form: str) -> None:
     """Plant changes in a copy of your history, and report what is caught beside baselines."""
-    from ghvae.steps.backtest import backtest_home
+    from ghvae.operations.backtest import backtest_home
     from ghvae.store.home import Home
 
     rows = backtest_home(Home(home), topics, size)

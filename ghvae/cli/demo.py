@@ -7,18 +7,18 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from ghvae.cli.options import home_option
-from ghvae.cli.orchestrate import call_flow, finish
 from ghvae.config import load_settings
 from ghvae.errors import HomeError
+from ghvae.server.orchestrate import call_flow, finish
+from ghvae.terminal.options import home_option
 
 
 @click.command()
 @home_option
 def demo(home: Path) -> None:
     """Run the whole pipeline on simulated posts. Needs no network."""
-    from ghvae.simulate import demo_posts
-    from ghvae.steps.ingest import DEMO_FILE
+    from ghvae.evaluation.simulate import demo_posts
+    from ghvae.steps.ingest.files import DEMO_FILE
     from ghvae.store.home import Home
 
     settings = load_settings(home)

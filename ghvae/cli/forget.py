@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ghvae.cli.options import home_option
 from ghvae.errors import InputError
+from ghvae.terminal.options import home_option
 
 
 @click.command()
@@ -31,8 +31,8 @@ def forget(
         raise InputError("An --id or --author is empty. Nothing was erased.")
     Home(home).require()
 
-    from ghvae.steps.forget import forget_posts
-    from ghvae.steps.publish import publish, running
+    from ghvae.operations.forget import forget_posts
+    from ghvae.steps.publish.results import publish, running
 
     with running(home, "forget") as run:
         day = text_before.date() if text_before else None

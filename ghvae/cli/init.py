@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from ghvae.cli.options import home_option
 from ghvae.config import FILE_NAME, keys
 from ghvae.errors import HomeError
 from ghvae.sources.live.settings import Source
+from ghvae.terminal.options import home_option
 
 _HEAD = "# Settings of this home. Each line shows the default; remove its # to change it."
 _TOPICS = """

@@ -1,24 +1,16 @@
 """The command `ghvae`. Each subcommand imports what is heavy only when it runs."""
 
+import importlib
 import logging
+import pkgutil
 import sys
 from typing import Any
 
 import click
 
-from ghvae.cli.backtest import backtest
-from ghvae.cli.demo import demo
-from ghvae.cli.forget import forget
-from ghvae.cli.init import init
-from ghvae.cli.output import plain
-from ghvae.cli.report import report
-from ghvae.cli.rescore import rescore
-from ghvae.cli.retrain import retrain
-from ghvae.cli.run import run
-from ghvae.cli.serve import serve
-from ghvae.cli.sql import sql
-from ghvae.cli.status import status
+from ghvae import cli
 from ghvae.errors import GhvaeError
+from ghvae.terminal.output import plain
 
 
 class _Commands(click.Group):
@@ -28,9 +20,6 @@ class _Commands(click.Group):
         except GhvaeError as error:
             raise click.ClickException("\n".join(map(plain, str(error).split("\n")))) from None
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -39,9 +28,15 @@ class _Messages(logging.Handler):
         print(prefix + plain(record.getMessage()), file=sys.stderr, flush=True)
 
 
+def _commands() -> list[click.Command]:
+    """Each other module of this package holds the command of its name."""
+    names = [module.name for module in pkgutil.iter_modules(cli.__path__) if module.name != "main"]
+    return [getattr(importlib.import_module(f"ghvae.cli.{name}"), name) for name in names]
+
+
 @click.group(
     cls=_Commands,
-    commands=[demo, run, sql, report, status, serve, init, retrain, rescore, backtest, forget],
+    commands=_commands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="ghvae")

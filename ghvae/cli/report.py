@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ghvae.cli.options import home_option
+from ghvae.terminal.options import home_option
 
 
 @click.command()
@@ -17,7 +17,7 @@ from ghvae.cli.options import home_option
 def report(output: Path | None, home: Path) -> None:
     """Write one HTML page of events and topics, which works offline."""
     from ghvae.config import load_settings
-    from ghvae.steps.report import write_report
+    from ghvae.steps.publish.report import write_report
     from ghvae.store.home import Home
 
     click.echo(write_report(Home(home), load_settings(home), output))

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from ghvae.cli.options import export, flags, home_option
-from ghvae.cli.orchestrate import finish
 from ghvae.config import Settings, load_settings
+from ghvae.server.orchestrate import finish
+from ghvae.terminal.options import export, flags, home_option
 
 SETTINGS = ("false_alarm_rate", "min_posts")
 
@@ -19,9 +19,9 @@ SETTINGS = ("false_alarm_rate", "min_posts")
 @flags(Settings, *SETTINGS)
 def rescore(home: Path, topics: tuple[str, ...], scorer: str | None, **given: Any) -> None:
     """Compute everything again from the stored posts, after a change of settings or scorer."""
+    from ghvae.operations.rescore import rescore_posts
     from ghvae.sentiment.scorers import check_scorer
-    from ghvae.steps.publish import publish, running
-    from ghvae.steps.rescore import rescore_posts
+    from ghvae.steps.publish.results import publish, running
     from ghvae.store.home import Home
 
     export(given, *SETTINGS)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from ghvae.cli.options import home_option
-from ghvae.cli.orchestrate import call_flow
 from ghvae.config import load_settings
 from ghvae.errors import GhvaeError, TrackingError
+from ghvae.server.orchestrate import call_flow
+from ghvae.terminal.options import home_option
 
 
 @click.command()

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from ghvae.cli.options import export, flags, home_option
-from ghvae.cli.orchestrate import call_flow, finish
-from ghvae.cli.output import plain, write_table
 from ghvae.config import Settings, load_settings, settings_from
 from ghvae.errors import InputError
+from ghvae.server.orchestrate import call_flow, finish
 from ghvae.sources.options import ReadOptions
+from ghvae.terminal.options import export, flags, home_option
+from ghvae.terminal.output import plain, write_table
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def _try_reading(
     paths: Sequence[str], options: ReadOptions, settings: Settings, show: bool
 ) -> None:
     from ghvae.sources.read import read_file
-    from ghvae.steps.ingest import named_files, reading_context
+    from ghvae.steps.ingest.files import named_files, reading_context
 
     for file in islice(named_files(paths, options), None if show else TRIED_FIRST):
         reading, batches = read_file(file.path, options, reading_context(settings))

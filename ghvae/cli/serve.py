@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ghvae.cli.options import home_option
+from ghvae.terminal.options import home_option
 
 PORT = click.IntRange(1, 65_535)
 
@@ -19,6 +19,6 @@ def serve(home: Path, prefect_port: int, mlflow_port: int) -> None:
     Both listen on 127.0.0.1. Where PREFECT_API_URL or MLFLOW_TRACKING_URI is set, that server is
     used instead. Stop with Ctrl-C or SIGTERM.
     """
-    from ghvae.cli.serve_supervisor import supervise
+    from ghvae.server.supervisor import supervise
 
     supervise(home, prefect_port, mlflow_port)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from ghvae.cli import output
-from ghvae.cli.options import home_option
+from ghvae.terminal import output
+from ghvae.terminal.options import home_option
 
 WRITERS = {"table": output.write_table, "csv": output.write_csv, "json": output.write_json}
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from ghvae.cli.options import home_option
-from ghvae.cli.output import as_json, plain, write_table
 from ghvae.config import load_settings
+from ghvae.terminal.options import home_option
+from ghvae.terminal.output import as_json, plain, write_table
 
 SHOWN = 20  # rows of each part; the JSON has all
 _PARTS = {
@@ -25,7 +25,7 @@ _PARTS = {
 @click.option("--format", "form", type=click.Choice(["table", "json"]), hidden=True)
 def status(home: Path, json: bool, form: str | None) -> None:
     """Show how fresh each source and topic is. Exits 1 if something is stale."""
-    from ghvae.steps.status import home_status
+    from ghvae.operations.status import home_status
     from ghvae.store.home import Home
 
     found = home_status(Home(home), load_settings(home))

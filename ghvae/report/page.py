@@ -10,8 +10,8 @@ import polars as pl
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from ghvae.drift.arrays import MIN_SEGMENTS, WINDOW_DAYS
-from ghvae.drift.explain_campaign import PARTLY
+from ghvae.evidence.campaign import PARTLY
+from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.report import wording
 from ghvae.report.content import RECENT_DAYS, Facts, arrange
 

@@ -14,16 +14,16 @@ import pyarrow as pa
 
 from ghvae.errors import InputError
 from ghvae.sources.batch import Batch, Context, Reading
-from ghvae.sources.columnar import open_frame, open_parquet
-from ghvae.sources.delimited import open_delimited
-from ghvae.sources.json_records import open_json
-from ghvae.sources.json_values import is_json
+from ghvae.sources.fields.plan import make_plan
+from ghvae.sources.fields.posts import PostMaker
+from ghvae.sources.formats.columnar import open_frame, open_parquet
+from ghvae.sources.formats.delimited import open_delimited
+from ghvae.sources.formats.json.records import open_json
+from ghvae.sources.formats.json.values import is_json
+from ghvae.sources.formats.table import Table
+from ghvae.sources.formats.text import Text
+from ghvae.sources.formats.workbook import open_workbook
 from ghvae.sources.options import ReadOptions
-from ghvae.sources.plan import make_plan
-from ghvae.sources.posts import PostMaker
-from ghvae.sources.table import Table
-from ghvae.sources.text import Text
-from ghvae.sources.workbook import open_workbook
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

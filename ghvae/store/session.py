@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from ghvae.schema import TABLES
 from ghvae.store.manifest import PARTS, Manifest, Part
-from ghvae.store.tables import TABLES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,6 +32,20 @@ def scan(paths: Iterable[Path], options: str = "") -> str:
     """A table expression over exactly these files, whatever characters their paths hold."""
     listed = ", ".join(literal(re.sub(r"([*?[])", r"[\1]", str(path))) for path in paths)
     return f"read_parquet([{listed}], hive_partitioning = false{options})"
+
+
+def scan_table(table: str, paths: Iterable[Path], options: str = "") -> str:
+    """A scan of a table's files. A column that is newer than a file is NULL in its rows."""
+    columns = ", ".join(
+        f"'{c.name}': {{name: '{c.name}', type: '{c.type}', default_value: null}}"
+        for c in TABLES[table].columns
+    )
+    return scan(paths, f", schema = map {{{columns}}}{options}")
+
+
+def no_rows(table: str) -> str:
+    nulls = ", ".join(f'null::{c.type} as "{c.name}"' for c in TABLES[table].columns)
+    return f"(select {nulls} where false)"
 
 
 def typed(table: str) -> str:
@@ -63,9 +77,8 @@ class Session:
     def source(self, table: str, first: date = date.min, last: date = date.max) -> str:
         """A table expression that opens only the files which may hold these days."""
         if parts := self.parts(table, first, last):
-            return scan(self.folder / part.name for part in parts)
-        nulls = ", ".join(f'null::{c.type} as "{c.name}"' for c in TABLES[table].columns)
-        return f"(select {nulls} where false)"
+            return scan_table(table, (self.folder / part.name for part in parts))
+        return no_rows(table)
 
     def execute(self, sql: str, params: Params = None, **frames: Any) -> None:
         with self._prepared(sql, frames):

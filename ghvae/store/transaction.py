@@ -10,10 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from ghvae.schema import TABLES
 from ghvae.store.files import sync
 from ghvae.store.manifest import Manifest, Part
-from ghvae.store.session import MEMORY_LIMIT, Params, Session, literal, scan, typed
-from ghvae.store.tables import TABLES
+from ghvae.store.session import (
+    MEMORY_LIMIT,
+    Params,
+    Session,
+    literal,
+    no_rows,
+    scan,
+    scan_table,
+    typed,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,8 +70,10 @@ class Transaction(Session):
         return rows
 
     def append(self, table: str, sql: str, params: Params = None, **frames: Any) -> int:
+        """Add a query's rows. Columns that it lacks are NULL."""
+        whole = f"from ({sql}) union all by name from {no_rows(table)}"
         return self.adopt(
-            table, self.write(f"select {typed(table)} from ({sql})", params, **frames)
+            table, self.write(f"select {typed(table)} from ({whole})", params, **frames)
         )
 
     def upsert(self, table: str, rows: pl.DataFrame | Sequence[Mapping[str, Any]]) -> None:
@@ -86,7 +97,7 @@ class Transaction(Session):
     ) -> None:
         """Delete rows. `since` promises that none of them is of an earlier day."""
         for part in self.holding(table, where, params, since, **frames):
-            kept = f"from {scan([self.folder / part.name])} as {table} where ({where}) is not true"
+            kept = f"from {self._scan(table, [part])} as {table} where ({where}) is not true"
             self.swap(table, [part], self.write(kept, params, **frames))
 
     def update(
@@ -103,7 +114,7 @@ class Transaction(Session):
             for name, value in values.items()
         )
         for part in self.holding(table, where, params, **frames):
-            rows = f"select * replace ({changed}) from {scan([self.folder / part.name])} as {table}"
+            rows = f"select * replace ({changed}) from {self._scan(table, [part])} as {table}"
             self.swap(
                 table, [part], self.write(f"select {typed(table)} from ({rows})", params, **frames)
             )
@@ -115,7 +126,7 @@ class Transaction(Session):
         parts = self.parts(table, since)
         if not parts:
             return []
-        files = scan((self.folder / part.name for part in parts), ", filename = true")
+        files = self._scan(table, parts, ", filename = true")
         found = self.rows(
             f"select distinct filename from {files} as {table} where {where}", params, **frames
         )
@@ -138,7 +149,7 @@ class Transaction(Session):
             while len(small := self._small_parts(table)) > MAX_SMALL_PARTS:
                 group = _of_like_size(small)
                 order = " order by day" if "day" in TABLES[table].names else ""
-                files = scan(self.folder / part.name for part in group)
+                files = self._scan(table, group)
                 self.swap(table, group, self.write(f"from {files}{order}"))
 
     def expire_retired(self) -> None:
@@ -153,6 +164,9 @@ class Transaction(Session):
                 sync(folder)
         self.manifest.save(self.home)
         self._saved = content
+
+    def _scan(self, table: str, parts: Sequence[Part], options: str = "") -> str:
+        return scan_table(table, (self.folder / part.name for part in parts), options)
 
     def _small_parts(self, table: str) -> list[Part]:
         small = (p for p in self.parts(table) if p.rows < SMALL_ROWS and p.size < SMALL_BYTES)

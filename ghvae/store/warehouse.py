@@ -7,11 +7,11 @@ from typing import Any
 import duckdb
 
 from ghvae.errors import InputError
+from ghvae.schema import TABLES
 from ghvae.store import manifest
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home
 from ghvae.store.session import OFFLINE, literal
-from ghvae.store.tables import TABLES
 from ghvae.store.transaction import Transaction
 
 # The default version is refused by 1.x clients; older ones replay a stale WAL onto a new file.

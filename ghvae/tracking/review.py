@@ -6,11 +6,11 @@ import math
 from datetime import date
 from typing import TYPE_CHECKING
 
-from ghvae.drift.arrays import MIN_SEGMENTS, WINDOW_DAYS
+from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.model.settings import ModelSettings
 
 if TYPE_CHECKING:
-    from ghvae.drift.challenge import Challenge
+    from ghvae.training.challenge import Challenge
 
 _USE = f"""\
 **Use.** It forecasts a topic's mean polarity and intensity for one day, from {MIN_SEGMENTS} to \

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from scipy.special import bdtr
 
-from ghvae.drift.arrays import Floats
-from ghvae.drift.challenge import Challenge, Example
+from ghvae.model.arrays import Floats
+from ghvae.training.challenge import Challenge, Example
 
 BLUE, VERMILION, GREY, BAND = "#0072b2", "#d55e00", "#7a8494", "#d3e2f2"
 

@@ -20,11 +20,11 @@ from mlflow.entities import (
     Param,
 )
 
-from ghvae.drift.challenge import Challenge
 from ghvae.model.settings import ModelSettings
 from ghvae.tracking.flavor import save_model
 from ghvae.tracking.registry import FINGERPRINT_TAG, NAME, ORDINAL_TAG, Registry, reachable
 from ghvae.tracking.review import model_card, review_files
+from ghvae.training.challenge import Challenge
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ghvae.drift.arrays import MIN_SEGMENTS, WINDOW_DAYS
-from ghvae.drift.backfill import backfill
-from ghvae.drift.baselines import THRESHOLDS, baselines
-from ghvae.drift.walk import InForce, walk
+from ghvae.drift.mood.walk import InForce, walk
+from ghvae.evaluation.baselines import THRESHOLDS, baselines
+from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
-from tests.drift.streams import KINDS, Recipe, p_values, simulate, tables
+from ghvae.training.backfill import backfill
+from tests.drift.mood.streams import KINDS, Recipe, p_values, simulate, tables
 
 RATE = 0.005
 DAYS = 110

@@ -16,7 +16,7 @@ import psutil
 import pyarrow.parquet as pq
 
 from ghvae import environment
-from ghvae.cli import embedded
+from ghvae.server import embedded
 
 GHVAE = (sys.executable, "-m", "ghvae")
 DAYS = 140

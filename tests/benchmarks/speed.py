@@ -29,7 +29,7 @@ INGEST = """
 import sys
 from ghvae.config import Settings
 from ghvae.sources.options import ReadOptions
-from ghvae.steps.ingest import ingest_paths
+from ghvae.steps.ingest.files import ingest_paths
 from ghvae.steps.run import Run
 from ghvae.store.home import Home
 ingest_paths(Run(Home(sys.argv[2]), Settings(), "ingest"), [sys.argv[1]], ReadOptions())

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ghvae.drift.challenge import challenge
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
+from ghvae.training.challenge import challenge
 from tests.benchmarks.measure import seconds, show
-from tests.drift.streams import Recipe, on, simulate, tables
+from tests.drift.mood.streams import Recipe, on, simulate, tables
 
 TOPICS, DAYS, VOLUME, ROUNDS = 40, 112, 200, 3
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from ghvae.steps.publish import running
+from ghvae.steps.publish.results import running
 from tests.pipeline import START, configure, run_steps, saved, simulated
 
 

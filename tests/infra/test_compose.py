@@ -15,7 +15,7 @@ import pytest
 import yaml
 
 from ghvae.cli.serve import serve
-from ghvae.cli.serve_child import GRACE_SECONDS
+from ghvae.server.child import GRACE_SECONDS
 from ghvae.store.home import Home
 from tests.serving import (
     DAYS,

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ghvae.config import Settings
-from ghvae.steps.report import write_report
+from ghvae.steps.publish.report import write_report
 from ghvae.store.home import Home
 from tests.report.homes import calm, chatter, event, make_home, piped_home
 

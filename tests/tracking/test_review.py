@@ -6,10 +6,10 @@ from datetime import date
 import pytest
 from PIL import Image
 
-from ghvae.drift.challenge import Challenge, Example
 from ghvae.model.settings import ModelSettings
 from ghvae.tracking import review_plots
 from ghvae.tracking.review import model_card, review_files
+from ghvae.training.challenge import Challenge, Example
 
 ABOUT = {"trained_through": date(2024, 6, 30), "settings": ModelSettings(), "fingerprint": "f00d"}
 EXAMPLE = Example(

@@ -4,8 +4,8 @@ import pytest
 
 from ghvae.sources.live import api, folder, poll
 from ghvae.sources.live.settings import Source
-from ghvae.steps import poll as step
-from ghvae.steps.publish import running
+from ghvae.steps.ingest import poll as step
+from ghvae.steps.publish.results import running
 from ghvae.store.home import Home
 from tests.loopback import Answer
 from tests.sources.live.platforms import ago

@@ -1,0 +1,116 @@
+"""Drift scores for a table of posts, with no home, Prefect or MLflow."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from datetime import date, datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+
+from ghvae import sql
+from ghvae.config import Settings, settings_from
+from ghvae.drift.mood.walk import InForce, walk
+from ghvae.errors import InputError
+from ghvae.model import weights
+from ghvae.model.ghvae import GHVAE
+from ghvae.sentiment.scorers import load_scorer
+from ghvae.sources.options import ReadOptions
+from ghvae.sources.read import read_frame
+from ghvae.steps.build import last_closed_day
+from ghvae.steps.ingest.files import reading_context
+from ghvae.steps.ingest.stage import local_day
+from ghvae.store.session import Session
+from ghvae.training.backfill import champions
+
+_IDENTITY = ("topic", "id", "created_at")
+
+
+def detect(frame: Any, model: Any = None, **options: Any) -> pl.DataFrame:
+    """Score a Polars, pandas or Arrow table of posts, and return the rows of `drift_scores`.
+
+    `model` is a file from a home's `models` folder, its bytes, or what `mlflow.pyfunc.load_model`
+    returns. Without one, it trains as a backfill does. `options` are settings and the keys of a
+    source, such as `false_alarm_rate` and `time_column`; `model_settings` stands for `[model]`.
+
+    >>> scores = detect(pl.read_parquet("posts.parquet"))  # doctest: +SKIP
+    >>> scores.filter(status="drift")  # doctest: +SKIP
+    """
+    options["model"] = options.pop("model_settings", {})
+    own = {key: value for key, value in options.items() if key in Settings.__struct_fields__}
+    settings = settings_from(own)
+    reading = settings_from({key: options[key] for key in options.keys() - own}, ReadOptions)
+    given = None if model is None else _loaded(model)
+    posts = _without_repeats(pl.concat(_posts(frame, reading, settings), rechunk=False))
+    with closing(Session()) as db:
+        segments = db.frame(
+            sql.relation("segments"),
+            {"min_posts": settings.min_posts},
+            day_posts=posts.with_columns(scorer=0),
+            scorers=posts.select(pl.col("topic").unique(), scorer=0),
+        )
+        today = datetime.now(ZoneInfo(settings.timezone)).date()
+        spans = segments.group_by("topic").agg(first_day=pl.col("day").min())
+        spans = spans.with_columns(last_day=pl.lit(last_closed_day(segments, today), pl.Date))
+        windows = db.frame(sql.relation("windows"), spans=spans, recent_segments=segments)
+    models = (
+        [InForce(date.min, 0, given)] if given else champions(segments, windows, settings.model)
+    )
+    rates = {"false_alarm_rate": settings.false_alarm_rate, "min_posts": settings.min_posts}
+    scores, _ = walk(segments, windows, pl.DataFrame(), models, **rates)  # type: ignore[arg-type]
+    version = pl.col("model_version").replace(0, None)
+    return scores.with_columns(version).sort("topic", "day")
+
+
+def _loaded(model: Any) -> GHVAE:
+    if hasattr(model, "unwrap_python_model"):
+        model = model.unwrap_python_model().weights
+    if isinstance(model, str | PathLike) and Path(model).is_file():
+        model = Path(model).read_bytes()
+    if isinstance(model, bytes):
+        return weights.from_bytes(model)
+    if isinstance(model, GHVAE):
+        return model
+    raise InputError(
+        f"`model` is {str(model)[:100]!r}. Give a file from a home's models folder, or what "
+        'mlflow.pyfunc.load_model("models:/ghvae@champion") returns.'
+    )
+
+
+def _posts(frame: Any, options: ReadOptions, settings: Settings) -> Iterator[pl.DataFrame]:
+    reading, batches = read_frame(frame, options, reading_context(settings))
+    rejected, example, unread = 0, "", 0
+    with ExitStack() as stack:
+        from_text = reading.sentiment_from == "text"
+        scorer = stack.enter_context(load_scorer(settings.scorer)) if from_text else None
+        for batch in batches:
+            posts = batch.posts
+            if scorer:
+                sentiment, intensity = scorer.score(posts["text"])
+                posts = posts.with_columns(sentiment=sentiment, intensity=intensity)
+                unread += sentiment.null_count()
+            if len(batch.rejected):
+                rejected += len(batch.rejected)
+                example = example or batch.rejected["reason"][0].as_py()
+            yield posts.select(*_IDENTITY, local_day(settings.timezone), "sentiment", "intensity")
+    if not reading.records:
+        raise InputError("The table has no rows.")
+    notes = list(reading.warnings)
+    notes += [f"{rejected:,} rows are not posts and were left out; the first: {example}"] * (
+        rejected > 0
+    )
+    notes += [f"{unread:,} posts have no text that {settings.scorer} can read."] * (unread > 0)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+
+
+def _without_repeats(posts: pl.DataFrame) -> pl.DataFrame:
+    """Rows without an id are all kept, as those of one file are."""
+    hashes = np.sort(posts.select(_IDENTITY).drop_nulls("id").hash_rows().to_numpy())
+    if (hashes[1:] == hashes[:-1]).any():
+        posts = posts.filter(pl.col("id").is_null() | pl.struct(_IDENTITY).is_first_distinct())
+    return posts.drop("id", "created_at")

@@ -1,0 +1,1 @@
+"""Copies of the result tables in other systems."""

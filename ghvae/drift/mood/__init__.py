@@ -1,0 +1,1 @@
+"""Has the mood changed? Each day against the model's forecast, and the episodes that follow."""

@@ -1,0 +1,48 @@
+"""From evidence to a p-value that means what it says.
+
+Theory says that surprises are independent unit Gaussians. A topic's own past surprises, each
+from a model that had not seen the day, show how far that holds, and correct it as they add up.
+"""
+
+import numpy as np
+
+from ghvae.drift.mood.shapes import CLIP, SHAPES
+from ghvae.model.arrays import Floats, Mask, rounded
+
+WARNING_FACTOR = 5  # a warning is a p-value below this many times the false-alarm rate
+
+# Theory counts as this many days, for the variance of one day and for that of a week's sum.
+DAY_PRIOR, WEEK_PRIOR = 150, 25
+WEEK = 7
+CHANCE_EXCESS = 0.1
+# How much of a week's excess variance reaches each shape: none for a spike, more for a long ramp.
+REACH = (SHAPES.sum(0) ** 2 / (SHAPES**2).sum(0) - 1) / (WEEK - 1)
+
+# Strength of evidence against minus the log of its tail probability, under theory. A harmonic
+# mean of p-values is its own p-value in the far tail; the tests derive the rest by simulation.
+NULL = np.array(
+    [(-1, 0), (0, 0.06), (0.3, 0.19), (0.6, 0.4), (1, 0.77), (2, 1.81), (5, 4.96), (690, 690)]
+)
+# Real topics have more wild days than sixteen weeks can show. So below a p-value of 0.05, the
+# log of theory's p-value counts for a little less.
+TAIL_FROM, TAIL_SLOPE = 3.0, 0.87
+
+
+def shape_variance(surprise: Floats, counted: Mask) -> Floats:
+    """The variance of each shape's score on this topic's ordinary days: [topics, 2, shapes].
+
+    Clipping keeps real events among the past days from counting for much.
+    """
+    clipped = counted * surprise.clip(-CLIP, CLIP)
+    days = counted.sum(-1, keepdims=True)
+    squares = (clipped**2).sum(-1, keepdims=True)
+    sums = clipped.cumsum(-1)
+    weeks = ((sums[..., WEEK:] - sums[..., :-WEEK]) ** 2).sum(-1, keepdims=True) / WEEK
+    # Sentiment that wanders makes weeks vary more than their days explain.
+    excess = (weeks - squares).mean(1, keepdims=True) / (days + WEEK_PRIOR) - CHANCE_EXCESS
+    return (squares + DAY_PRIOR) / (days + DAY_PRIOR) + np.maximum(excess, 0) * REACH
+
+
+def p_value(strength: Floats) -> Floats:
+    theory = np.interp(strength, *NULL.T)
+    return np.exp(-rounded(theory - (1 - TAIL_SLOPE) * np.maximum(theory - TAIL_FROM, 0)))

@@ -1,0 +1,1 @@
+"""What a topic's longer history says about it, in closed form."""

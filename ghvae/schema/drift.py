@@ -1,0 +1,46 @@
+"""What all signals write together: each day's scores, and the events."""
+
+from ghvae.schema.column import EVENT_ID, TOPIC, Column, Table
+from ghvae.schema.mood import MOOD_COLUMNS
+from ghvae.schema.surge import SURGE_COLUMNS
+
+SCORES = Table(
+    "drift_scores",
+    "One row a topic and closed day.",
+    ("topic", "day"),
+    (
+        *MOOD_COLUMNS,
+        Column("scored_at", "TIMESTAMPTZ", "When the row was computed."),
+        *SURGE_COLUMNS,
+        Column("alarmed_at", "TIMESTAMPTZ", "The end of the day's first hour with an alarm."),
+    ),
+)
+
+EVENTS = Table(
+    "drift_events",
+    "One row an episode of drift.",
+    ("event_id",),
+    (
+        EVENT_ID,
+        TOPIC,
+        Column("started_on", "DATE", "The day the change began, which may precede its detection."),
+        Column("detected_on", "DATE", "The first day with the status drift."),
+        Column("ended_on", "DATE", "The episode's last day; NULL while it is open."),
+        Column("kind", "VARCHAR", "surge, spike, shift, ramp, trend or polarisation."),
+        Column("direction", "VARCHAR", "up or down; for polarisation, polarised or muted."),
+        Column(
+            "size", "DOUBLE", "The signed change of mean sentiment; for polarisation, of intensity."
+        ),
+        Column("p_value", "DOUBLE", "The smallest p-value of the episode."),
+        Column("summary", "VARCHAR", "The event in one sentence."),
+        Column("alarmed_at", "TIMESTAMPTZ", "The end of the hour of its first alarm."),
+        Column("signals", "VARCHAR[]", "What raised it: negative, volume, term, mood or trend."),
+        Column("severity", "DOUBLE", "Posts affected beyond the usual."),
+        Column("n_posts", "BIGINT", "Posts during the event."),
+        Column("expected_posts", "DOUBLE", "The posts that were expected in that time."),
+        Column("n_negative", "BIGINT", "Negative posts during the event."),
+        Column("expected_negative", "DOUBLE", "The negative posts that were expected."),
+        Column("mark", "VARCHAR", "What a person found: real, false-alarm or expected."),
+        Column("note", "VARCHAR", "That person's note."),
+    ),
+)

@@ -1,0 +1,1 @@
+"""Platforms' own exports, known by their shape."""

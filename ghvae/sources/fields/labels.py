@@ -1,0 +1,55 @@
+"""Sentiment labels in their usual spellings, as values from -1 to 1."""
+
+import re
+from collections.abc import Collection
+
+from ghvae.sources.fields.names import squash
+
+_WORDS = {
+    1.0: """positive pos positiv positif positivo positiva positief pozytywny olumlu good bullish
+        favorable favourable позитивный положительный 正面 积极 正向 好评 ポジティブ 긍정 إيجابي""",
+    0.0: """neutral neu neut neutre neutro neutra neutrale neutraal neutralny nötr netral mixed
+        нейтральный 中性 中立 中评 ニュートラル 중립 محايد""",
+    -1.0: """negative neg negativ negatif negativo negativa negatief negatywny olumsuz bad bearish
+        unfavorable unfavourable негативный отрицательный
+        负面 消极 负向 差评 ネガティブ 부정 سلبي""",
+}
+_VALUES = {squash(word): value for value, words in _WORDS.items() for word in words.split()}
+_SIGNS = {"+": 1.0, "👍": 1.0, "👎": -1.0}
+_STRONG = re.compile("^(very|extremely|strongly|highly)")
+_WEAK = re.compile("^(somewhat|slightly|weakly|mildly)")
+_STARS = re.compile(r"([1-5](?:[.,][05])?) ?(?:stars?|sterne?|星|/ ?5|out of 5(?: stars)?)", re.I)
+
+
+def label_value(label: str, graded: bool = False) -> float | None:
+    """In a `graded` scheme, which also has `very positive`, plain `positive` is halfway."""
+    if stars := _STARS.fullmatch(label):
+        return (float(stars[1].replace(",", ".")) - 3) / 2
+    if re.fullmatch("[★⭐]{1,5}☆{0,4}", label):
+        return (len(label.rstrip("☆")) - 3) / 2
+    word = squash(label[:50])
+    value = _VALUES.get(_WEAK.sub("", _STRONG.sub("", word)), _SIGNS.get(label))
+    is_half = _WEAK.match(word) or (graded and not _STRONG.match(word))
+    return value / 2 if value and is_half else value
+
+
+def is_graded(labels: Collection[str]) -> bool:
+    return any(_STRONG.match(squash(label)) and label_value(label) for label in labels)
+
+
+def code_range(codes: Collection[float]) -> tuple[float, float] | None:
+    """The codes of the most negative and the most positive class, if these follow a convention."""
+    seen = set(codes)
+    if seen <= {-1, 0, 1} and seen not in ({0}, {0, 1}):
+        return -1, 1
+    conventions = [
+        ({0, 1}, {0, 1}),
+        ({0, 2}, {0, 1, 2}),
+        ({0, 4}, {0, 1, 2, 3, 4}),
+        ({5}, {1, 2, 3, 4, 5}),
+        ({-2}, {-2, -1, 0, 1, 2}),
+    ]
+    for needed, allowed in conventions:
+        if needed <= seen <= allowed:
+            return min(allowed), max(allowed)
+    return None

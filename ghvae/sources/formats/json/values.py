@@ -1,0 +1,114 @@
+"""The values of a JSON text, one at a time: lines, the items of an array, or whole documents."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ghvae.errors import InputError
+from ghvae.sources.formats.table import MAX_RECORD_BYTES, Rejection
+
+_ARCHIVE = r"window\.YTD\.[\w.]+ *= *"  # how X's account archive opens its array
+_START = re.compile(rf'\s*(\{{\s*["}}]|\[\s*[{{\]\[]|{_ARCHIVE})'.encode())
+_GAP = re.compile(rf"(?:[\s,;]+|{_ARCHIVE})*")
+_TOO_DEEP = "JSON nested many hundreds of levels deep"
+
+
+class Value(NamedTuple):
+    line: int
+    content: Any
+    size: int
+
+
+def is_json(head: bytes) -> bool:
+    return bool(_START.match(head)) or is_lines(head)
+
+
+def is_lines(head: bytes) -> bool:
+    """Whether whole objects stand on lines of their own; the first line may be a cut one."""
+    first, *others = [line for line in head[: 2**22].split(b"\n", 50)[:50] if line.strip()] or [b""]
+    if re.match(rb"\s*(\[|\{\s*$|window\.)", first):
+        return False
+    lines = [line for line in [first, *others] if line.lstrip().startswith(b"{")]
+    whole = sum(isinstance(_decode(0, line), Value) for line in lines)
+    return 2 * whole > len(others) or (whole > 0 and len(lines) > len(others))
+
+
+def whole_lines(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Blocks that end with a line, each with the number of its first."""
+    number, rest = 1, b""
+    for block in blocks:
+        whole, end, rest = (rest + block).rpartition(b"\n")
+        if end:
+            yield number, whole
+            number += whole.count(b"\n") + 1
+        _check_size(len(rest), number)
+    yield number, rest
+
+
+def line_values(first: int, lines: bytes) -> Iterator[Value | Rejection]:
+    for number, line in enumerate(lines.split(b"\n"), first):
+        if line and not line.isspace():
+            yield _decode(number, line)
+
+
+def _decode(number: int, line: bytes) -> Value | Rejection:
+    try:
+        try:
+            return Value(number, msgspec.json.decode(line), len(line))
+        except ValueError:  # Python writes NaN, and half an emoji, though JSON has neither
+            return Value(number, json.loads(line.rstrip(b", \t"), strict=False), len(line))
+    except ValueError as error:
+        reason = f"not valid JSON: {getattr(error, 'msg', 'unreadable value')}"
+    except RecursionError:
+        reason = _TOO_DEEP
+    return Rejection(number, reason, line.decode(errors="replace"))
+
+
+def document_values(blocks: Iterable[bytes]) -> Iterator[Value]:
+    decoder = json.JSONDecoder(strict=False)
+    line, text, in_array = 1, "", False
+    for block in chain(blocks, [None]):
+        text += (block or b"").decode()
+        at = counted = 0
+        while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            if text[at] == "[]"[in_array]:
+                at, in_array = at + 1, not in_array
+                continue
+            line, counted = line + text.count("\n", counted, at), at
+            try:
+                content, end = decoder.raw_decode(text, at)
+            except RecursionError:
+                raise InputError(f"line {line:,} starts {_TOO_DEEP}.") from None
+            except ValueError as error:
+                if block is not None and _may_go_on(error, text):
+                    break
+                line += text.count("\n", at, getattr(error, "pos", at))
+                cause = getattr(error, "msg", "unreadable value")
+                raise InputError(
+                    f"line {line:,} is not valid JSON ({cause}). Mend it, or export it again."
+                ) from None
+            yield Value(line, content, end - at)
+            at = end
+        line, text = line + text.count("\n", counted, at), text[at:]
+        _check_size(len(text), line)
+    if in_array:
+        raise InputError("it is cut off: its array never closes. Export it again.")
+
+
+def _may_go_on(error: ValueError, text: str) -> bool:
+    """Whether the fault may be only that the block ends here."""
+    return isinstance(error, json.JSONDecodeError) and (
+        error.msg.startswith("Unterminated") or error.pos > len(text) - 16
+    )
+
+
+def _check_size(size: int, line: int) -> None:
+    if size > MAX_RECORD_BYTES:
+        raise InputError(
+            f"the record at line {line:,} is longer than {MAX_RECORD_BYTES >> 20} MB. "
+            "Save the posts as JSON Lines, or as one array of objects."
+        )

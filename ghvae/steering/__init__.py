@@ -1,0 +1,1 @@
+"""How people correct the monitor: exclusions, known days and marks."""

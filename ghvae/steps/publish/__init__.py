@@ -1,0 +1,1 @@
+"""The warehouse, the report and the alerts."""

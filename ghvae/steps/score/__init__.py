@@ -1,0 +1,1 @@
+"""Segments and models in; scores, events and evidence out."""

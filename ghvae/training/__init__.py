@@ -1,0 +1,1 @@
+"""When to train, and the gate between a challenger and the champion."""

@@ -1,0 +1,28 @@
+"""Score simulated streams."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from ghvae.drift.mood.walk import InForce, walk
+from ghvae.model.ghvae import GHVAE
+from ghvae.model.settings import ModelSettings
+from tests.drift.mood.streams import simulate, tables
+
+RATE = 0.005
+UNTRAINED = [InForce(date.min, 1, GHVAE(ModelSettings()))]
+
+
+def walked(segments, days, earlier=None, models=UNTRAINED, rate=RATE, min_posts=5):
+    earlier = pl.DataFrame() if earlier is None else earlier
+    return walk(segments, days, earlier, models, false_alarm_rate=rate, min_posts=min_posts)
+
+
+def scored(streams, **options):
+    return walked(*tables(streams), **options)[0]
+
+
+def many(count, recipe, *change, **options):
+    rng = np.random.default_rng(0)
+    return [simulate(rng, recipe, *change, **options) for _ in range(count)]

@@ -1,0 +1,67 @@
+"""p-values mean what they say, on streams without a change."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from ghvae.drift.mood.calibration import p_value, shape_variance
+from ghvae.drift.mood.shapes import SPAN, weigh
+from tests.drift.mood.scoring import RATE, many, scored
+from tests.drift.mood.streams import Recipe, p_values
+
+DAYS = 110
+QUIET = {
+    "20 labels a day": Recipe(20, "labels", DAYS),
+    "200,000 posts a day": Recipe(200_000, days=DAYS),
+    "two labels": Recipe(100, "two labels", DAYS),
+    "rare labels": Recipe(20, "rare labels", DAYS),
+    "a weekend of Friday and Saturday": Recipe(2000, days=DAYS, rhythm=(0, 0, 0, 0, 0.5, 0.5, 0)),
+    "seven different days": Recipe(2000, days=DAYS, rhythm=(0.3, -0.2, 0, 0.5, -0.4, 0.1, -0.1)),
+    "gaps and surges": Recipe(50, days=DAYS, gaps=0.3, surges=0.05, volume_spread=0.8),
+    "persistent moods": Recipe(2000, days=DAYS, persistence=0.7),
+}
+
+
+@pytest.mark.parametrize("name", QUIET)
+def test_quiet_streams_are_flagged_at_about_the_rate_asked_for(name):
+    scores = scored(many(48, QUIET[name]))
+    p = p_values(scores)[:, 28:]
+    p = p[~np.isnan(p)]
+    assert (p < RATE).mean() < 2.5 * RATE
+    assert 0.02 < (p < 0.05).mean() < 0.08
+    assert 0.35 < (p < 0.5).mean() < 0.58
+    inside = pl.col("mean_sentiment").is_between("expected_low", "expected_high")
+    assert 0.975 < scores.select(inside.mean()).item() < 0.999
+    assert scores["drift_score"].median() < 0.12
+
+
+def test_the_first_weeks_are_not_a_storm_of_alarms():
+    p = p_values(scored(many(200, Recipe(20_000, days=21))))[:, 7:]
+    assert (p < RATE).mean() < 3 * RATE
+
+
+@pytest.mark.parametrize("dimensions", [1, 2])
+def test_under_theory_p_values_are_uniform(dimensions, monkeypatch):
+    monkeypatch.setattr("ghvae.drift.mood.calibration.TAIL_SLOPE", 1)
+    draws = 100_000
+    surprise = np.random.default_rng(0).standard_normal((draws, 2, SPAN))
+    surprise[:, dimensions:] = 0
+    evidence = weigh(surprise, np.ones((1, 1, SPAN), bool), 1.0, np.full(draws, dimensions))
+    p = p_value(evidence.strength)
+    for level in (0.001, 0.005, 0.025, 0.1, 0.5):
+        assert (p < level).mean() == pytest.approx(level, rel=0.25 if level < 0.005 else 0.12)
+
+
+def test_p_values_keep_falling_far_into_the_tail():
+    p = p_value(np.array([-5, 0, 1, 5, 20, 100, 600, 1e9]))
+    assert p[0] == 1 and (np.diff(p) < 0).all() and p[-1] > 0
+
+
+def test_a_topic_that_wanders_needs_more_evidence_for_a_ramp_but_not_for_a_spike():
+    rng = np.random.default_rng(0)
+    noise = rng.standard_normal((200, 2, 112))
+    wander = 0.8 * noise + 0.6 * rng.standard_normal((200, 2, 8)).repeat(14, -1)
+    counted = np.ones((200, 1, 112), bool)
+    calm, wandering = (shape_variance(u, counted).mean((0, 1)) for u in (noise, wander))
+    assert calm.max() < 1.1 and wandering[0] < 1.05 and wandering[-1] > 2
+    assert (shape_variance(noise, ~counted) == 1).all()
