@@ -48,10 +48,13 @@ class Run:
         self.prefect_run_id: str | None = None
         self.counts: dict[str, Counts] = {}  # by file or source
         self.columns: dict[str, dict[str, str]] = {}  # by file: where each role came from
+        self.readings: dict[str, list[str]] = {}  # by file: how it was read, for the terminal
+        self.notes: list[str] = []  # worth telling, and no failure
         self.trainings: list[dict[str, Any]] = []  # new rows of `models`
         self.days_scored = 0
         self.new_events: list[dict[str, Any]] = []
         self.source_errors: list[str] = []
+        self.destination_errors: list[str] = []
         self.tracking_error: str | None = None
 
     @property
@@ -61,7 +64,7 @@ class Run:
     @property
     def problems(self) -> list[str]:
         """What failed without stopping the run."""
-        return [*self.source_errors, *filter(None, [self.tracking_error])]
+        return [*self.source_errors, *self.destination_errors, *filter(None, [self.tracking_error])]
 
     @property
     def today(self) -> date:
