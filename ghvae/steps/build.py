@@ -16,7 +16,8 @@ _TOPICS = """
 with stale as (select topic, min(day) as day from unbuilt group by topic),
 extent as (select topic, min(day) as first_day, max(day) as last_day from segments group by topic)
 select
-    topic, scorer, extent.first_day, extent.last_day,
+    topics.* exclude (first_day, last_day, built_through, scored_through),
+    extent.first_day, extent.last_day,
     greatest(
         extent.first_day,
         least(stale.day, coalesce(built_through + 1, extent.first_day), $closed::date + 1)
