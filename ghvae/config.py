@@ -29,7 +29,13 @@ FILE_NAME = "ghvae.toml"
 
 
 class Schedule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    ingest: Annotated[str, Meta(description="When `serve` polls the sources (cron).")] = "5 * * * *"
+    poll_minutes: Annotated[
+        int,
+        Meta(ge=1, le=1440, description="Minutes between polls: the longest that an alert waits."),
+    ] = 15
+    ingest: Annotated[
+        str | None, Meta(description="When `serve` polls (cron), in place of `poll_minutes`.")
+    ] = None
     score: Annotated[str, Meta(description="When `serve` runs the daily flow.")] = "30 0 * * *"
     retrain: Annotated[str, Meta(description="When `serve` retrains.")] = "30 3 * * 1"
 
@@ -43,7 +49,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         int, Meta(ge=1, description="A day with fewer posts with sentiment is sparse.")
     ] = 5
     scorer: Annotated[
-        str, Meta(description="What scores text: vader, or hf: and a Hugging Face model.")
+        str, Meta(description="What scores text: vader, own:NAME, or hf: and a Hugging Face model.")
     ] = "vader"
     retrain_after_days: Annotated[
         int, Meta(ge=1, description="Days of new data after which `run` retrains.")

@@ -32,7 +32,11 @@ _SOURCES = """
 # kind = "bluesky"
 # query = "open source"
 #"""
-_EXAMPLES = {"dask_address": "tcp://127.0.0.1:8786"}  # TOML cannot say "none"
+_EXAMPLES = {  # TOML cannot say "none"
+    "dask_address": "tcp://127.0.0.1:8786",
+    "holidays": "US",
+    "schedule.ingest": "5 * * * *",
+}
 
 
 @click.command()
