@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from ghvae.model.arrays import WINDOW_DAYS, Floats, Mask, rounded
-from ghvae.model.context.whitening import pooled_covariance
+from ghvae.model.context.covariance import pooled_covariance
 
 OPEN, PASSED, SETTLED = "open", "passed", "settled"
 
@@ -67,6 +68,10 @@ class Recent:
 
     def usable_since(self, day: int) -> int:
         return int(np.count_nonzero(self.precision[0, self.index(day) :]))
+
+
+def read_episode(state: str) -> Episode:
+    return msgspec.json.decode(state, type=Episode)
 
 
 def begin(recent: Recent, earliest: int) -> Episode:

@@ -4,8 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from ghvae.drift.mood.episodes import OPEN, PASSED, SETTLE_DAYS, SETTLED, Episode
-from ghvae.drift.mood.rows import read_episode
+from ghvae.drift.mood.episodes import OPEN, PASSED, SETTLE_DAYS, SETTLED, Episode, read_episode
 from ghvae.drift.signal import FINDINGS
 from ghvae.model.arrays import from_day_number
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ghvae.drift.mood.calibration import WARNING_FACTOR
-from ghvae.drift.mood.episodes import Episode, direction
+from ghvae.drift.mood.episodes import Episode, direction, read_episode
 from ghvae.drift.mood.judge import Judgement
 from ghvae.drift.mood.timeline import Timeline
 from ghvae.model.arrays import DIMENSIONS, WINDOW_DAYS, rounded
@@ -18,11 +18,8 @@ MOOD_SCHEMA = SCORES.polars(*(column.name for column in MOOD_COLUMNS))
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    frame = frame.with_columns(**{name: None for name in schema if name not in frame})
     return frame.select(pl.col(name).cast(kind) for name, kind in schema.items())
-
-
-def read_episode(state: str) -> Episode:
-    return msgspec.json.decode(state, type=Episode)
 
 
 def resume(timeline: Timeline, earlier: pl.DataFrame) -> None:

@@ -7,16 +7,13 @@ import numpy as np
 import torch
 
 from ghvae.model.arrays import WINDOW_DAYS, Floats, Mask
+from ghvae.model.context.covariance import pooled_covariance
 from ghvae.model.context.habits import Habits, fit_habits
 from ghvae.model.context.rhythm import WEEKDAYS
 from ghvae.model.window import Context, Segments, Window
 
 RECENT = slice(-WINDOW_DAYS - 1, None)  # the window's days, and the day itself
 WEEKDAY = np.arange(WINDOW_DAYS + 1) % 7
-# Posts get the variance that one stray post would add, so a constant window has a scale.
-# Days of a post or two, which show little of their variance, get more.
-STRAY_POST, FLOOR = 0.25, 1e-6
-LARGEST_WEIGHT = 1000  # posts; a surge must not decide the covariance alone
 
 
 @dataclass(frozen=True)
@@ -94,16 +91,6 @@ def whiten(history: History) -> Whitened:
     to_raw = np.linalg.inv(scale * to_white)
     raw_centre = (to_raw @ (centre * scale))[..., 0]
     return Whitened(Window(past, new, context), raw_centre, to_raw, deviation, variance * scale**2)
-
-
-def pooled_covariance(covariance: Floats, count: Floats) -> tuple[Floats, Floats]:
-    """The covariance of posts within days: its three entries, and the matrix with a floor added."""
-    weight = np.clip(count - 1, 0, LARGEST_WEIGHT)
-    unbiased = covariance * count / np.maximum(count - 1, 1)
-    pooled = (weight * unbiased).sum(-1) / np.maximum(weight.sum(-1), 1)
-    posts = count.sum(-1)
-    floor = STRAY_POST * (1 / posts + ((count > 0).sum(-1) / posts) ** 2) + FLOOR
-    return pooled, (pooled + floor * [1, 0, 1])[..., [[0, 1], [1, 2]]]
 
 
 def _former_level(

@@ -1,19 +1,23 @@
 """The table `models`: which version scores which day."""
 
+from __future__ import annotations
+
 import hashlib
 from datetime import date, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import polars as pl
 
-from ghvae.drift.mood.walk import InForce
-from ghvae.model import weights
-from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
 from ghvae.steps.run import Run
 from ghvae.store.home import Home
 from ghvae.store.session import Session
+
+# Functions import these when they need a model, so a run with no day to score skips torch.
+if TYPE_CHECKING:
+    from ghvae.drift.mood.walk import InForce
+    from ghvae.model.ghvae import GHVAE
 
 Row = dict[str, Any]
 
@@ -31,11 +35,15 @@ def reigns(models: list[Row]) -> list[tuple[date, Row]]:
 
 
 def load(home: Home, model: Row) -> GHVAE:
+    from ghvae.model import weights
+
     return weights.from_bytes(home.load_model(model["model_version"]))
 
 
 def in_force(home: Home, db: Session, since: date) -> list[InForce]:
     """The models that score the days from `since` on."""
+    from ghvae.drift.mood.walk import InForce
+
     starts = reigns(rows(db))
     past = max(sum(day <= since for day, _ in starts) - 1, 0)
     return [
@@ -74,6 +82,9 @@ def add_untrained(run: Run) -> None:
     with run.home.writing() as db:
         if db.count("models"):
             return
+        from ghvae.model import weights
+        from ghvae.model.ghvae import GHVAE
+
         run.home.save_model(1, weights.to_bytes(GHVAE(run.settings.model)))
         row = {
             "model_version": 1,

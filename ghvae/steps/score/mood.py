@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from ghvae.drift.mood.events import find_events
-from ghvae.drift.mood.walk import LOOKBACK_DAYS, walk
+from ghvae.model.arrays import LOOKBACK_DAYS
 from ghvae.progress import progress
 from ghvae.steps.retrain import versions
 from ghvae.steps.run import Run
@@ -14,6 +14,8 @@ from ghvae.store.transaction import Transaction
 
 def score(run: Run, db: Transaction, topics: pl.DataFrame) -> pl.DataFrame:
     """The mood's columns of drift_scores, for each topic from its `start`."""
+    from ghvae.drift.mood.walk import walk  # it imports torch
+
     start: date = topics["start"][0]
     since = start - timedelta(LOOKBACK_DAYS)
 
