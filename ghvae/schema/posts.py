@@ -24,6 +24,7 @@ POSTS = Table(
         Column("attributes", "MAP(VARCHAR, VARCHAR)", "The source's other columns."),
         Column("excluded_by", "VARCHAR", "The rule that keeps the post out of all results."),
         Column("import_id", "VARCHAR", "The import that stored the post."),
+        Column("scorer_version", "VARCHAR", "NULL for a column, or the first release's scoring."),
     ),
 )
 
@@ -37,6 +38,8 @@ REJECTED_ROWS = Table(
         Column("reason", "VARCHAR", "Why the row is not a post."),
         Column("raw", "VARCHAR", "The row as it was read; NULL once erased."),
         Column("digest", "VARCHAR", "A digest of the row, so that it is listed once."),
+        Column("rejected_at", "TIMESTAMPTZ", "When the row was first rejected."),
+        Column("import_id", "VARCHAR", "The import that first brought the row."),
     ),
 )
 

@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,8 +13,10 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from ghvae.errors import HomeError
-from ghvae.store import manifest
+from ghvae.store import checksums, manifest
 from ghvae.store.files import write_atomically
+from ghvae.store.manifest import Manifest, model_path
+from ghvae.store.migrations import migrate
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 
@@ -29,11 +32,18 @@ FULL = "The disk that holds {} is full. Free some space and run again; nothing s
 
 class Home:
     def __init__(self, path: Path | str) -> None:
+        # A path has lost one of an address's two slashes, and may have been made absolute.
+        if address := re.search(r"(?:^|/)([a-z][a-z0-9]+):/", Path(path).as_posix()):
+            raise HomeError(
+                f"A home is a folder on a disk, and cannot be at a {address[1]}:// address. "
+                "Give --home a folder; `[[publish]]` sends the results to S3 or PostgreSQL."
+            )
         self.path = Path(path).expanduser().resolve()
         if "?" in str(self.path):
             raise HomeError(f"DuckDB cannot write under a path with a ?, as {self.path} is.")
         self.warehouse = self.path / "warehouse.duckdb"
         self.scratch = self.path / ".scratch"
+        self._held_back: Manifest | None = None  # within `one_commit`
 
     def exists(self) -> bool:
         """Whether a run has written here. A home that cannot be opened is refused."""
@@ -55,7 +65,7 @@ class Home:
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """The tables as last committed. Takes no lock and writes nothing."""
-        with self._explained(), closing(Session(self.path, manifest.load(self.path))) as session:
+        with self._explained(), closing(Session(self.path, self._manifest())) as session:
             yield session
 
     @contextmanager
@@ -63,10 +73,27 @@ class Home:
         """Changes that are committed together on a clean exit, or not at all."""
         with (
             self.locked(),
-            closing(Transaction(self.path, manifest.load(self.path), self.scratch)) as transaction,
+            closing(Transaction(self.path, self._manifest(), self.scratch, self._save)) as db,
         ):
-            yield transaction
-            transaction.commit()
+            yield db
+            db.commit()
+
+    @contextmanager
+    def one_commit(self, dry_run: bool = False) -> Iterator[None]:
+        """Join the transactions within into one commit, which a dry run leaves out.
+
+        Each sees those before it, through this object only. Publish afterwards, not within.
+        """
+        with self.locked():
+            before, changed = self._held_back, self._manifest()
+            try:
+                self._held_back = changed
+                yield
+                changed = self._held_back
+            finally:
+                self._held_back = before
+            if not dry_run:
+                self._save(changed)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -79,6 +106,7 @@ class Home:
             try:
                 if outermost:
                     self._clear_leftovers()
+                    self._upgrade()
                 yield
             finally:
                 if outermost:
@@ -86,21 +114,46 @@ class Home:
                 lock.release()
 
     def save_model(self, version: int, weights: bytes) -> None:
-        write_atomically(self._model(version), weights)
+        write_atomically(model_path(self.path, version), weights)
 
     def load_model(self, version: int) -> bytes:
-        return self._model(version).read_bytes()
+        path = model_path(self.path, version)
+        if fault := checksums.fault(path, self._manifest().models.get(version)):
+            raise HomeError(f"{fault} {checksums.RESTORE}")
+        return path.read_bytes()
+
+    def verify(self) -> list[str]:
+        """Read every table's and model's file, and name each that is missing or damaged."""
+        listed = manifest.load(self.path)
+        while found := list(checksums.faults(self.path, listed)):
+            # A run may have replaced and deleted a file meanwhile.
+            if listed == (listed := manifest.load(self.path)):
+                break
+        return found
 
     def sweep(self) -> None:
         """Delete the parts that the manifest no longer names. For the holder of the lock."""
+        assert self._held_back is None, "the parts of an open commit are not listed yet"
         listed = manifest.load(self.path)
         kept = {*listed.retired, *(part.name for parts in listed.tables.values() for part in parts)}
         for path in (self.path / manifest.PARTS).glob(f"*/{'[0-9a-f]' * 32}.parquet"):
             if f"{path.parent.name}/{path.name}" not in kept:
                 path.unlink()
 
-    def _model(self, version: int) -> Path:
-        return self.path / "models" / f"{version}.safetensors"
+    def _manifest(self) -> Manifest:
+        return self._held_back.copy() if self._held_back else manifest.load(self.path)
+
+    def _save(self, changed: Manifest) -> None:
+        if self._held_back:
+            self._held_back = changed.copy()
+        else:
+            changed.save(self.path)
+
+    def _upgrade(self) -> None:
+        if manifest.load(self.path).format < manifest.FORMAT:
+            with self.writing() as db:
+                migrate(db)
+            log.info("Upgraded the home to format %s.", manifest.FORMAT)
 
     def _acquired(self) -> "BaseFileLock":
         from filelock import FileLock, Timeout
@@ -123,18 +176,21 @@ class Home:
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(exist_ok=True)
         if not self.exists():
-            manifest.Manifest().save(self.path)
+            Manifest().save(self.path)
         self.sweep()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
+        except (OSError, duckdb.Error) as error:
             codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
             if any(os.strerror(code) in str(error) for code in codes):
                 raise HomeError(FULL.format(self.path)) from error
-            if str(self.path) not in str(error):
+            if isinstance(error, duckdb.Error) and (damage := self.verify()):
+                raise HomeError(f"{damage[0]} {checksums.RESTORE}") from error
+            of_files = isinstance(error, OSError | duckdb.IOException | duckdb.TransactionException)
+            if not of_files or str(self.path) not in str(error):
                 raise
             raise HomeError(
                 f"The home cannot be used: {str(error).splitlines()[0]}. Check its permissions; "

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from ghvae.errors import HomeError
 from ghvae.store.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "manifest.json"
 PARTS = "parquet"
 
@@ -23,6 +23,7 @@ class Part(Struct, frozen=True):
     size: int
     first_day: date | None = None
     last_day: date | None = None
+    checksum: int | None = None
 
     def overlaps(self, first: date, last: date) -> bool:
         return (self.first_day or date.min) <= last and first <= (self.last_day or date.max)
@@ -36,9 +37,17 @@ class Manifest(Struct):
     publications: int = 0
     published_from: str = ""  # the home's path then, which the warehouse's view spells out
     state: dict[str, Any] = field(default_factory=dict)
+    models: dict[int, int] = field(default_factory=dict)  # the checksum of each version's weights
 
     def save(self, home: Path) -> None:
         write_atomically(home / FILE_NAME, msgspec.json.encode(self))
+
+    def copy(self) -> "Manifest":
+        return msgspec.json.decode(msgspec.json.encode(self), type=Manifest)
+
+
+def model_path(home: Path, version: int) -> Path:
+    return home / "models" / f"{version}.safetensors"
 
 
 class _Versioned(Struct):

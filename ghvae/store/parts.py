@@ -14,7 +14,10 @@ _ENCODINGS = {
     "sentiment": "BYTE_STREAM_SPLIT",
     "intensity": "BYTE_STREAM_SPLIT",
 }
-_REPEATING = ["topic", "day", "scorer", "source", "file_digest"]
+_REPEATING = [
+    *("topic", "day", "scorer", "scorer_version", "language"),
+    *("source", "file_digest", "import_id", "excluded_by"),
+]
 
 
 class PartWriter:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from ghvae.schema import TABLES
+from ghvae.store.checksums import require_intact
 from ghvae.store.manifest import PARTS, Manifest, Part
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Params = Sequence[Any] | Mapping[str, Any] | None
 
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
+GROWING = ("posts", "repeats")  # the tables with a row a post
 MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to the disk
 
 
@@ -75,10 +77,20 @@ class Session:
         return sum(part.rows for part in self.parts(table))
 
     def source(self, table: str, first: date = date.min, last: date = date.max) -> str:
-        """A table expression that opens only the files which may hold these days."""
-        if parts := self.parts(table, first, last):
-            return scan_table(table, (self.folder / part.name for part in parts))
-        return no_rows(table)
+        """A table expression that opens only the files which may hold these days.
+
+        Their checksums are checked, except for all the posts at once: that would cost every run
+        time in step with the history.
+        """
+        parts = self.parts(table, first, last)
+        if table not in GROWING or (first, last) != (date.min, date.max):
+            require_intact(self.folder, parts)
+        return self.scan(table, parts)
+
+    def scan(self, table: str, parts: Sequence[Part], options: str = "") -> str:
+        if not parts:
+            return no_rows(table)
+        return scan_table(table, (self.folder / part.name for part in parts), options)
 
     def execute(self, sql: str, params: Params = None, **frames: Any) -> None:
         with self._prepared(sql, frames):

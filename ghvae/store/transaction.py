@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from ghvae.schema import TABLES
+from ghvae.store.checksums import checksum, require_intact
 from ghvae.store.files import sync
-from ghvae.store.manifest import Manifest, Part
+from ghvae.store.manifest import Manifest, Part, model_path
 from ghvae.store.session import (
     MEMORY_LIMIT,
     Params,
@@ -20,7 +21,6 @@ from ghvae.store.session import (
     literal,
     no_rows,
     scan,
-    scan_table,
     typed,
 )
 
@@ -34,9 +34,12 @@ SMALL_ROWS, SMALL_BYTES = 1_000_000, 32 << 20
 
 
 class Transaction(Session):
-    def __init__(self, home: Path, manifest: Manifest, scratch: Path) -> None:
+    def __init__(
+        self, home: Path, manifest: Manifest, scratch: Path, save: Callable[[Manifest], None]
+    ) -> None:
         super().__init__(home, manifest)
-        self.home, self.scratch = home, scratch
+        self.home, self.scratch, self._save = home, scratch, save
+        self._models = self.parts("models")
         self._saved = msgspec.json.encode(manifest)
         self.connection.execute(
             f"set memory_limit = '{MEMORY_LIMIT}'; set temp_directory = {literal(self.draft(''))}"
@@ -59,9 +62,8 @@ class Transaction(Session):
         query = f"select count(*), {days} from {scan([draft])}"
         ((rows, first, last),) = self.connection.execute(query).fetchall()
         if rows:
-            part = Part(
-                f"{table}/{uuid.uuid4().hex}.parquet", rows, draft.stat().st_size, first, last
-            )
+            name = f"{table}/{uuid.uuid4().hex}.parquet"
+            part = Part(name, rows, draft.stat().st_size, first, last, checksum(draft))
             (self.folder / table).mkdir(parents=True, exist_ok=True)
             sync(draft)
             draft.replace(self.folder / part.name)
@@ -97,7 +99,7 @@ class Transaction(Session):
     ) -> None:
         """Delete rows. `since` promises that none of them is of an earlier day."""
         for part in self.holding(table, where, params, since, **frames):
-            kept = f"from {self._scan(table, [part])} as {table} where ({where}) is not true"
+            kept = f"from {self.scan(table, [part])} as {table} where ({where}) is not true"
             self.swap(table, [part], self.write(kept, params, **frames))
 
     def update(
@@ -114,7 +116,7 @@ class Transaction(Session):
             for name, value in values.items()
         )
         for part in self.holding(table, where, params, **frames):
-            rows = f"select * replace ({changed}) from {self._scan(table, [part])} as {table}"
+            rows = f"select * replace ({changed}) from {self.scan(table, [part])} as {table}"
             self.swap(
                 table, [part], self.write(f"select {typed(table)} from ({rows})", params, **frames)
             )
@@ -126,7 +128,7 @@ class Transaction(Session):
         parts = self.parts(table, since)
         if not parts:
             return []
-        files = self._scan(table, parts, ", filename = true")
+        files = self.scan(table, parts, ", filename = true")
         found = self.rows(
             f"select distinct filename from {files} as {table} where {where}", params, **frames
         )
@@ -135,6 +137,8 @@ class Transaction(Session):
 
     def swap(self, table: str, old: Sequence[Part], draft: Path | None) -> None:
         """Put a draft, or nothing, in the place of some parts."""
+        if draft:  # or a copy of damaged data would get a checksum of its own
+            require_intact(self.folder, old)
         gone = {part.name for part in old}
         self.manifest.tables[table] = [p for p in self.parts(table) if p.name not in gone]
         expiry = self.manifest.publications + 1 + KEPT_FOR_PUBLICATIONS.get(table, 1)
@@ -149,24 +153,36 @@ class Transaction(Session):
             while len(small := self._small_parts(table)) > MAX_SMALL_PARTS:
                 group = _of_like_size(small)
                 order = " order by day" if "day" in TABLES[table].names else ""
-                files = self._scan(table, group)
+                files = self.scan(table, group)
                 self.swap(table, group, self.write(f"from {files}{order}"))
 
     def expire_retired(self) -> None:
         """Have the next publication delete every replaced file."""
         self.manifest.retired = dict.fromkeys(self.manifest.retired, 0)
 
+    def note_models(self) -> None:
+        """Keep the checksums of the listed versions' weights, which never change once listed."""
+        self._models, known = self.parts("models"), self.manifest.models
+        paths = {
+            row["model_version"]: model_path(self.home, row["model_version"])
+            for row in self.rows("select model_version from models order by all")
+        }
+        self.manifest.models = {
+            version: known[version] if version in known else checksum(path)
+            for version, path in paths.items()
+            if version in known or path.exists()
+        }
+
     def commit(self) -> None:
+        if self.parts("models") != self._models:
+            self.note_models()
         if (content := msgspec.json.encode(self.manifest)) == self._saved:
             return
         if self.folder.exists():
             for folder in (self.folder, *self.folder.iterdir()):
                 sync(folder)
-        self.manifest.save(self.home)
+        self._save(self.manifest)
         self._saved = content
-
-    def _scan(self, table: str, parts: Sequence[Part], options: str = "") -> str:
-        return scan_table(table, (self.folder / part.name for part in parts), options)
 
     def _small_parts(self, table: str) -> list[Part]:
         small = (p for p in self.parts(table) if p.rows < SMALL_ROWS and p.size < SMALL_BYTES)

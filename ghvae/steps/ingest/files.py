@@ -69,7 +69,10 @@ def ingest_files(
     with run.home.writing() as db:
         run.check_zone(db)
         context = reading_context(run.settings)
-        staged = workers(read_files, [ReadJob(file, context, db.scratch) for file in files])
+        before = db.state.get("imports", 0)
+        db.state["imports"] = before + len(files)
+        jobs = [ReadJob(f, context, db.scratch, str(n)) for n, f in enumerate(files, before + 1)]
+        staged = workers(read_files, jobs)
         sifted = _sift(db, files, staged)
         parts = {
             left.path: file
@@ -86,7 +89,7 @@ def ingest_files(
             stored[file] += db.adopt("posts", path)
         db.upsert("unbuilt", days.select("topic", "day").unique())
         counts = [
-            _account(file, read, own, stored[file], _store_rejected(db, file, read))
+            _account(file, read, own, stored[file], _store_rejected(db, run, file, read))
             for file, read, own in zip(files, staged, sifted, strict=True)
         ]
         _warn_of_demo_home(db, list(parts.values()))
@@ -200,7 +203,7 @@ def _warn_of_demo_home(db: Transaction, files: Sequence[File]) -> None:
         log.warning("This home holds the demo's simulated posts too. --home starts a clean one.")
 
 
-def _store_rejected(db: Transaction, file: File, staged: Staged) -> int:
+def _store_rejected(db: Transaction, run: Run, file: File, staged: Staged) -> int:
     if not staged.rejected:
         return 0
     rows = scan(staged.rejected)
@@ -209,7 +212,7 @@ def _store_rejected(db: Transaction, file: File, staged: Staged) -> int:
         f"""
         select distinct on (line, digest) * from (
             select {literal(file.name)} as source, {"line" if file.has_lines else "null"} as line,
-                reason, raw, md5(coalesce(raw, '')) as digest
+                reason, raw, md5(coalesce(raw, '')) as digest, $now as rejected_at
             from {rows}
         ) as new
         anti join (select digest from rejected_rows where raw is null) using (digest)
@@ -219,6 +222,7 @@ def _store_rejected(db: Transaction, file: File, staged: Staged) -> int:
                 and old.line is not distinct from new.line
         )
         """,
+        {"now": run.started_at},
     )
     return db.value(f"select count(*) from {rows}")
 

@@ -50,6 +50,7 @@ class ReadJob:
     file: File
     context: Context
     scratch: Path
+    import_id: str
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ def _read(job: ReadJob, advance: Callable[[float], None]) -> Staged:
         "scorer": None if from_text else FROM_COLUMN + reading.sentiment_from,
         "source": file.source,
         "file_digest": None,
+        "import_id": job.import_id,
     }
     day, lacks_ids = local_day(job.context.timezone), False
     with (

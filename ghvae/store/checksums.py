@@ -1,0 +1,56 @@
+"""Tell whether the files of a home are still as they were written."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from ghvae.errors import HomeError
+from ghvae.store.manifest import PARTS, Manifest, Part, model_path
+
+RESTORE = "Restore the home from a backup; `ghvae status --verify` lists every damaged file."
+
+
+def checksum(path: Path) -> int:
+    """CRC-32, which is sure to notice a flipped bit. An unchanged file is read once a process."""
+    status = path.stat()
+    return _checksum(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=10_000)
+def _checksum(path: Path, *version: int) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total
+
+
+def fault(path: Path, expected: int | None, size: int | None = None) -> str | None:
+    """What is wrong with a file, as a sentence. A home of format 1 knows only sizes."""
+    try:
+        if size not in (None, found := path.stat().st_size):
+            return f"{path} is damaged: it has {found:,} bytes, and was written with {size:,}."
+        if expected is not None and checksum(path) != expected:
+            return f"{path} is damaged: its checksum is not the one that it was written with."
+    except FileNotFoundError:
+        return f"{path} is missing."
+    except OSError as error:
+        return f"{path} cannot be read: {error.strerror}."
+    return None
+
+
+def require_intact(folder: Path, parts: Iterable[Part]) -> None:
+    for part in parts:
+        if found := fault(folder / part.name, part.checksum, part.size):
+            raise HomeError(f"{found} {RESTORE}")
+
+
+def faults(home: Path, listed: Manifest) -> Iterator[str]:
+    """One sentence for each table's or model's file that is missing or damaged."""
+    _checksum.cache_clear()  # a failing disk changes a file without changing its times
+    files = [
+        *((home / PARTS / p.name, p.checksum, p.size) for ps in listed.tables.values() for p in ps),
+        *((model_path(home, version), value, None) for version, value in listed.models.items()),
+    ]
+    return filter(None, (fault(*file) for file in files))
