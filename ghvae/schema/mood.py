@@ -66,14 +66,12 @@ MOOD_COLUMNS = (
     Column(
         "surprise", "DOUBLE[]", "The day's polarity and intensity, as scores against the forecast."
     ),
-    Column(
-        "q_value", "DOUBLE", "The false discovery rate among the day's topics, at this p-value."
-    ),
+    Column("q_value", "DOUBLE", "The p-value adjusted for false discovery over the day's topics."),
     Column("visible_change", "DOUBLE", "The smallest change of mean that would have been drift."),
-    Column("other_sentiment", "DOUBLE", "The mean of a second kind of ordinary day, if any."),
-    Column("other_low", "DOUBLE", "Lower edge of that kind's band."),
-    Column("other_high", "DOUBLE", "Upper edge of that kind's band."),
-    Column("other_share", "DOUBLE", "The share of ordinary days that are of that kind."),
+    Column("peaks", "DOUBLE[]", "With two kinds of ordinary day, their means: the commoner first."),
+    Column("peak_lows", "DOUBLE[]", "Lower edge of each kind's own 99% band."),
+    Column("peak_highs", "DOUBLE[]", "Upper edge of each kind's own band."),
+    Column("peak_shares", "DOUBLE[]", "The share of ordinary days that are of each kind."),
     Column("calendar", "VARCHAR", "holiday or month end, if the day was judged as one."),
     Column("run_surprise", "DOUBLE[]", "The day's polarity as a score, in a fall and in a rise."),
     Column("trend_state", "VARCHAR", "On a Sunday, what was known of a slow trend, as JSON."),
