@@ -1,85 +1,130 @@
-"""Messages, and their delivery through Apprise."""
+"""What each kind of alert says."""
 
-import hashlib
-import logging
-import re
-import unicodedata
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, NamedTuple
+import math
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from types import MappingProxyType
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
-from msgspec import Meta, Struct, field
-
-from ghvae.errors import SettingsError
+from ghvae.alerts.settings import AlertSettings
+from ghvae.alerts.text import TOPIC_LENGTH, counted, plain, quoted, shortened
+from ghvae.schema.drift import EVENTS
 
 Row = Mapping[str, Any]
 
 TERMS, POSTS = 5, 3
-POST_LENGTH = 200  # with these, an alert fits Discord's 2,000 characters
-TIMEOUT_SECONDS = 30
+LISTED = 10  # events in a message about many
 
-# Each service has its own markup and its own escapes, so the signs give way to look-alikes.
-_LOOK_ALIKES = str.maketrans("@#<>[]*`~|\\_:.", "＠＃‹›⟦⟧∗'∼¦⧵‗∶․")
-_MARKUP = re.compile(
-    r"""
-    [@\#<>\[\]*`~|\\]
-    | (?<![^\W_])_ | _(?![^\W_])     # not inside a word
-    | :(?=[^\s\d]) | (?<!\d):(?=\d)  # a scheme or an emoji's name, not a time
-    | (?<=\S)\.(?=[^\W\d]|\d+\.\d)   # a host name or an address, not a number
-    """,
-    re.VERBOSE,
-)
-_LINK = re.compile(r"\b(?:https?://|www\.)\S+", re.IGNORECASE)
-
-
-class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    urls: Annotated[
-        list[str], Meta(description="Where alerts go, as Apprise URLs. They are secrets.")
-    ] = field(default_factory=list)
-    max_age_days: Annotated[
-        int, Meta(ge=1, le=36_500, description="Days after which an event is no longer news.")
-    ] = 7
-
-    def __repr__(self) -> str:
-        return f"AlertSettings(urls=<{len(self.urls)} hidden>, max_age_days={self.max_age_days})"
+_CHANGES = {
+    "up": "a rise",
+    "down": "a fall",
+    "polarised": "polarised opinion",
+    "muted": "muted opinion",
+}
+_GROUP_TITLES = {
+    "event": "{} alarmed together",
+    "escalation": "Much worse: events in {}",
+    "correction": "Correction: events in {} went the other way",
+    "withdrawal": "Withdrawn: alerts in {}",
+}
 
 
 class Message(NamedTuple):
     title: str
-    body: str
+    body: str  # its most important line first
+    closing: str = ""  # the id and the link, which outlast the body where room is short
+    fields: Row = MappingProxyType({})  # for a JSON webhook
+
+    def text(self, room: float = math.inf, size: Callable[[str], int] = len) -> str:
+        """The body and the closing, less the body's last lines where they would not fit."""
+        closing = f"\n\n{self.closing}" if self.closing else ""
+        if size(closing) > room / 2:  # a text message has room for the news alone
+            closing = ""
+        body = self.body
+        while size(body + closing) > room and len(body) > 1:
+            body = body.rpartition("\n")[0].rstrip() or shortened(body, len(body) - 1)
+            if body.endswith(":") and "\n" in body:  # a heading, whose lines have all gone
+                body = body.rpartition("\n")[0].rstrip()
+        return body + closing
 
 
-def plain(text: str, length: int = 400) -> str:
-    """Others' text as one line that cannot mention, format or link."""
-    line = " ".join(text.split())
-    line = "".join(c for c in line if unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
-    if len(line) > length:
-        line = line[: length - 1] + "…"
-    return _MARKUP.sub(lambda sign: sign[0].translate(_LOOK_ALIKES), line)
-
-
-def event_message(event: Row, evidence: Sequence[Row]) -> Message:
+def event_message(event: Row, evidence: Sequence[Row], settings: AlertSettings) -> Message:
     """An event's summary, and the first of its evidence, which comes in order of rank."""
 
     def of(kind: str) -> list[Row]:
         return [row for row in evidence if row["kind"] == kind]
 
-    lines = [plain(event["summary"]), *(plain(row["item"]) for row in of("verdict"))]
-    if figures := [_figure(row) for row in of("overall") if row["item"] != "mean intensity"]:
+    rising = [row for row in of("term") if row["during"] > row["before"]][:TERMS]
+    falling = [row for row in of("term") if row["during"] <= row["before"]][:TERMS]
+    lines = [plain(event["summary"]), *_counts(event)]
+    if rising:
+        lines.append(f"Terms that rose: {', '.join(map(_term, rising))}.")
+    lines += [plain(row["item"]) for row in of("verdict")]
+    if figures := [_figure(row) for row in of("overall") if _is_told(row, event)]:
         lines.append(f"Before and during: {'; '.join(figures)}.")
-    for heading, rose in (("Terms that rose", True), ("Terms that fell", False)):
-        terms = [row for row in of("term") if (row["during"] > row["before"]) == rose]
-        if terms:
-            lines.append(f"{heading}: {', '.join(map(_term, terms[:TERMS]))}.")
-    if posts := of("post")[:POSTS]:
-        lines += ["", "Posts:"]
-        lines += [f"“{plain(_LINK.sub('(link)', row['item']), POST_LENGTH)}”" for row in posts]
-    lines += ["", f"Event {event['event_id']}, detected on {event['detected_on']}."]
-    return Message(f"Sentiment drift in {plain(event['topic'], 80)}", "\n".join(lines))
+    if falling:
+        lines.append(f"Terms that fell: {', '.join(map(_term, falling))}.")
+    if posts := [row["item"] for row in of("post")[:POSTS]]:
+        lines += ["", "Posts:", *map(quoted, posts)]
+
+    link = event_link(event["event_id"], settings)
+    closing = f"Event {event['event_id']}, detected on {event['detected_on']}.\n{link or ''}"
+    fields = {"alert": "event"} | event_fields(event, settings)
+    fields |= {"terms": [row["item"] for row in rising], "posts": posts}
+    return Message(_title(event), "\n".join(lines), closing.strip(), fields)
+
+
+def escalation_message(news: Message, told: Row) -> Message:
+    """`news` tells the event as it is now, and `told` is the alert that went before."""
+    growth = (
+        f"It has now affected {news.fields['severity']:,.0f} posts beyond the usual, "
+        f"against {told['severity']:,.0f} at the last alert."
+    )
+    return _following(news, told, "escalation", "Much worse", growth)
+
+
+def correction_message(news: Message, told: Row) -> Message:
+    change = _CHANGES[news.fields["direction"]]
+    correction = f"{_earlier(told)} With the posts as they are now, it is {change}."
+    return _following(news, told, "correction", "Correction", correction)
+
+
+def withdrawal_message(told: Row) -> Message:
+    fields = {"alert": "withdrawal", "event_id": told["subject"], "kind": told["event_kind"]}
+    fields |= {name: told[name] for name in ("topic", "direction", "started_on", "detected_on")}
+    return Message(
+        f"Withdrawn: the alert in {plain(told['topic'], TOPIC_LENGTH)}",
+        f"{_earlier(told)} With the posts and settings as they are now, there is no such event.",
+        f"Event {told['subject']}.",
+        _portable(fields),
+    )
+
+
+def group_message(messages: Sequence[Message], settings: AlertSettings) -> Message:
+    """One message in place of many of one kind, the most severe first."""
+    ranked = sorted(messages, key=lambda message: -(message.fields.get("severity") or 0))
+    events = [message.fields for message in ranked]
+    lines = [
+        f"{plain(message.fields['topic'], TOPIC_LENGTH)}: {message.body.splitlines()[0]}"
+        for message in ranked[:LISTED]
+    ]
+    topics = counted(len({event["topic"] for event in events}), "topic")
+    return Message(
+        _GROUP_TITLES[events[0]["alert"]].format(topics),
+        "\n".join(lines),
+        f"{counted(len(events), 'event')} in all.\n{settings.report_url}".strip(),
+        {"alert": "group", "events": events},
+    )
 
 
 def failure_message(flow: str, error: str) -> Message:
-    body = f"{plain(error, 1_000)}\n\nFurther failures of this flow send one alert a day at most."
-    return Message(f"The ghvae flow {flow} failed", body)
+    return Message(
+        f"The ghvae flow {flow} failed",
+        plain(error, 1_000),
+        "Further failures of this flow send one alert a day at most.",
+        {"alert": "failure", "flow": flow},
+    )
 
 
 def silence_message(source: Row) -> Message:
@@ -87,13 +132,57 @@ def silence_message(source: Row) -> Message:
     error = source["last_error"]
     cause = f"Its latest poll failed: {plain(error)}" if error else "Its latest poll had no error."
     return Message(
-        f"The source {plain(source['source'], 80)} has gone silent",
+        f"The source {plain(source['source'], TOPIC_LENGTH)} has gone silent",
         f"It has brought no new post since {since}. {cause}",
+        fields={"alert": "silence", "source": source["source"]},
     )
 
 
+def event_fields(event: Row, settings: AlertSettings) -> dict[str, Any]:
+    columns = {name: event[name] for name in (*EVENTS.names, "q_value")}
+    return _portable(columns) | {"url": event_link(event["event_id"], settings)}
+
+
+def event_link(event_id: str, settings: AlertSettings) -> str | None:
+    page = settings.report_url.partition("#")[0]
+    return f"{page}#event-{quote(event_id, safe='')}" if page else None
+
+
+def _title(event: Row) -> str:
+    signals = event["signals"] or ["mood"]
+    if "mood" in signals or "trend" in signals:
+        what = "Sentiment drift"
+    elif "negative" in signals:
+        what = "Surge of negative posts"
+    else:
+        what = "Surge of posts"
+    return f"{what} in {plain(event['topic'], TOPIC_LENGTH)}"
+
+
+def _counts(event: Row) -> list[str]:
+    if event["n_posts"] is None or event["expected_posts"] is None:
+        return []
+    line = f"{counted(event['n_posts'], 'post')} against {_expected(event['expected_posts'])}"
+    if event["n_negative"] is not None and event["expected_negative"] is not None:
+        line += f"; {event['n_negative']:,} negative against "
+        line += _expected(event["expected_negative"])
+    return [f"{line}."]
+
+
+def _expected(posts: float) -> str:
+    return f"{posts:,.0f} expected" if posts >= 1 else "under 1 expected"
+
+
+def _is_told(overall: Row, event: Row) -> bool:
+    """The count against its forecast says more than a rate a day, above all on the open day."""
+    if overall["item"] == "posts a day":
+        return not _counts(event)
+    known = overall["before"] is not None and overall["during"] is not None
+    return known and overall["item"] == "mean sentiment"
+
+
 def _figure(row: Row) -> str:
-    style = ",.0f" if row["item"] == "posts a day" else "+.2f"
+    style = ",.0f" if row["item"] == "posts a day" else "+z.2f"
     return f"{row['item']} {row['before']:{style}} → {row['during']:{style}}"
 
 
@@ -101,49 +190,31 @@ def _term(row: Row) -> str:
     return f"{plain(row['item'], 40)} ({row['before']:.0%} → {row['during']:.0%})"
 
 
-class Destination:
-    """One Apprise URL. It is a secret, so it goes by its place in the setting, or its digest."""
-
-    def __init__(self, url: str, number: int) -> None:
-        self._url = url.strip()
-        self.name = f"Entry {number} of `alerts.urls`"
-        self.digest = hashlib.sha256(self._url.encode()).hexdigest()[:16]
-
-    def check(self) -> None:
-        self._notifier()
-
-    def send(self, message: Message) -> str | None:
-        """Deliver a message. Return None, or why that failed."""
-        try:
-            result = self._notifier().notify(
-                message.body, message.title, "warning", "text", timeout=TIMEOUT_SECONDS
-            )
-        except SettingsError as error:
-            return str(error)
-        if result:
-            return None
-        status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
-        cause = f"answered {status[1]}" if status else "could not be reached, or refused the alert"
-        return f"{self.name} {cause}."
-
-    def _notifier(self) -> Any:
-        import apprise
-
-        # Its messages quote URLs, and mask only the parts that look like secrets.
-        logging.getLogger("apprise").propagate = False
-        # Its default icons are links, which a reader's client would fetch.
-        asset = apprise.AppriseAsset(
-            app_id="ghvae", app_url="", image_url_mask="", image_url_logo=""
-        )
-        notifier = apprise.Apprise(asset=asset)
-        if not notifier.add([self._url]):
-            raise SettingsError(
-                f"{self.name} is not a URL that Apprise knows. For a plain webhook, write "
-                "json:// or jsons:// in place of http:// or https://."
-            )
-        return notifier
+def _earlier(told: Row) -> str:
+    change = _CHANGES.get(told["direction"], "a surge")
+    return f"An earlier alert told of {change} from {told['started_on']}."
 
 
-def destinations(settings: AlertSettings) -> list[Destination]:
-    listed = (Destination(url, number) for number, url in enumerate(settings.urls, start=1))
-    return list({destination.digest: destination for destination in listed}.values())
+def _following(news: Message, told: Row, kind: str, heading: str, line: str) -> Message:
+    return news._replace(
+        title=f"{heading}: {news.title[0].lower()}{news.title[1:]}",
+        body=f"{line}\n{news.body}",
+        fields={**news.fields, "alert": kind, "follows": told["subject"]},
+    )
+
+
+def _portable(values: Row) -> dict[str, Any]:
+    """Values as JSON can hold them."""
+
+    def portable(value: Any) -> Any:
+        if isinstance(value, date):
+            return value.isoformat()
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return {name: portable(value) for name, value in values.items()}
+
+
+def destinations(settings: AlertSettings) -> Any:
+    from ghvae.alerts import delivery
+
+    return delivery.destinations(settings)

@@ -1,118 +1,70 @@
-import io
-import logging
-import re
-from datetime import date
+import json
+from datetime import UTC, date, datetime
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from ghvae.alerts.messages import (
-    AlertSettings,
-    Destination,
-    Message,
-    destinations,
-    event_message,
-    plain,
-)
-from ghvae.errors import SettingsError
-from tests.loopback import Webhook
+from ghvae.alerts.messages import Message, event_message
+from ghvae.alerts.settings import AlertSettings
+from ghvae.schema.drift import EVENTS
 
-EVENT = {
+SETTINGS = AlertSettings()
+EVENT = dict.fromkeys([*EVENTS.names, "q_value"]) | {
     "event_id": "e1",
     "topic": "phones",
     "summary": "Sentiment fell by 0.35.",
     "detected_on": date(2024, 5, 2),
 }
-
-
-@pytest.fixture
-def logged():
-    """What reaches the program's log; caplog also listens to loggers that are cut off from it."""
-    handler = logging.StreamHandler(io.StringIO())
-    logging.root.addHandler(handler)
-    yield handler.stream.getvalue
-    logging.root.removeHandler(handler)
-
-
-@pytest.mark.parametrize(
-    ("text", "active"),
-    [
-        ("hey <!channel> now", "<"),
-        ("<@U024BE7LH> and @everyone", "@"),
-        ("see #general", "#"),
-        ("[win](https://evil.example)", "]("),
-        ("go to https://evil.example/x", "://"),
-        ("go to evil.example", "evil.example"),
-        ("go to evil\u200b.\u200bexample", "evil.example"),
-        ("go to 192.0.2.1/x", "192.0.2"),
-        ("mailto:someone", "mailto:"),
-        ("tel:5550100", "tel:"),
-        (":rotating_light:", ":r"),
-        ("*bold*", "*"),
-        ("_italic_ and a__b__c", "_"),
-        ("```code```", "`"),
-        ("~gone~", "~"),
-        ("||spoiler||", "|"),
-        ("one\r\nBcc: two", "\n"),
-        ("\u202egpj.exe", "\u202e"),
-        ("\x1b[31mred", "\x1b"),
-    ],
-)
-def test_text_cannot_mention_format_or_link(text, active):
-    assert active not in plain(text)
-
-
-def test_ordinary_text_is_left_alone():
-    text = "At 10:30 my_phone fell by 0.35 (really!), AT&T said: 电池 is 50% naïve. 😡"
-    assert plain(text) == text
-
-
-@settings(derandomize=True, max_examples=300)
-@given(st.text(alphabet="ab1 .:/_*@<>[]()\n\u200b\\"))
-def test_no_markup_is_left_in_any_text(text):
-    assert not re.search(r"[*@<>\[\]\n\\]|:/|\w\.[ab]|(^|\W)_|_($|\W)", plain(text))
+EVIDENCE = [
+    {"kind": "verdict", "item": "Broad change."},
+    {"kind": "overall", "item": "mean sentiment", "before": 0.2, "during": -0.15},
+    {"kind": "overall", "item": "posts a day", "before": 60, "during": 70},
+    {"kind": "term", "item": "battery", "before": 0.01, "during": 0.4},
+    {"kind": "term", "item": "camera", "before": 0.3, "during": 0.1},
+    {"kind": "post", "item": "dead battery https://evil.example/a @here " + "x" * 900},
+]
 
 
 def test_an_event_is_told_with_its_evidence():
-    evidence = [
-        {"kind": "verdict", "item": "Broad change."},
-        {"kind": "overall", "item": "mean sentiment", "before": 0.2, "during": -0.15},
-        {"kind": "term", "item": "battery", "before": 0.01, "during": 0.4},
-        {"kind": "term", "item": "camera", "before": 0.3, "during": 0.1},
-        {"kind": "post", "item": "dead battery https://evil.example/a @here " + "x" * 900},
-    ]
-    title, body = event_message(EVENT, evidence)
-    assert title == "Sentiment drift in phones"
-    assert body.splitlines()[:5] == [
+    message = event_message(EVENT, EVIDENCE, SETTINGS)
+    assert message.title == "Sentiment drift in phones"
+    assert message.text().splitlines()[:5] == [
         "Sentiment fell by 0.35.",
-        "Broad change.",
-        "Before and during: mean sentiment +0.20 → -0.15.",
         "Terms that rose: battery (1% → 40%).",
+        "Broad change.",
+        "Before and during: mean sentiment +0.20 → -0.15; posts a day 60 → 70.",
         "Terms that fell: camera (30% → 10%).",
     ]
-    assert "“dead battery (link) ＠here xx" in body
-    assert len(body) < 500
+    assert "“dead battery (link) ＠here xx" in message.text()
+    assert len(message.text()) < 500
 
 
-def test_a_topic_is_text_too():
-    message = event_message(EVENT | {"topic": "<!here>", "summary": "<!here> fell."}, [])
-    assert "<" not in message.title + message.body
+def test_a_surge_is_told_against_its_forecast_with_fields_and_a_link():
+    surge = EVENT | {"signals": ["negative"], "n_posts": 1_412, "expected_posts": 95.2}
+    surge |= {"n_negative": 300, "expected_negative": 0.3, "size": float("nan")}
+    surge |= {"alarmed_at": datetime(2024, 5, 2, 14, tzinfo=UTC)}
+    message = event_message(surge, EVIDENCE, AlertSettings(report_url="https://a.example/r.html"))
+    assert message.title == "Surge of negative posts in phones"
+    assert "1,412 posts against 95 expected; 300 negative against under 1 expected." in message.body
+    assert "posts a day" not in message.body
+    fields = json.loads(json.dumps(message.fields, allow_nan=False))
+    assert fields["alarmed_at"] == "2024-05-02T14:00:00+00:00"
+    assert fields["url"] == message.text().splitlines()[-1] == "https://a.example/r.html#event-e1"
 
 
-def test_a_failure_names_its_cause_and_not_the_url(logged):
-    with Webhook() as hook:
-        hook.status = 500
-        destination = Destination(hook.apprise_url, 2)
-        assert destination.send(Message("a", "b")) == "Entry 2 of `alerts.urls` answered 500."
-    assert "s3cret" not in logged()
+def test_a_topic_is_text_too_except_in_its_field():
+    message = event_message(EVENT | {"topic": "<!here>", "summary": "<!here> fell."}, [], SETTINGS)
+    assert "<" not in message.title + message.text()
+    assert message.fields["topic"] == "<!here>"
 
 
-def test_an_unknown_url_is_refused_without_being_shown(logged):
-    with pytest.raises(SettingsError, match=r"Entry 1 .* json://") as refusal:
-        Destination("nosuch://hook/s3cret", 1).check()
-    assert "s3cret" not in f"{refusal.value} {logged()} {AlertSettings(urls=['s3cret'])}"
-
-
-def test_a_url_listed_twice_is_one_destination():
-    assert len(destinations(AlertSettings(urls=["json://127.0.0.1/a", "json://127.0.0.1/a "]))) == 1
+@pytest.mark.parametrize(
+    ("room", "text"),
+    [
+        (99, "Sentiment fell.\n\nPosts:\none\ntwo\n\nEvent e."),
+        (38, "Sentiment fell.\n\nPosts:\none\n\nEvent e."),
+        (35, "Sentiment fell.\n\nEvent e."),
+        (10, "Sentiment…"),
+    ],
+)
+def test_a_message_gives_up_its_last_lines_first(room, text):
+    assert Message("", "Sentiment fell.\n\nPosts:\none\ntwo", "Event e.").text(room) == text

@@ -1,62 +1,14 @@
 import errno
 import os
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
-from ghvae.alerts.messages import AlertSettings
-from ghvae.config import Settings
 from ghvae.errors import HomeError
-from ghvae.sources.live.settings import Source
 from ghvae.steps.publish.outbox import deliver_alerts, queue_alerts, queue_failure
-from ghvae.store.home import Home
 from ghvae.store.manifest import Manifest
 from tests.loopback import Answer, Webhook
-
-NOW = datetime.now(UTC)
-
-
-@pytest.fixture
-def home(tmp_path):
-    return Home(tmp_path / "home")
-
-
-@pytest.fixture
-def hook():
-    with Webhook() as server:
-        yield server
-
-
-def sending_to(*hooks):
-    return Settings(
-        alerts=AlertSettings(urls=[hook.apprise_url for hook in hooks]),
-        sources=[Source(name="inbox", path="inbox")],
-    )
-
-
-def ago(days):
-    return NOW.date() - timedelta(days=days)
-
-
-def put(home, table, *rows):
-    with home.writing() as db:
-        db.upsert(table, rows)
-
-
-def remove(home, table):
-    with home.writing() as db:
-        db.delete(table, "true")
-
-
-def outbox(home):
-    with home.reading() as db:
-        return db.rows("from alerts order by key")
-
-
-def event(event_id, days_ago, **columns):
-    day = ago(days_ago)
-    about = {"event_id": event_id, "topic": "phones", "summary": f"Summary of {event_id}."}
-    return about | {"started_on": day, "detected_on": day, "ended_on": day} | columns
+from tests.steps.publish.alerting import NOW, event, outbox, put, remove, run, sending_to
 
 
 def source(hours_silent, **columns):
@@ -69,56 +21,11 @@ def source(hours_silent, **columns):
     } | columns
 
 
-def run(home, *hooks):
-    queue_alerts(home, sending_to(*hooks))
-    return deliver_alerts(home, sending_to(*hooks))
-
-
 def fill_the_disk(monkeypatch):
     def refuse(*arguments):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(Manifest, "save", refuse)
-
-
-def test_an_event_alerts_once_however_long_it_lasts(home, hook):
-    put(home, "drift_events", event("e1", 2, ended_on=None))
-    assert run(home, hook) == 1
-    put(home, "drift_events", event("e1", 2, ended_on=ago(1), summary="Longer now."))
-    assert run(home, hook) == 0
-    assert [message["title"] for message in hook.messages] == ["Sentiment drift in phones"]
-    assert hook.messages[0]["message"].startswith("Summary of e1.")
-
-
-def test_a_backfill_sends_no_old_news(home, hook):
-    put(home, "drift_events", event("old", 8), event("open", 400, topic="tv", ended_on=None))
-    put(home, "drift_scores", {"topic": "tv", "day": ago(399), "status": "drift"})
-    assert run(home, hook) == 0
-    assert outbox(home) == []
-
-
-def test_an_old_event_that_still_drifts_is_news(home, hook):
-    put(home, "drift_events", event("e1", 10, ended_on=None))
-    put(home, "drift_scores", {"topic": "phones", "day": ago(1), "status": "drift"})
-    assert run(home, hook) == 1
-
-
-def test_an_event_that_rescoring_renames_is_not_told_again_but_a_repeat_is(home, hook):
-    put(home, "drift_events", event("e1", 6))
-    run(home, hook)
-    remove(home, "drift_events")
-    put(home, "drift_events", event("e2", 5), event("e3", 1))
-    assert run(home, hook) == 1
-    assert "Summary of e3" in hook.messages[-1]["message"]
-
-
-def test_an_event_that_rescoring_withdraws_is_not_sent(home, hook):
-    put(home, "drift_events", event("e1", 1))
-    queue_alerts(home, sending_to(hook))
-    remove(home, "drift_events")
-    assert run(home, hook) == 0
-    put(home, "drift_events", event("e1", 1))
-    assert run(home, hook) == 1
 
 
 def test_a_failed_delivery_is_retried_only_where_it_failed(home, hook, caplog):
@@ -135,12 +42,12 @@ def test_a_failed_delivery_is_retried_only_where_it_failed(home, hook, caplog):
 
 
 def test_a_dead_destination_is_not_tried_for_every_alert(home, hook):
-    put(home, "drift_events", *(event(f"e{n}", 1, topic=f"t{n}") for n in range(5)))
+    put(home, "drift_events", *(event(f"e{n}", 1, topic=f"t{n}") for n in range(4)))
     hook.status = 500
     run(home, hook)
     assert len(hook.requests) == 2
     hook.status = 200
-    assert run(home, hook) == 5
+    assert run(home, hook) == 4
 
 
 def test_a_refused_alert_does_not_hold_up_the_others(home, hook):
