@@ -31,6 +31,7 @@ TOPICS = Table(
         TOPIC,
         Column("scorer", "VARCHAR", "The topic's one source of sentiment."),
         Column("scorer_version", "VARCHAR", "Its version, kept until `ghvae rescore`."),
+        Column("scale", "VARCHAR", "How its own scores or labels map on to sentiment."),
         Column("first_day", "DATE", "Its first day with posts, strays aside."),
         Column("last_day", "DATE", "Its last day with posts, strays and the future aside."),
         Column("built_through", "DATE", "The last day with a window."),

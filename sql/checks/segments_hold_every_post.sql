@@ -1,8 +1,8 @@
--- Every stored post is counted in exactly one segment.
+-- Every post of the days just built is counted in exactly one segment, unless a rule excludes it.
 with totals as (
     select
-        (select count(*) from posts) as stored_posts,
-        (select coalesce(sum(segments.n_posts), 0) from segments) as posts_in_segments
+        (select count(*) from day_posts) as stored_posts,
+        (select coalesce(sum(day_segments.n_posts), 0) from day_segments) as posts_in_segments
 )
 
 select

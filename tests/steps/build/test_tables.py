@@ -91,8 +91,8 @@ GOOD_WINDOW = {"topic": "a", "day": day(1), "first_day": day(0), "last_day": day
 def test_each_check_finds_its_fault_alone(broken, segments, windows):
     segments = pl.DataFrame([GOOD_SEGMENT | change for change in segments])
     tables = {
-        "posts": pl.DataFrame({"id": [1, 2]}),
-        "segments": segments,
+        "day_posts": pl.DataFrame({"id": [1, 2]}),
+        "day_segments": segments,
         "recent_segments": segments,
         "recent_windows": pl.DataFrame([GOOD_WINDOW | change for change in windows]),
     }
