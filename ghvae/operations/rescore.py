@@ -2,15 +2,29 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from pathlib import Path
 
 import polars as pl
 
+from ghvae.config import Settings
 from ghvae.errors import InputError
+from ghvae.sentiment.scorers import FROM_COLUMN, Scoring, newest
 from ghvae.steps.build import build_tables
-from ghvae.steps.ingest.files import warn_of_unread_text
-from ghvae.steps.ingest.stage import FROM_COLUMN, ScoreJob, local_day, score_parts
+from ghvae.steps.ingest.scoring import (
+    ScoreJob,
+    batches,
+    score_parts,
+    warn_of_unread_text,
+    with_column,
+)
+from ghvae.steps.ingest.stage import local_day
 from ghvae.steps.run import Run
 from ghvae.steps.score.days import score_days
+from ghvae.store.parts import PartWriter
+from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -21,75 +35,102 @@ _GONE = f"""
 select topic, day from posts where {_CHOSEN} group by all
 having count(*) filter (text is null and sentiment is not null) > 0.1 * count(sentiment)
 """
+_SIZES = f"""
+select topic, count(*) as posts, count(distinct day) as days, count(text) as texts
+from posts where {_CHOSEN} group by topic order by topic
+"""
 
 
-def rescore_posts(run: Run, topics: Sequence[str], scorer: str | None) -> dict[str, str]:
-    """Return the topics whose scorer changed, with the new one."""
-    with run.home.writing() as db:
-        scorers = dict(db.frame("select topic, scorer from topics").iter_rows())
-        for topic in topics:
-            if topic not in scorers:
-                raise InputError(f"There is no topic {topic!r}. `ghvae status` lists the topics.")
-        if topics:
-            run.check_zone(db)
+@dataclass(frozen=True)
+class Plan:
+    """What a rescore touches."""
+
+    sizes: pl.DataFrame  # a row a topic whose results are worked out again
+    changes: dict[str, tuple[Scoring, Scoring]]  # old and new, where the text is scored again
+
+
+def plan_rescore(
+    db: Session, home: Path, settings: Settings, topics: Sequence[str], scorer: str | None
+) -> Plan:
+    rows = db.frame("select topic, scorer, scorer_version from topics").iter_rows()
+    current = {topic: Scoring(name, version) for topic, name, version in rows}
+    for topic in topics:
+        if topic not in current:
+            raise InputError(f"There is no topic {topic!r}. `ghvae status` lists the topics.")
+    sizes = db.frame(_SIZES, {"topics": list(topics or current)})
+    newest_of = cache(lambda name: newest(name, home))
+    changes = {}
+    for topic, n_texts in sizes.select("topic", "texts").iter_rows():
+        old = current[topic]
+        # The flag moves any topic, though one with labels only by name. The setting moves its own.
+        if scorer and (topics or not old.name.startswith(FROM_COLUMN)):
+            name = scorer
         else:
-            _move_days(db, run.settings.timezone)
-        chosen = {"topics": list(topics or scorers)}
-        changed = _new_scorers(db, run, {t: scorers[t] for t in chosen["topics"]}, scorer, topics)
-        if changed:
-            _score_text(db, changed)
-        if not topics and not scorer:
-            db.state["scorer"] = run.settings.scorer
-        days = f"select topic, day from posts where {_CHOSEN} group by all"
-        built = f"select topic, day from segments where {_CHOSEN}"
-        db.upsert("unbuilt", db.frame(f"{days} union {built}", chosen))
-    build_tables(run)
-    score_days(run)
-    return changed
+            name = settings.scorer if old.name == db.state.get("scorer") else old.name
+        if name != old.name and not n_texts:
+            raise InputError(
+                f"The topic {topic!r} has no text to score, so nothing was changed. "
+                "Name the other topics with --topic."
+            )
+        if n_texts and not name.startswith(FROM_COLUMN) and newest_of(name) != old:
+            changes[topic] = (old, newest_of(name))
+    return Plan(sizes, changes)
+
+
+def days_without_text(db: Session, plan: Plan) -> frozenset[tuple[str, date]]:
+    """The topics and days that cannot be scored again, and so keep their scores."""
+    return frozenset(db.frame(_GONE, {"topics": list(plan.changes)}).iter_rows())
+
+
+def rescore_posts(run: Run, topics: Sequence[str], scorer: str | None) -> Plan:
+    """Bring topics to the newest version of their scorer, or to another, in one commit."""
+    with run.home.one_commit():
+        with run.home.writing() as db:
+            plan = plan_rescore(db, run.home.path, run.settings, topics, scorer)
+            if topics:
+                run.check_zone(db)
+            else:
+                _move_days(db, run.settings.timezone)
+            if plan.changes:
+                _score_text(db, plan)
+            if not topics and not scorer:
+                db.state["scorer"] = run.settings.scorer
+            days = f"select topic, day from posts where {_CHOSEN} group by all"
+            built = f"select topic, day from segments where {_CHOSEN}"
+            chosen = {"topics": plan.sizes["topic"].to_list()}
+            db.upsert("unbuilt", db.frame(f"{days} union {built}", chosen))
+        build_tables(run)
+        score_days(run)
+    return plan
 
 
 def _move_days(db: Transaction, timezone: str) -> None:
     if db.state.get("timezone") == timezone:
         return
     for part in db.parts("posts"):
-        draft = db.draft()
-        posts = pl.scan_parquet(db.folder / part.name, glob=False, hive_partitioning=False)
-        posts.with_columns(local_day(timezone)).sink_parquet(draft)
-        db.swap("posts", [part], draft)
+        with PartWriter(db.scratch) as moved:
+            for posts in batches(db.folder / part.name):
+                days = pl.DataFrame(posts.select(["created_at"])).select(local_day(timezone))
+                moved.write(with_column(posts, days.to_series()))
+        db.swap("posts", [part], moved.paths[0])
     db.state["timezone"] = timezone
 
 
-def _new_scorers(
-    db: Transaction, run: Run, scorers: dict[str, str], flag: str | None, named: Sequence[str]
-) -> dict[str, str]:
-    """The flag moves any topic, though one with labels only by name. The setting moves its own."""
-    new = flag or run.settings.scorer
-
-    def moves(old: str) -> bool:
-        if flag:
-            return bool(named) or not old.startswith(FROM_COLUMN)
-        return old == db.state.get("scorer")
-
-    return {topic: new for topic, old in scorers.items() if old != new and moves(old)}
-
-
-def _score_text(db: Transaction, scorers: dict[str, str]) -> None:
-    chosen = {"topics": list(scorers)}
-    for row in db.rows(
-        f"select topic from posts where {_CHOSEN} group by topic having count(text) = 0", chosen
-    ):
-        raise InputError(
-            f"The topic {row['topic']!r} has no text to score, so nothing was changed. "
-            "Name the other topics with --topic."
-        )
-    gone = frozenset(db.frame(_GONE, chosen).iter_rows())
+def _score_text(db: Transaction, plan: Plan) -> None:
+    scorings = {topic: new for topic, (_, new) in plan.changes.items()}
+    chosen = {"topics": list(scorings)}
+    gone = days_without_text(db, plan)
     parts = db.holding("posts", _CHOSEN, chosen)
-    drafts = score_parts([ScoreJob(db.folder / p.name, db.scratch, scorers, gone) for p in parts])
-    warn_of_unread_text(db, drafts)
+    drafts = score_parts(
+        [ScoreJob(db.folder / part.name, db.scratch, db.home, scorings, gone) for part in parts]
+    )
+    warn_of_unread_text(db, drafts, scorings)
     for part, draft in zip(parts, drafts, strict=True):
         db.swap("posts", [part], draft)
     rows = db.rows(f"from topics where {_CHOSEN}", chosen)
-    db.upsert("topics", [row | {"scorer": scorers[row["topic"]]} for row in rows])
+    for row in rows:
+        row["scorer"], row["scorer_version"] = scorings[row["topic"]]
+    db.upsert("topics", rows)
     if gone:
         log.warning(
             f"The text of {len(gone):,} days is gone. They keep their scores, "

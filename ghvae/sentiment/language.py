@@ -1,40 +1,108 @@
-"""Which texts an English lexicon cannot read. It would call them neutral, or worse."""
+"""The language of each text, by Google's Compact Language Detector 2."""
+
+from functools import cache
 
 import polars as pl
 
-_NOT_WORDS = r"https?://\S+|[@$][A-Za-z0-9_.]+"
-_OTHER_LETTER = r"[\p{L}--\p{Latin}--\p{Common}]"
-_LOST = r"^(#NAME\?|[?\ufffd ]{5,})$"  # what a spreadsheet or a wrong encoding leaves of a text
+from ghvae.sentiment.cleaning import clean
+from ghvae.sentiment.scripts import in_another_script, is_lost
+from ghvae.sentiment.stop_words import LISTS, stop_words
 
-_ENGLISH = """the and to of is it you that for on my this with are was have be at not but they we
-    he she so just what from will your how can has all its i in an or if our out up""".split()  # noqa: SIM905
-# Common in Spanish, Portuguese, French, Italian, German, Dutch, Turkish, Polish, Swedish or
-# Indonesian, and rare in English posts.
-_OTHER = """que el los las del una por para pero muy más está es y de la en se su lo como este esta
-    não uma você com é muito mais isso foi da na em um eu le les des est et une pas pour dans qui
-    je sur avec très ce du au il vous nous che di non sono della molto anche questo è un und der
-    das ist nicht ein eine ich mit auf für sehr auch sich zu von wir sie het een niet voor ik zijn
-    bir ve bu için çok nie się jest że och att är inte det på yang ini itu tidak dengan untuk
-    """.split()  # noqa: SIM905
+ENGLISH = "en"
+READ_CHARACTERS = 300  # a few sentences settle it, and the detector's time grows with the length
+# A guess at another language is overruled where this share of the words is English. Derive it
+# again from the unread shares that tests/benchmarks/scorers.py prints.
+ENGLISH_SHARE = 0.25
+FEW_WORDS = 4  # up to this many may well be a name, a ticker or a greeting in an English stream
 
-
-def may_be_english(texts: pl.Series) -> pl.Series:
-    """False where another script, or another language's small words, prevail."""
-    return ~(_in_another_language(texts) | in_another_script(texts) | texts.str.contains(_LOST))
+_NOT_PROSE = r"(?:https?://|www\.)[!-~]+|[@#$][A-Za-z0-9_.]+|\bRT\b|[\p{C}--[\u200c\u200d]]"
+# Two of these, in a text of Latin letters, spare most English posts the detector.
+_MARKER = r"(?-u:\b)(?:[Tt]he|and|with|[Tt]his|that|you|your|have|from|what|they|about)(?-u:\b)"
+_PLAINLY_ENGLISH = rf"(?s){_MARKER}.*{_MARKER}"
+_NO_LANGUAGE = "^(un|xx-.*)$"  # unknown, or only the name of a script
+_ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # where the detector's code is another
 
 
-def _in_another_language(texts: pl.Series) -> pl.Series:
-    found = texts.str.contains(rf"(?i)(^|\s)({'|'.join(_OTHER)})(\s|$)")
-    words = texts.filter(found).str.to_lowercase().str.extract_all(r"\S+").list.unique()
-    other, english = (
-        words.list.eval(pl.element().is_in(known)).list.sum() for known in (_OTHER, _ENGLISH)
+def languages(texts: pl.Series) -> pl.Series:
+    """The ISO 639 code of each text as it is stored; NULL where it cannot be told."""
+    texts = texts.cast(pl.String)
+    if texts.null_count() == len(texts):
+        return texts.alias("language")
+    return detect(clean(texts.str.head(2 * READ_CHARACTERS)).fill_null(""))["language"]
+
+
+def detect(cleaned: pl.Series) -> pl.DataFrame:
+    """`language`, and `foreign`: whether the text is not English, even where its language is NULL.
+
+    A text with too few words to tell, such as a name or an emoji, is not foreign.
+    """
+    prose = cleaned.str.head(2 * READ_CHARACTERS).str.replace_all(_NOT_PROSE, " ")
+    prose = prose.str.head(READ_CHARACTERS)
+    other_script = in_another_script(prose)
+    language = pl.repeat(ENGLISH, len(prose), eager=True)
+    unsettled = (other_script | ~prose.str.contains(_PLAINLY_ENGLISH)).arg_true()
+    language.scatter(unsettled, _ask_detector(prose.gather(unsettled), bestEffort=True))
+    foreign = other_script | (language != ENGLISH).fill_null(False)
+
+    doubtful = (foreign & ~other_script).arg_true()
+    if len(doubtful):
+        checked = _checked(prose.gather(doubtful), language.gather(doubtful))
+        language.scatter(doubtful, checked["language"])
+        foreign.scatter(doubtful, checked["foreign"])
+    # Some English words in a Chinese post do not make it English.
+    language.scatter((other_script & (language == ENGLISH)).arg_true(), None)
+    return pl.DataFrame({"language": language, "foreign": foreign | is_lost(cleaned)})
+
+
+def language_name(code: str) -> str:
+    import pycld2
+
+    names = {_ISO_CODES.get(c, c): name for name, c in reversed(pycld2.LANGUAGES)}
+    return names.get(code, code).replace("_", " ").title()
+
+
+def _ask_detector(prose: pl.Series, **options: bool | str) -> pl.Series:
+    import pycld2
+
+    found = [pycld2.detect(text, isPlainText=True, **options)[2][0][1] for text in prose.to_list()]
+    codes = pl.Series(found, dtype=pl.String).replace(_ISO_CODES)
+    return codes.scatter(codes.str.contains(_NO_LANGUAGE).arg_true(), None)
+
+
+def _checked(prose: pl.Series, guesses: pl.Series) -> pl.DataFrame:
+    """Test guesses against the words. On a short text, the detector will guess Klingon."""
+    words = prose.str.to_lowercase().str.extract_all(r"\p{L}[\p{L}']+")
+    flat = pl.DataFrame({"word": words, "guess": guesses}).with_row_index().explode("word")
+    native = pl.concat_str("guess", "word", separator=" ").is_in(_native_words().implode())
+    counts = (
+        flat.with_columns(native=native, english=pl.col("word").is_in(_english_words().implode()))
+        .with_columns(pl.col("english") & ~pl.col("native"))
+        .group_by("index", maintain_order=True)
+        .agg(pl.sum("native", "english"))
     )
-    return found.scatter(found.arg_true(), (other >= 2) & (other > 2 * english))
+    n_words = words.list.len()
+    is_english = (counts["english"] >= ENGLISH_SHARE * n_words) & (
+        counts["english"] >= counts["native"]
+    )
+    language, foreign = guesses.clone().scatter(is_english.arg_true(), ENGLISH), ~is_english
+
+    # With no stop word to support it, a guess stands only if the detector is sure.
+    unsupported = foreign & (counts["native"] == 0)
+    language.scatter(unsupported.arg_true(), _ask_detector(prose.filter(unsupported)))
+    widespread = language.is_in(list(LISTS)).fill_null(False)
+    short = (unsupported & ~widespread & (n_words <= FEW_WORDS)).arg_true()
+    second = _ask_detector(prose.gather(short), bestEffort=True, hintLanguage=ENGLISH)
+    foreign.scatter(short, (second != ENGLISH).fill_null(False))
+    return pl.DataFrame({"language": language.scatter(short, None), "foreign": foreign})
 
 
-def in_another_script(texts: pl.Series) -> pl.Series:
-    """True where over a quarter of the letters, outside links and mentions, are not Latin."""
-    found = texts.str.contains(_OTHER_LETTER)
-    bare = texts.filter(found).str.replace_all(_NOT_WORDS, "")
-    prevails = 3 * bare.str.count_matches(_OTHER_LETTER) > bare.str.count_matches(r"\p{Latin}")
-    return found.scatter(found.arg_true(), prevails)
+@cache
+def _english_words() -> pl.Series:
+    from ghvae.sentiment.vader_worker import lexicon
+
+    return pl.Series([*stop_words(ENGLISH), *lexicon()])
+
+
+@cache
+def _native_words() -> pl.Series:
+    return pl.Series([f"{code} {word}" for code in LISTS for word in stop_words(code)])

@@ -18,7 +18,6 @@ from typing import Self
 import polars as pl
 
 from ghvae.sentiment import vader_worker
-from ghvae.sentiment.language import may_be_english
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +26,8 @@ TEXTS_PER_WORKER = 1_500  # fewer do not repay a worker's start
 
 
 class Vader:
-    def __init__(self) -> None:
+    def __init__(self, emoji_by_name: bool = False) -> None:
+        self._emoji_by_name = emoji_by_name
         self._workers: list[_Worker] = []
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
 
@@ -38,19 +38,18 @@ class Vader:
         for worker in self._workers:
             worker.stop()
 
+    def reads(self, texts: pl.Series, detected: pl.DataFrame) -> pl.Series:
+        return ~detected["foreign"]
+
     def score(self, texts: pl.Series) -> pl.DataFrame:
-        readable = may_be_english(texts)
-        sentiment = pl.repeat(None, len(texts), dtype=pl.Float64, eager=True).scatter(
-            readable.arg_true(),
-            pl.Series(self._compounds(texts.filter(readable)), dtype=pl.Float64),
-        )
+        sentiment = pl.Series(self._compounds(texts), dtype=pl.Float64)
         return pl.DataFrame({"sentiment": sentiment, "intensity": sentiment.abs()})
 
     def _compounds(self, texts: pl.Series) -> list[float]:
         # Polars' pool is sized by affinity, container quota and POLARS_MAX_THREADS.
         wanted = min(pl.thread_pool_size(), len(texts) // TEXTS_PER_WORKER)
         if wanted < 2:
-            return vader_worker.compounds(texts.to_list())
+            return vader_worker.compounds(texts.to_list(), self._emoji_by_name)
         while len(self._workers) < wanted:
             self._workers.append(_Worker())
             self._idle.put(self._workers[-1])
@@ -61,7 +60,7 @@ class Vader:
     def _on_idle_worker(self, texts: pl.Series) -> list[float]:
         worker = self._idle.get()
         try:
-            return worker.compounds(texts.to_list())
+            return worker.compounds(texts.to_list(), self._emoji_by_name)
         finally:
             self._idle.put(worker)
 
@@ -79,16 +78,16 @@ class _Worker:
         assert self._process.stdin and self._process.stdout
         self._tasks, self._answers = self._process.stdin, self._process.stdout
 
-    def compounds(self, texts: list[str]) -> list[float]:
+    def compounds(self, texts: list[str], emoji_by_name: bool) -> list[float]:
         if not self._tasks.closed:
             try:
-                pickle.dump(texts, self._tasks)
+                pickle.dump((texts, emoji_by_name), self._tasks)
                 self._tasks.flush()
                 return pickle.load(self._answers)
             except (OSError, EOFError, pickle.UnpicklingError):
                 log.warning("A VADER worker ended early; this process does its share.")
                 self.stop()
-        return vader_worker.compounds(texts)
+        return vader_worker.compounds(texts, emoji_by_name)
 
     def stop(self) -> None:
         self._process.kill()

@@ -16,6 +16,8 @@ from vaderSentiment.vaderSentiment import (
     normalize,
 )
 
+from ghvae.sentiment.emoji import split_emoji
+
 REACH = 3  # words to either side that VADER's rules look at
 _MAY_NEGATE = re.compile(rf"n't|\b({'|'.join(NEGATE)}|so|this)\b").search
 
@@ -28,9 +30,15 @@ class _Analyzer(SentimentIntensityAnalyzer):
         self._spelled = {ord(e): f" {name}" for e, name in self.emojis.items() if len(e) == 1}
 
     def compound(self, text: str) -> float:
-        """As `polarity_scores`, but with no work on words that carry nothing."""
+        return self._compound(*split_emoji(text))
+
+    def compound_with_emoji_names(self, text: str) -> float:
         if not text.isascii() and not self.emojis.keys().isdisjoint(text):
             text = text.translate(self._spelled)
+        return self._compound(text, 0.0)
+
+    def _compound(self, text: str, emoji_valence: float) -> float:
+        """As `polarity_scores`, but with no work on words that carry nothing."""
         parsed = SentiText(text)
         words = [word.lower() for word in parsed.words_and_emoticons]
         valences = [0.0] * len(words)
@@ -40,7 +48,7 @@ class _Analyzer(SentimentIntensityAnalyzer):
                 (valences[at],) = self.sentiment_valence(0, parsed, written, at, [])
         if "but" in words:
             valences = self._but_check(words, valences)
-        if not (total := sum(valences)):
+        if not (total := sum(valences) + emoji_valence):
             return 0.0
         return round(normalize(total + math.copysign(self._punctuation_emphasis(text), total)), 4)
 
@@ -60,15 +68,21 @@ class _Analyzer(SentimentIntensityAnalyzer):
 _analyzer = cache(_Analyzer)
 
 
-def compounds(texts: list[str]) -> list[float]:
-    return list(map(_analyzer().compound, texts))
+def lexicon() -> dict[str, float]:
+    return _analyzer().lexicon
+
+
+def compounds(texts: list[str], emoji_by_name: bool = False) -> list[float]:
+    analyzer = _analyzer()
+    compound = analyzer.compound_with_emoji_names if emoji_by_name else analyzer.compound
+    return list(map(compound, texts))
 
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError), sys.stdout.buffer as answers:
         while True:
-            pickle.dump(compounds(pickle.load(sys.stdin.buffer)), answers)
+            pickle.dump(compounds(*pickle.load(sys.stdin.buffer)), answers)
             answers.flush()
 
 

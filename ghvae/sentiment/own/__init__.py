@@ -1,0 +1,1 @@
+"""Scorers that are learned from the user's own labelled posts."""
