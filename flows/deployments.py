@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import psutil
 from prefect.client.orchestration import PrefectClient, get_client
@@ -18,7 +19,7 @@ from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
-from prefect.schedules import Cron
+from prefect.schedules import Cron, Interval, Schedule
 from prefect.states import Cancelling, Crashed
 from prefect.types.entrypoint import EntrypointType
 
@@ -45,22 +46,31 @@ def shared_name(home: Path) -> str:
 
 
 def deployments(home: Path, settings: Settings, name: str) -> dict[str, RunnerDeployment]:
-    crons = settings.schedule
-    plan: dict[str, tuple[Any, str, dict[str, Any]]] = {
-        "ingest": (ingest, crons.ingest, {}),
-        "daily": (daily, crons.score, {"scheduled": True}),
-        "retrain": (retrain, crons.retrain, {}),
+    crons, zone = settings.schedule, settings.timezone
+    plan: dict[str, tuple[Any, Schedule, dict[str, Any]]] = {
+        "ingest": (ingest, _polling(settings), {}),
+        "daily": (daily, Cron(crons.score, timezone=zone), {"scheduled": True}),
+        "retrain": (retrain, Cron(crons.retrain, timezone=zone), {}),
     }
     return {
         key: RunnerDeployment.from_flow(
             flow,
             name=name,
-            schedule=Cron(cron, timezone=settings.timezone),
+            schedule=schedule,
             parameters={"home": str(home), **parameters},
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        for key, (flow, cron, parameters) in plan.items()
+        for key, (flow, schedule, parameters) in plan.items()
     }
+
+
+def _polling(settings: Settings) -> Schedule:
+    if settings.schedule.ingest is not None:
+        return Cron(settings.schedule.ingest, timezone=settings.timezone)
+    # Two minutes past the hour, so that an hour is judged as soon as its posts can be there.
+    anchor = datetime(2025, 1, 1, 0, 2, tzinfo=ZoneInfo(settings.timezone))
+    interval = timedelta(minutes=settings.schedule.poll_minutes)
+    return Interval(interval, anchor_date=anchor, timezone=settings.timezone)
 
 
 async def run(home: Path, settings: Settings, name: str, on_ready: Callable[[], None]) -> None:

@@ -27,14 +27,13 @@ def prefect_server(tmp_path_factory):
     """The variables of one real server for all tests, since a start takes many seconds."""
     from ghvae.server import embedded
 
-    folder = str(tmp_path_factory.mktemp("prefect"))
-    with mock.patch.dict(os.environ, PREFECT_HOME=folder):
-        url = embedded.start()
+    folder = tmp_path_factory.mktemp("prefect")
+    url = embedded.Server(folder).open()
 
     import httpx
 
     httpx.get(f"{url}/health", timeout=embedded.STARTUP_SECONDS).raise_for_status()
-    return {"PREFECT_API_URL": url, "PREFECT_HOME": folder}
+    return {"PREFECT_API_URL": url, "PREFECT_HOME": str(folder)}
 
 
 @pytest.fixture(scope="session")

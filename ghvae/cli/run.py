@@ -33,25 +33,30 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
 
     PATHS are files, folders or globs.
     """
-    from ghvae.sentiment.scorers import check_scorer
-    from ghvae.store.home import Home
-
     export(given, *SETTINGS)
     options = {key: value for key, value in given.items() if value is not None}
     settings, reading = load_settings(home), settings_from(options, ReadOptions)
-    check_scorer(settings.scorer)
-    if paths:
-        _try_reading(paths, reading, settings, show=dry_run)
-    elif options or dry_run:
-        flag = "--" + next(iter(options), "dry_run").replace("_", "-")
-        raise InputError(f"{flag} is about the files that you name, and none is named.")
-    elif not settings.sources and not Home(home).exists():
-        raise InputError(
-            "There is nothing to read. Name a file, as in `ghvae run posts.csv`, add [[sources]] "
-            f"to {home / 'ghvae.toml'}, or try `ghvae demo`."
-        )
-    if not dry_run:
-        finish(call_flow("daily", home, paths=list(paths), options=options))
+
+    def check() -> None:
+        from ghvae.sentiment.scorers import check_scorer
+        from ghvae.store.home import Home
+
+        check_scorer(settings.scorer)
+        if paths:
+            _try_reading(paths, reading, settings, show=dry_run)
+        elif options or dry_run:
+            flag = "--" + next(iter(options), "dry_run").replace("_", "-")
+            raise InputError(f"{flag} is about the files that you name, and none is named.")
+        elif not settings.sources and not Home(home).exists():
+            raise InputError(
+                "There is nothing to read. Name a file, as in `ghvae run posts.csv`, add "
+                f"[[sources]] to {home / 'ghvae.toml'}, or try `ghvae demo`."
+            )
+
+    if dry_run:
+        check()
+    else:
+        finish(call_flow("daily", home, check, paths=list(paths), options=options))
 
 
 def _try_reading(

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import select
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -32,6 +34,7 @@ class Child:
     ) -> None:
         self.name, self.is_ready = name, is_ready
         self._command, self._variables = command, variables
+        self._descriptors: list[int] = []
         self._pause = FIRST_PAUSE_SECONDS
         self._restart_at: float | None = None
         self._probed_at, self._unanswered = 0.0, 0
@@ -70,6 +73,7 @@ class Child:
             env={**os.environ, **self._variables},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
+            pass_fds=self._descriptors,
             process_group=self._watchdog.pid,
         )
         self._started_at = self._probed_at = time.monotonic()
@@ -90,3 +94,44 @@ class Child:
                 os.killpg(self._watchdog.pid, signal.SIGKILL)
             self._watchdog.communicate()
         self._process.wait()
+
+
+class OnDemand(Child):
+    """A server that takes over our listening socket when a client connects, and ends by itself."""
+
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str],
+        variables: Mapping[str, str],
+        listener: socket.socket,
+    ) -> None:
+        super().__init__(name, command, variables, self.is_running)
+        self._listener, self._descriptors = listener, [listener.fileno()]
+        self._asleep = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if not self._asleep:
+            super().__exit__(*error)
+
+    def keep_alive(self) -> None:
+        if self._asleep:
+            is_wanted = select.select([self._listener], [], [], 0)[0]
+            if is_wanted and time.monotonic() >= (self._restart_at or 0):
+                self._start()
+                self._asleep = False
+        elif not self.is_running():
+            self._asleep = True
+            if status := self._process.returncode:
+                self._restart_later(f"stopped with status {status}")
+                self._turn_away()
+            self._kill_group()
+
+    def _turn_away(self) -> None:
+        """Clients should get an error from a server that cannot start, and not wait for ever."""
+        while select.select([self._listener], [], [], 0)[0]:
+            with suppress(OSError):
+                self._listener.accept()[0].close()

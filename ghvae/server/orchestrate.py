@@ -5,8 +5,8 @@ import importlib
 import logging
 import os
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ import click
 
 from ghvae import environment
 from ghvae.errors import GhvaeError, TrackingError, without_secrets
+from ghvae.server import database, embedded
 from ghvae.terminal.output import plain
 
 if TYPE_CHECKING:
@@ -22,34 +23,58 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+FOR_SCORING = ("ghvae.steps.score.days", "ghvae.steps.score.mood")
+FOR_TRAINING = ("ghvae.steps.retrain.train", "ghvae.tracking.training")
 
-def call_flow(name: str, path: Path, **parameters: Any) -> "Run":
-    from ghvae.server import embedded
-    from ghvae.store.home import Home
 
-    home = Home(path)
-    home.require_space()
+def call_flow(
+    name: str, path: Path, check: Callable[[], None] = lambda: None, **parameters: Any
+) -> "Run":
+    """`check` may refuse the command while the server loads, before anything is written."""
     running = os.environ.get("PREFECT_API_URL") or environment.serving(path)
-    # Locked first, so that two embedded servers never migrate one database.
-    with home.locked():
-        environment.prepare(path)
+    environment.prepare(path)
+    server = None if running else embedded.Server(database.folder_of(path))
+    if server:
+        log.info("Starting Prefect.")
+    with ExitStack() as stack:
+        try:
+            check()
+            from ghvae.store.home import Home
+
+            home = Home(path)
+            home.require_space()
+            is_new = not home.exists()
+            # Locked first, so that two embedded servers never migrate one database.
+            stack.enter_context(home.locked())
+        except BaseException:
+            if server:
+                server.stop()
+            raise
         # Failures reach the user as one message, and Prefect's page of the run has the rest.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         os.environ.setdefault("PREFECT_LOGGING_INTERNAL_LEVEL", "CRITICAL")
-        if not running:
-            first = not Path(os.environ["PREFECT_HOME"], "prefect.db").exists()
-            log.info("Starting Prefect%s.", " (slower the first time)" * first)
-        url = os.environ["PREFECT_API_URL"] = running or embedded.start()
+        url = os.environ["PREFECT_API_URL"] = server.open() if server else str(running)
+        if server:
+            os.environ["PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED"] = "false"
         with _loading():
             flow = getattr(importlib.import_module(f"ghvae.flows.{name}"), name)
-            importlib.import_module("ghvae.steps.retrain.train")
-            from ghvae.tracking.registry import create_store
-
-            with suppress(TrackingError):  # the flow meets it again, and goes on without MLflow
-                create_store(path)
+            if server and (is_new or name == "retrain" or parameters.get("paths")):
+                _work_ahead(server, path, will_train=is_new or name == "retrain")
         with _prefect_explained(home):
-            _wait_for(url, embedded.STARTUP_SECONDS, is_ours=not running)
+            _wait_for(url, path, is_ours=bool(server))
             return flow(str(path), **parameters)
+
+
+def _work_ahead(server: embedded.Server, path: Path, will_train: bool) -> None:
+    """Spend the wait for the server on what the flow would otherwise load when it gets there."""
+    for module in FOR_SCORING + (FOR_TRAINING if will_train else ()):
+        if server.is_starting():
+            importlib.import_module(module)
+    if will_train and server.is_starting():
+        from ghvae.tracking.registry import create_store
+
+        with suppress(TrackingError):  # the flow meets it again, and goes on without MLflow
+            create_store(path)
 
 
 def finish(run: "Run") -> None:
@@ -105,20 +130,20 @@ def _prefect_explained(home: "Home") -> Iterator[None]:
         ) from None
 
 
-def _wait_for(url: str, seconds: float, is_ours: bool) -> None:
+def _wait_for(url: str, path: Path, is_ours: bool) -> None:
     import httpx
     from prefect.client.orchestration import get_client
 
     try:
         if is_ours:
-            httpx.get(f"{url}/health", timeout=seconds).raise_for_status()
+            httpx.get(f"{url}/health", timeout=embedded.STARTUP_SECONDS).raise_for_status()
             return
         with get_client(sync_client=True) as client:
             problem = client.api_healthcheck()
     except httpx.HTTPError:
         raise GhvaeError(
             "The embedded Prefect server did not start. Its database may be damaged: delete "
-            f"{os.environ['PREFECT_HOME']}, which holds no post or score, and run again."
+            f"{database.folder_of(path)}, which holds no post or score, and run again."
         ) from None
     if problem:
         raise GhvaeError(

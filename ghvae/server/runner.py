@@ -10,13 +10,14 @@ import click
 
 from ghvae.config import Settings, load_settings
 from ghvae.errors import GhvaeError, SettingsError, TrackingError, without_secrets
+from ghvae.server import database
 from ghvae.terminal.options import home_option
 
 CONNECT_SECONDS = 30
 
 
 @click.command()
-@click.option("--prepare", is_flag=True, help="Only check the settings; print the experiment's id.")
+@click.option("--prepare", is_flag=True, help="Check the settings and make the databases.")
 @click.option("--shared", is_flag=True, help="The Prefect server may have other homes' flows.")
 @home_option
 def _main(home: Path, prepare: bool, shared: bool) -> None:
@@ -26,6 +27,8 @@ def _main(home: Path, prepare: bool, shared: bool) -> None:
         if prepare:
             _check(settings)
             _prepare_mlflow(home)
+            if not shared:
+                database.create(database.folder_of(home))
         else:
             _run(home, settings, shared)
     except GhvaeError as error:
@@ -37,10 +40,11 @@ def _check(settings: Settings) -> None:
 
     from ghvae.alerts.messages import destinations
 
-    for name in settings.schedule.__struct_fields__:
+    for name in ("ingest", "score", "retrain"):
         cron = getattr(settings.schedule, name)
         try:
-            Cron(cron)
+            if cron is not None:
+                Cron(cron)
         except ValueError:
             raise SettingsError(
                 f"`schedule.{name}` is {cron!r}, which is not a cron expression. It has five "
@@ -51,7 +55,7 @@ def _check(settings: Settings) -> None:
 
 
 def _prepare_mlflow(home: Path) -> None:
-    """MLflow's server would create its database in place, where a kill leaves half of one."""
+    """Print the experiment's id, which the address of its page holds."""
     from ghvae.tracking.registry import Registry
 
     with suppress(TrackingError):  # the flows meet it again, and go on without MLflow
@@ -66,8 +70,8 @@ def _run(home: Path, settings: Settings, shared: bool) -> None:
 
     url, url_file = os.environ["PREFECT_API_URL"], home / "serve.url"
     if not _is_reachable():
-        mend = "Start it, or check PREFECT_API_URL." if shared else "See the log of `ghvae serve`."
-        problem = f"No Prefect server answers at {without_secrets(url)}. {mend}"
+        fix = "Start it, or check PREFECT_API_URL." if shared else "See the log of `ghvae serve`."
+        problem = f"No Prefect server answers at {without_secrets(url)}. {fix}"
         if url_file.exists():  # a restart, which nobody is watching
             deployments.alert(home, settings, "serve", problem)
         raise GhvaeError(problem)

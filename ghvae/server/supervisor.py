@@ -11,18 +11,17 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote
 
 import click
 
 from ghvae import environment
 from ghvae.config import load_settings
 from ghvae.errors import GhvaeError, HomeError, without_secrets
-from ghvae.server.child import Child
-from ghvae.server.embedded import creating_database
+from ghvae.server import database
+from ghvae.server.child import Child, OnDemand
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +41,6 @@ class _Stopped(BaseException):
 def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
     from ghvae.store.home import Home
 
-    if os.name != "posix":
-        raise GhvaeError("`serve` needs Linux or macOS. On Windows, use WSL or infra/compose.yaml.")
     settings = load_settings(home)
     Home(home).exists()  # refuses a newer format before anything is written
     their_prefect = os.environ.get("PREFECT_API_URL")
@@ -55,16 +52,17 @@ def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
         stack.enter_context(_only_one(home))
         with ExitStack() as ports:
             if not their_prefect:
-                ports.enter_context(_free(prefect_port, "--prefect-port"))
-            if not their_mlflow:
-                ports.enter_context(_free(mlflow_port, "--mlflow-port"))
+                ports.enter_context(_listen(prefect_port, "--prefect-port"))
+            listener = None if their_mlflow else _listen(mlflow_port, "--mlflow-port")
         os.environ["PREFECT_API_URL"] = prefect_url
         environment.prepare(home)
-        prefect = None if their_prefect else _prefect(prefect_port)
-        mlflow = None if their_mlflow else _mlflow(home, mlflow_port)
+        prefect = None if their_prefect else _prefect(home, prefect_port)
+        mlflow = _mlflow(home, stack.enter_context(listener)) if listener else None
         # A command that comes meanwhile waits, and then uses our server instead of its own.
         with Home(home).locked():
-            children, experiment = _start(home, prefect, mlflow, stack)
+            children, experiment = _start(home, prefect, stack)
+        if mlflow:
+            children.append(stack.enter_context(mlflow))
 
         if not settings.sources:
             log.warning("%s names no [[sources]], so no post will come in.", home / "ghvae.toml")
@@ -74,8 +72,11 @@ def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
             # Whatever an experiment's tags say, a new browser opens it in the GenAI view.
             view = f"#/experiments/{experiment}/runs?workflowType=machine_learning"
             click.echo(f"Review   {without_secrets(mlflow_url).rstrip('/')}/{view}")
-        for name in settings.schedule.__struct_fields__:
-            click.echo(f"{name:<8} {getattr(settings.schedule, name)}  ({settings.timezone})")
+        for name in ("ingest", "score", "retrain"):
+            if cron := getattr(settings.schedule, name):
+                click.echo(f"{name:<8} {cron}  ({settings.timezone})")
+            else:
+                click.echo(f"{name:<8} every {settings.schedule.poll_minutes} min")
         click.echo(f"Serving {home}. Stop with Ctrl-C.")
         while True:
             for child in children:
@@ -83,37 +84,27 @@ def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
             time.sleep(TICK_SECONDS)
 
 
-def _start(
-    home: Path, prefect: Child | None, mlflow: Child | None, stack: ExitStack
-) -> tuple[list[Child], str]:
-    """Bring up our servers and then the runner. Return them, and the MLflow experiment's id."""
-    log.info("Starting; the first time can take a minute.")
-    folder = Path(os.environ["PREFECT_HOME"])
+def _start(home: Path, prefect: Child | None, stack: ExitStack) -> tuple[list[Child], str]:
+    """Bring up our server and then the runner. Return them, and the MLflow experiment's id."""
+    log.info("Starting.")
     command = [*PYTHON, "ghvae.server.runner", "--home", str(home)]
-    with creating_database(folder) if prefect else nullcontext():
-        if prefect:
-            stack.enter_context(prefect)
-        prepared = subprocess.run([*command, "--prepare"], stdout=subprocess.PIPE, text=True)
-        if prepared.returncode:
-            raise click.exceptions.Exit(1)  # it has said why
-        if mlflow:
-            stack.enter_context(mlflow)
-        if prefect and not _came_up(prefect):
-            raise GhvaeError(
-                "The Prefect server did not start; its messages are above. If its database is "
-                f"damaged, delete {folder}, which holds no post or score."
-            )
-    shared = [] if prefect else ["--shared"]
-    runner = Child("The runner", command + shared, {}, (home / "serve.url").exists)
+    command += [] if prefect else ["--shared"]
+    prepared = subprocess.run([*command, "--prepare"], stdout=subprocess.PIPE, text=True)
+    if prepared.returncode:
+        raise click.exceptions.Exit(1)  # it has said why
+    if prefect and not _came_up(stack.enter_context(prefect)):
+        raise GhvaeError(
+            "The Prefect server did not start; its messages are above. If its database is "
+            f"damaged, delete {database.folder_of(home)}, which holds no post or score."
+        )
+    runner = Child("The runner", command, {}, (home / "serve.url").exists)
     if not _came_up(stack.enter_context(runner)):
         raise GhvaeError("The schedules could not be started; the cause is above.")
-    if mlflow and not _came_up(mlflow):
-        log.warning("The MLflow UI did not start. The schedules do not need it.")
-    return [child for child in (prefect, mlflow, runner) if child], prepared.stdout.strip()
+    return [child for child in (prefect, runner) if child], prepared.stdout.strip()
 
 
-def _prefect(port: int) -> Child:
-    url = f"http://{HOST}:{port}"
+def _prefect(home: Path, port: int) -> Child:
+    url, folder = f"http://{HOST}:{port}", database.folder_of(home)
     defaults = {
         "PREFECT_SERVER_LOGGING_LEVEL": "WARNING",
         # By default, any web page that the user visits may call the API.
@@ -123,34 +114,31 @@ def _prefect(port: int) -> Child:
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
         "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(KEEP_RUNS_DAYS * 86_400),
         # The server writes a copy of its UI, by default into the installed package.
-        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(Path(os.environ["PREFECT_HOME"], "ui")),
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
     }
     command = [*PYTHON, "prefect", "server", "start", "--host", HOST, "--port", str(port)]
-    return Child("The Prefect server", command, _unset(defaults), partial(_answers, port, "/api"))
+    variables = _unset(defaults) | database.variables(folder)
+    return Child("The Prefect server", command, variables, partial(_answers, f"{url}/api/health"))
 
 
-def _mlflow(home: Path, port: int) -> Child:
+def _mlflow(home: Path, listener: socket.socket) -> Child:
     defaults = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # its workers take 2 GB
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
-        "PYTHONWARNINGS": "ignore",  # about its own dependencies, which our users cannot mend
+        "PYTHONWARNINGS": "ignore",  # about its own dependencies, which our users cannot fix
     }
-    command = [*PYTHON, "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
-    command += ["--backend-store-uri", f"sqlite:///{quote(str(home / 'mlflow.db'))}"]
-    command += ["--default-artifact-root", (home / "mlartifacts").as_uri(), "--no-serve-artifacts"]
-    command += ["--uvicorn-opts", "--log-level warning"]
-    return Child("The MLflow UI", command, _unset(defaults), partial(_answers, port, ""))
+    command = [*PYTHON, "ghvae.server.mlflow_ui", str(listener.fileno()), str(home)]
+    return OnDemand("The MLflow UI", command, _unset(defaults), listener)
 
 
 def _unset(defaults: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in defaults.items() if name not in os.environ}
 
 
-def _answers(port: int, root: str) -> bool:
+def _answers(url: str) -> bool:
     import httpx
 
     try:
-        url = f"http://{HOST}:{port}{root}/health"
         return not httpx.get(url, trust_env=False, verify=False).is_server_error  # no TLS to set up
     except httpx.HTTPError:
         return False
@@ -212,13 +200,10 @@ def _only_one(home: Path) -> Iterator[None]:
         lock.release()
 
 
-@contextmanager
-def _free(port: int, flag: str) -> Iterator[None]:
+def _listen(port: int, flag: str) -> socket.socket:
     """Hold a port, so that the same one cannot pass as free for both servers."""
     try:
-        listener = socket.create_server((HOST, port))
+        return socket.create_server((HOST, port))
     except OSError as error:
         problem = "needs privileges" if isinstance(error, PermissionError) else "is already in use"
         raise GhvaeError(f"Port {port} {problem}. Choose another with {flag}.") from None
-    with listener:
-        yield

@@ -89,6 +89,6 @@ def prefect_server(folder):
     """Commands run on one server that is already up, as they do beside `ghvae serve`."""
     with mock.patch.dict(os.environ):
         environment.prepare(folder)
-        url = os.environ["PREFECT_API_URL"] = embedded.start()
+        url = os.environ["PREFECT_API_URL"] = embedded.Server(folder / "prefect").open()
         httpx.get(f"{url}/health", timeout=embedded.STARTUP_SECONDS).raise_for_status()
         yield
