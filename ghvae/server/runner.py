@@ -38,7 +38,7 @@ def _main(home: Path, prepare: bool, shared: bool) -> None:
 def _check(settings: Settings) -> None:
     from prefect.schedules import Cron
 
-    from ghvae.alerts.messages import destinations
+    from ghvae.alerts.delivery import destinations
 
     for name in ("ingest", "score", "retrain"):
         cron = getattr(settings.schedule, name)
