@@ -16,6 +16,9 @@ POSTS = pa.schema(
         ("author", pa.large_string()),
         ("sentiment", pa.float64()),  # NULL until the text is scored, or where it is missing
         ("intensity", pa.float64()),
+        ("url", pa.large_string()),  # http or https
+        ("reach", pa.int64()),
+        ("attributes", pa.map_(pa.large_string(), pa.large_string())),  # NULL rather than empty
     ]
 )
 REJECTED = pa.schema(
@@ -40,11 +43,14 @@ class Batch:
 
 @dataclass(frozen=True)
 class Context:
-    """What the home's settings say about every source."""
+    """What the home, or whoever else asks, says about every source."""
 
     timezone: str = "UTC"
     keywords: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by topic
     max_topics: int = 10_000
+    scales: Mapping[str, str] = field(default_factory=dict)  # by topic; see topic_scale.py
+    needs_time: bool = True  # if not, no time is read, and every post is of 2000-01-01
+    needs_details: bool = True  # url, reach and attributes
 
 
 @dataclass
@@ -53,6 +59,23 @@ class Reading:
 
     mapping: dict[str, str] = field(default_factory=dict)  # role: where it comes from
     sentiment_from: str = "text"  # or score, label, probabilities
+    scale: str = "text"  # for a new topic to keep
+    rough_times: bool = False  # worked out from "2 months ago", so each export has others
+    first_post: str | None = None  # to show and never to store, since it quotes the post
     records: int = 0  # posts yielded + skipped + rejected
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     warnings: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        """How the source was read, to print and to keep."""
+        groups = (
+            ("platform", "records", "encoding", "time"),
+            ("text", "sentiment"),
+            ("id", "author", "topic", "watched"),
+            ("url", "reach", "attributes", "left out"),
+        )
+        told = (
+            [f"{role}: {self.mapping[role]}" for role in roles if role in self.mapping]
+            for roles in groups
+        )
+        return ["; ".join(parts) for parts in told if parts]

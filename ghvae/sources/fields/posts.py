@@ -112,6 +112,9 @@ class PostMaker:
         posts = posts.with_columns(
             id=_NO_TEXT if ids is None else ids,
             topic=pl.lit(self._topic),
+            url=_NO_TEXT,
+            reach=pl.lit(None, pl.Int64),
+            attributes=pl.lit(None, pl.Map(pl.String, pl.String)),
             text=self._text(cells) if plan.text else _NO_TEXT,
             author=_present(as_words(cells[plan.author])) if plan.author else _NO_TEXT,
         )
