@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from ghvae.steering.exclusions import covers, excluded_by, takes
+from ghvae.steering.exclusions import covers, excluded_by
 from ghvae.steering.settings import Exclusion
 from ghvae.store.manifest import Part
-from ghvae.store.session import Session, scan_table, typed
+from ghvae.store.session import Session, typed
 from ghvae.store.transaction import Transaction
 
 POSTS_AT_ONCE = 50_000
@@ -54,16 +54,11 @@ def judged_posts(
     text = "text" if rules else "null::varchar as text"
     query = f"""
         select file_row_number as row, topic, day, author, sentiment, excluded_by, {text}
-        from {scan_table("posts", [db.folder / part.name])} where {where}
+        from {db.scan("posts", [part])} where {where}
     """
     db.execute("from unbuilt limit 0")  # makes the view that `where` may name
     for batch in db.connection.sql(query).to_arrow_reader(POSTS_AT_ONCE):
         yield pl.DataFrame(batch).with_columns(rule=verdict)
-
-
-def check_rules(rules: Sequence[Exclusion]) -> None:
-    for rule in rules:
-        takes(rule)
 
 
 def _apply(db: Transaction, rules: Sequence[Exclusion], part: Part, where: str) -> pl.DataFrame:
@@ -78,8 +73,6 @@ def _apply(db: Transaction, rules: Sequence[Exclusion], part: Part, where: str) 
     if not any(len(batch) for batch in found):
         return pl.DataFrame(schema={"topic": pl.String, "day": pl.Date})
     changes = pl.concat(found)
-    rows = _WITH_CHANGES.format(
-        columns=typed("posts"), part=scan_table("posts", [db.folder / part.name])
-    )
+    rows = _WITH_CHANGES.format(columns=typed("posts"), part=db.scan("posts", [part]))
     db.swap("posts", [part], db.write(rows, changes=changes.select("row", "rule")))
     return changes.filter("moved").select("topic", "day").unique()

@@ -11,6 +11,7 @@ from ghvae.config import Settings
 from ghvae.steering.exclusions import excluded_by
 from ghvae.steps.build.history import extents, with_built_through
 from ghvae.steps.build.incomplete import incomplete_days
+from ghvae.steps.build.plan import window_parameter
 from ghvae.store.session import Session
 
 
@@ -41,4 +42,6 @@ def segments_and_windows(
             holes.with_columns(usable=False, incomplete=True), on=["topic", "day"]
         )
         spans = topics.select("topic", "first_day", last_day="built_through").drop_nulls()
-        return segments, db.frame(sql.relation("windows"), spans=spans, recent_segments=segments)
+        query = sql.relation("windows")
+        windows = db.frame(query, window_parameter(query), spans=spans, recent_segments=segments)
+    return segments, windows

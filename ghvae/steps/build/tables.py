@@ -13,7 +13,7 @@ from ghvae.schema.segments import TOPICS
 from ghvae.steps.build import exclusions, warnings
 from ghvae.steps.build.incomplete import incomplete_days
 from ghvae.steps.build.marks import update_marked_days
-from ghvae.steps.build.plan import WINDOW, plan_topics
+from ghvae.steps.build.plan import WINDOW, plan_topics, window_parameter
 from ghvae.steps.run import Run
 from ghvae.store.transaction import Transaction
 
@@ -56,6 +56,12 @@ def build_tables(run: Run) -> None:
         later = db.value(f"select max(day) >= ? from {db.source('segments', today)}", [today])
         db.state[OPEN_SINCE] = today.isoformat() if later else None
         db.state[BUILT_WITH] = _inputs(run, db)
+
+
+def request_build(db: Transaction, all_exclusions: bool = False) -> None:
+    """Have the next build run though no day is unbuilt, as it must when a topic has changed."""
+    applied = db.state.get(BUILT_WITH, {}).get("exclude", _digest([]))
+    db.state[BUILT_WITH] = {"exclude": None if all_exclusions else applied}
 
 
 def _inputs(run: Run, db: Transaction) -> dict[str, str]:
@@ -117,7 +123,8 @@ def _build_windows(db: Transaction, topics: pl.DataFrame) -> None:
             _view(db, "recent_segments", "segments", checked_from)
         outdated = "exists (from stale where stale.topic = windows.topic and day >= stale_from)"
         db.delete("windows", outdated, since=since, stale=stale.select("topic", "stale_from"))
-        db.append("windows", sql.relation("windows"), spans=spans)
+        query = sql.relation("windows")
+        db.append("windows", query, window_parameter(query), spans=spans)
     _view(db, "recent_windows", "windows", since or date.max)
 
 
@@ -158,7 +165,7 @@ def _store_topics(db: Transaction, topics: pl.DataFrame) -> None:
 
 def _check(db: Transaction) -> None:
     for name, query in sql.checks().items():
-        if rows := db.rows(f"from ({query}) limit 1"):
+        if rows := db.rows(f"from ({query}) limit 1", window_parameter(query)):
             found = ", ".join(f"{column} = {value}" for column, value in rows[0].items())
             raise CheckError(
                 f"The data check {name} failed ({found}), so the build was not kept and nothing "

@@ -5,6 +5,7 @@ import pytest
 
 from ghvae import sql
 from ghvae.errors import CheckError
+from ghvae.steps.build.plan import window_parameter
 from ghvae.store.home import Home
 from ghvae.store.session import Session
 from tests.pipeline import between, day, query, run_steps, saved, simulated, value
@@ -96,5 +97,9 @@ def test_each_check_finds_its_fault_alone(broken, segments, windows):
         "recent_segments": segments,
         "recent_windows": pl.DataFrame([GOOD_WINDOW | change for change in windows]),
     }
-    failed = [name for name, check in sql.checks().items() if Session().rows(check, **tables)]
+    failed = [
+        name
+        for name, check in sql.checks().items()
+        if Session().rows(check, window_parameter(check), **tables)
+    ]
     assert failed == ([broken] if broken else [])
