@@ -1,3 +1,4 @@
+-- noqa: disable=AM04
 -- One row an event of the topics in `wanted`, with what decides whether it alerts.
 -- `scores` holds the recent rows of drift_scores.
 with events as (
@@ -56,7 +57,7 @@ measured as (
     group by event_days.event_id
 )
 
-select  -- noqa: AM04
+select
     events.*,
     measured.last_alarm_on,
     judged_days.judged_through,
