@@ -69,7 +69,9 @@ class S3:
     def __init__(self, program, folder):
         self._program, self._folder = program, folder
         self._processes = {}
-        names = [f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
+        names = [
+            f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")
+        ]
         *ports, self._port, self._grpc = free_ports(len(names) + 2)
         self._ports = dict(zip(names, ports, strict=True))
         self.url = f"http://127.0.0.1:{self._port}"

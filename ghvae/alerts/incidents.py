@@ -30,7 +30,7 @@ class Incident:
         if event is None:
             # An alert of an older release has no kind, and its event may go with the upgrade.
             return "withdrawal" if believes and told[-1]["event_kind"] else None
-        if believes and {told[-1]["direction"], event["direction"]} in _OPPOSITES:
+        if believes and {told[-1]["event_direction"], event["direction"]} in _OPPOSITES:
             return "correction"
         if event["silenced"] or not destination.wants(event):
             return None
@@ -44,7 +44,7 @@ class Incident:
             return False
         if self.event is None:
             return alert["kind"] == "withdrawal"
-        reversed_since = {alert["direction"], self.event["direction"]} in _OPPOSITES
+        reversed_since = {alert["event_direction"], self.event["direction"]} in _OPPOSITES
         return (
             alert["kind"] != "withdrawal"
             and alert["subject"] == self.event["event_id"]
@@ -67,7 +67,7 @@ def incidents(events: Sequence[Row], alerts: Sequence[Row]) -> list[Incident]:
         event_id = alert["subject"]
         if event_id not in by_id and alert["delivered_to"]:
             heirs = [event for event in by_topic[alert["topic"]] if _succeeds(event, alert)]
-            heirs.sort(key=lambda event: event["direction"] != alert["direction"])
+            heirs.sort(key=lambda event: event["direction"] != alert["event_direction"])
             event_id = heirs[0]["event_id"] if heirs else event_id
         by_id.setdefault(event_id, Incident(None)).alerts.append(alert)
     return list(by_id.values())
@@ -75,8 +75,9 @@ def incidents(events: Sequence[Row], alerts: Sequence[Row]) -> list[Incident]:
 
 def facts(event: Row) -> Row:
     """What an alert keeps of its event, to tell later whether it still holds."""
-    kept = ("topic", "started_on", "detected_on", "direction", "severity", "worst_hour")
-    return {name: event[name] for name in kept} | {"event_kind": event["kind"]}
+    kept = ("topic", "started_on", "detected_on", "severity", "worst_hour")
+    renamed = {"event_kind": event["kind"], "event_direction": event["direction"]}
+    return {name: event[name] for name in kept} | renamed
 
 
 def _succeeds(event: Row, alert: Row) -> bool:

@@ -92,7 +92,8 @@ def correction_message(news: Message, told: Row) -> Message:
 
 def withdrawal_message(told: Row) -> Message:
     fields = {"alert": "withdrawal", "event_id": told["subject"], "kind": told["event_kind"]}
-    fields |= {name: told[name] for name in ("topic", "direction", "started_on", "detected_on")}
+    fields |= {name: told[name] for name in ("topic", "started_on", "detected_on")}
+    fields["direction"] = told["event_direction"]
     return Message(
         f"Withdrawn: the alert in {plain(told['topic'], TOPIC_LENGTH)}",
         f"{_earlier(told)} With the posts and settings as they are now, there is no such event.",
@@ -160,11 +161,11 @@ def _title(event: Row) -> str:
 
 
 def _counts(event: Row) -> list[str]:
-    if event["n_posts"] is None or event["expected_posts"] is None:
+    if event["posts_during"] is None or event["expected_posts"] is None:
         return []
-    line = f"{counted(event['n_posts'], 'post')} against {_expected(event['expected_posts'])}"
-    if event["n_negative"] is not None and event["expected_negative"] is not None:
-        line += f"; {event['n_negative']:,} negative against "
+    line = f"{counted(event['posts_during'], 'post')} against {_expected(event['expected_posts'])}"
+    if event["negative_during"] is not None and event["expected_negative"] is not None:
+        line += f"; {event['negative_during']:,} negative against "
         line += _expected(event["expected_negative"])
     return [f"{line}."]
 
@@ -191,7 +192,7 @@ def _term(row: Row) -> str:
 
 
 def _earlier(told: Row) -> str:
-    change = _CHANGES.get(told["direction"], "a surge")
+    change = _CHANGES.get(told["event_direction"], "a surge")
     return f"An earlier alert told of {change} from {told['started_on']}."
 
 

@@ -224,7 +224,9 @@ def _as_text(column: Column) -> str:
     if column.type.startswith("MAP"):
         return f"to_json({name})"
     if column.type.endswith("[]"):
-        element = r"""coalesce('"' || regexp_replace(e::text, '["\\]', '\\\0', 'g') || '"', 'NULL')"""
+        element = (
+            r"""coalesce('"' || regexp_replace(e::text, '["\\]', '\\\0', 'g') || '"', 'NULL')"""
+        )
         return f"'{{' || array_to_string([{element} for e in {name}], ',') || '}}'"
     return name
 

@@ -43,7 +43,9 @@ def publish(destination: Destination, publication: Publication) -> None:
     prefix = f"{prefix.strip('/')}/".lstrip("/")
     try:
         session = boto3.Session()
-        with closing(session.client("s3", endpoint_url=destination.endpoint_url, config=_CONFIG)) as s3:
+        with closing(
+            session.client("s3", endpoint_url=destination.endpoint_url, config=_CONFIG)
+        ) as s3:
             _publish(s3, bucket, prefix, publication)
     except (BotoCoreError, Boto3Error, ClientError) as error:
         raise CopyError(str(error)) from None

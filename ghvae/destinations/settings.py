@@ -63,8 +63,10 @@ class Destination(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         kind = parts and _KINDS.get(parts["scheme"].lower().partition("+")[0])
         if not parts or not kind:
             raise ValueError("`url` is postgresql://user@host/database or s3://bucket/prefix")
-        if re.search(r"[?&]\w*password=[^&]*@", self.url):
-            raise ValueError("write an @ in the `url`'s password as %40")
+        if re.search(r"\?\w+=.*@", self.url):
+            raise ValueError(
+                "write an @ in the `url`'s options as %40, and a ? in its password as %3F"
+            )
         user, password = (part and unquote(part) for part in parts.group("user", "password"))
         place, _, query = parts["rest"].partition("?")
         return Address(kind, user, password, place, query)

@@ -25,7 +25,7 @@ ALERTS = Table(
         Column("delivered_at", "TIMESTAMPTZ", "When the last destination took it."),
         Column("last_error", "VARCHAR", "Why the latest delivery failed."),
         Column("event_kind", "VARCHAR", "For an event, its kind when it was told."),
-        Column("direction", "VARCHAR", "For an event, its direction when it was told."),
+        Column("event_direction", "VARCHAR", "For an event, its direction when it was told."),
         Column("severity", "DOUBLE", "For an event, its severity when it was told."),
         Column("worst_hour", "DOUBLE", "For an event, its most posts beyond the usual in an hour."),
         Column("withheld_from", "VARCHAR[]", "Digests of the destinations that it did not match."),

@@ -39,8 +39,8 @@ def test_an_event_is_told_with_its_evidence():
 
 
 def test_a_surge_is_told_against_its_forecast_with_fields_and_a_link():
-    surge = EVENT | {"signals": ["negative"], "n_posts": 1_412, "expected_posts": 95.2}
-    surge |= {"n_negative": 300, "expected_negative": 0.3, "size": float("nan")}
+    surge = EVENT | {"signals": ["negative"], "posts_during": 1_412, "expected_posts": 95.2}
+    surge |= {"negative_during": 300, "expected_negative": 0.3, "size": float("nan")}
     surge |= {"alarmed_at": datetime(2024, 5, 2, 14, tzinfo=UTC)}
     message = event_message(surge, EVIDENCE, AlertSettings(report_url="https://a.example/r.html"))
     assert message.title == "Surge of negative posts in phones"

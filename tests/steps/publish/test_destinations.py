@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import shutil
 import uuid
 from datetime import UTC, datetime, timedelta
 from unittest import mock
@@ -102,7 +101,9 @@ def s3():
         yield server
 
 
-@pytest.fixture(params=[pytest.param(kind, marks=pytest.mark.slow) for kind in ("postgresql", "s3")])
+@pytest.fixture(
+    params=[pytest.param(kind, marks=pytest.mark.slow) for kind in ("postgresql", "s3")]
+)
 def copy(request):
     kind = {"postgresql": InPostgreSQL, "s3": OnS3}[request.param]
     return kind(request.getfixturevalue(request.param))
@@ -175,7 +176,11 @@ def test_any_text_arrives_as_it_is_and_can_be_changed(copy, tmp_path, monkeypatc
     for number in (0.1, 1e-300):
         posts = [
             {"id": str(n), "topic": "a", "created_at": start + timedelta(hours=n), "text": text}
-            | {"day": start.date(), "sentiment": number, "attributes": [{"key": '"', "value": text}]}
+            | {
+                "day": start.date(),
+                "sentiment": number,
+                "attributes": [{"key": '"', "value": text}],
+            }
             for n, text in enumerate(AWKWARD)
         ]
         with Home(tmp_path).writing() as db:

@@ -96,7 +96,7 @@ def test_what_an_upgrade_or_a_rescore_finds_in_judged_days_is_old(home, hook):
 def test_an_older_releases_alert_is_neither_repeated_nor_withdrawn(home, hook):
     put(home, "drift_events", event("e1", 1), event("e2", 1, topic="tv"))
     run(home, hook)
-    new = dict.fromkeys(["event_kind", "direction", "severity", "worst_hour", "withheld_from"])
+    new = dict.fromkeys(["event_kind", "event_direction", "severity", "worst_hour"])
     put(home, "alerts", *(alert | new for alert in outbox(home)))
     remove(home, "drift_events")
     put(home, "drift_events", surge(1, severity=5_000.0))
