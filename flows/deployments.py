@@ -29,6 +29,7 @@ from ghvae.flows.daily import daily
 from ghvae.flows.ingest import ingest
 from ghvae.flows.retrain import retrain
 from ghvae.steps.publish.outbox import deliver_alerts, queue_failure
+from ghvae.steps.publish.results import record_failure
 from ghvae.store.home import Home
 
 log = logging.getLogger(__name__)
@@ -106,7 +107,7 @@ class Upkeep:
 
     def __init__(self, client: PrefectClient, ids: dict[str, UUID]) -> None:
         self._client, self._ids = client, ids
-        self._latest: dict[str, UUID] = {}
+        self.latest: dict[str, UUID] = {}
         self._orphans: set[UUID] = set()
 
     async def catch_up(self, at_first_start: bool) -> None:
@@ -114,15 +115,15 @@ class Upkeep:
         behind = set()
         for flow in self._ids:
             for unfinished in await self._runs(flow, UNFINISHED):
-                await self._bury(unfinished)
+                await self._mark_crashed(unfinished)
             while overdue := await self._overdue(flow):
                 await self._delete(overdue)
                 behind.add(flow)
             if last := await self._last(flow):
-                self._latest[flow] = last.id
-                if last.state_type != "COMPLETED":
+                self.latest[flow] = last.id
+                if last.state_type != "COMPLETED" and last.state_name != "Partial":
                     behind.add(flow)
-        if behind or (at_first_start and "daily" not in self._latest):
+        if behind or (at_first_start and "daily" not in self.latest):
             # Off its schedule, the daily flow also does the training that is due.
             parameters = {"scheduled": "retrain" not in behind}
             await self._client.create_flow_run_from_deployment(
@@ -134,23 +135,24 @@ class Upkeep:
         for flow in self._ids:
             await self._delete([run for run in await self._overdue(flow) if run.auto_scheduled][1:])
 
-    async def bury_orphans(self, a_process_is_running: bool) -> None:
+    async def end_orphans(self, a_process_is_running: bool) -> None:
         """End the runs that have had no process twice in a row: the server missed their end."""
         earlier, self._orphans = self._orphans, set()
         for flow in () if a_process_is_running else self._ids:
             for unfinished in await self._runs(flow, UNFINISHED):
                 self._orphans.add(unfinished.id)
                 if unfinished.id in earlier:
-                    await self._bury(unfinished)
+                    await self._mark_crashed(unfinished)
 
     async def failures(self) -> dict[str, str]:
         """New failures by flow. A run that was killed, or that hangs, cannot tell of its own."""
         found = {}
         for flow in self._ids:
             last = await self._last(flow)
-            if last and last.id != self._latest.get(flow):
-                self._latest[flow] = last.id
-                if last.state and last.state_type in ("FAILED", "CRASHED"):
+            if last and last.id != self.latest.get(flow):
+                self.latest[flow] = last.id
+                is_partial = last.state_name == "Partial"  # it has told of itself
+                if last.state and last.state_type in ("FAILED", "CRASHED") and not is_partial:
                     found[flow] = last.state.message or "The run failed."
             for running in await self._runs(flow, ["RUNNING"]):
                 if running.start_time and datetime.now(UTC) - running.start_time > LONGEST_RUN:
@@ -158,9 +160,9 @@ class Upkeep:
                     await self._client.set_flow_run_state(running.id, Cancelling())
         return found
 
-    async def _bury(self, run: FlowRun) -> None:
+    async def _mark_crashed(self, run: FlowRun) -> None:
         for subflow in await self._read({"parent_flow_run_id": {"any_": [run.id]}}, UNFINISHED):
-            await self._bury(subflow)
+            await self._mark_crashed(subflow)
         state: Any = Crashed(message="The run's process ended without telling Prefect.")
         await self._client.set_flow_run_state(run.id, state, force=True)
 
@@ -201,9 +203,11 @@ async def _watch(upkeep: Upkeep, runner: Runner, home: Path, settings: Settings)
         await asyncio.sleep(UPKEEP_SECONDS)
         try:
             await upkeep.thin_out()
-            await upkeep.bury_orphans(bool(psutil.Process().children()))
+            await upkeep.end_orphans(bool(psutil.Process().children()))
             for flow, problem in (await upkeep.failures()).items():
                 if not runner.stopping:
                     await asyncio.to_thread(alert, home, settings, flow, problem)
+                    failed = Home(home), flow, problem, str(upkeep.latest.get(flow))
+                    await asyncio.to_thread(record_failure, *failed)
         except Exception as error:  # mostly a server that is restarting; the next round goes on
             log.warning("The runs could not be checked (%s).", type(error).__name__)

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from functools import wraps
 from typing import Any
 
 import prefect
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
+from prefect.states import Completed, Failed
 
 from ghvae.errors import GhvaeError
 from ghvae.steps.publish.results import publish, running
-from ghvae.steps.publish.summary import markdown
+from ghvae.steps.publish.summary import markdown, verdict
 from ghvae.steps.run import Run
 
 RETRY_SECONDS = [2.0, 10.0]
@@ -26,7 +28,22 @@ def _run_name() -> str:
     return f"{flow_run.flow_name} {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
 
 
-flow = prefect.flow(flow_run_name=_run_name, persist_result=False, validate_parameters=False)
+def flow(work: Callable[..., Run]) -> Any:
+    """A function as a flow, whose final state in Prefect says what became of the run."""
+
+    @wraps(work)
+    def concluded(*arguments: Any, **options: Any) -> Any:
+        run = work(*arguments, **options)
+        if _current.get():
+            return run  # a subflow: the run goes on
+        name, message = verdict(run)
+        # A caller in Python gets the run, with its problems. On a schedule only the colour shows.
+        if run.problems and deployment.id:
+            return Failed(name=name, message=message, data=GhvaeError(message))
+        return Completed(name=name, message=message, data=run)
+
+    as_flow = prefect.flow(flow_run_name=_run_name, persist_result=False, validate_parameters=False)
+    return as_flow(concluded)
 
 
 def step(work: Callable[..., Any]) -> Any:
@@ -45,8 +62,7 @@ def run_of(home: str, name: str) -> Iterator[Run]:
     if outer := _current.get():
         yield outer
         return
-    with running(home, name) as run, _logging_to_prefect():
-        run.prefect_run_id = flow_run.id
+    with running(home, name, flow_run.id) as run, _logging_to_prefect():
         token = _current.set(run)
         try:
             yield run
@@ -58,7 +74,7 @@ def run_of(home: str, name: str) -> Iterator[Run]:
 
 
 def _may_pass(task: Any, task_run: Any, state: Any) -> bool:
-    """A failure that names its own mend will only fail again."""
+    """A failure that names its own fix will only fail again."""
     return not isinstance(state.data, GhvaeError)
 
 

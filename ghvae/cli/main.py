@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 import pkgutil
 import sys
 from typing import Any
@@ -15,6 +16,10 @@ from ghvae.terminal.output import plain
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if os.name != "posix":
+            raise click.ClickException(
+                "ghvae needs Linux or macOS. On Windows, use WSL or infra/compose.yaml."
+            )
         try:
             return super().invoke(ctx)
         except GhvaeError as error:

@@ -1,14 +1,17 @@
 """How fresh a home is. It reads what was last committed, so it waits for no run."""
 
 from datetime import UTC, date, datetime, timedelta
-from typing import Any
 from zoneinfo import ZoneInfo
 
-from ghvae.config import Settings
+from ghvae import sql
+from ghvae.alerts.text import counted
+from ghvae.config import Settings, load_settings
+from ghvae.errors import SettingsError
+from ghvae.operations.rescore_advice import better_scorings
+from ghvae.steps.publish import standing
+from ghvae.steps.publish.standing import Row
 from ghvae.store.home import Home
 from ghvae.store.session import Session
-
-Row = dict[str, Any]
 
 DORMANT = timedelta(28)  # a topic silent for this long, while others go on, has been retired
 UNSCORED = timedelta(2)  # yesterday may still be waiting for its run
@@ -18,36 +21,41 @@ _CHAMPION = """
 select model_version, trained_through, list_max(took_force_on) as in_force_from, verdict
 from models where len(took_force_on) > 0 order by list_max(took_force_on) desc limit 1
 """
-# Posts of the hourly polls are in `unbuilt` until the daily run.
+# The first release's hourly polls left their days in `unbuilt`, as a run that failed does.
 _TOPICS = """
-select topic, scorer, greatest(last_day, fresh.day) as last_post_on, scored_through, first_day
-from topics left join (select topic, max(day) as day from unbuilt group by topic) as fresh
-    using (topic)
-order by topic
+with fresh as (select topic, max(day) as day from unbuilt where day <= ? group by topic)
+select topic, scorer, greatest(last_day, day) as last_post_on, scored_through, first_day, retired
+from topics left join fresh using (topic) order by topic
 """
 _RUNS = "select flow, started_at, outcome, message, posts_stored, days_scored from runs"
 
 
-def home_status(home: Home, settings: Settings) -> Row:
+def home_status(home: Home, settings: Settings | None = None) -> Row:
+    """Without settings it reads the home's, and a fault in them is one more problem."""
     home.require()
+    problems = []
+    try:
+        settings = settings or load_settings(home.path)
+    except SettingsError as error:
+        settings, problems = Settings(), [str(error)]
     now = datetime.now(UTC)
     with home.reading() as db:
-        sources = _sources(db, settings, now)
-        topics = _topics(db, settings, now.astimezone(ZoneInfo(settings.timezone)).date())
+        today = now.astimezone(ZoneInfo(db.state.get("timezone", settings.timezone))).date()
+        sources, topics = _sources(db, settings, now), _topics(db, settings, today)
         status = {
+            "notices": [*standing.notices(db), *better_scorings(db, home.path)],
             "posts": db.count("posts"),
             "champion": next(iter(db.rows(_CHAMPION)), None),
             "sources": sources,
             "topics": topics,
-            "open_events": db.rows(
-                "select event_id, topic, started_on, detected_on, kind, summary "
-                "from drift_events where ended_on is null order by detected_on desc, topic"
-            ),
+            "today": standing.today(db, today),
+            "open_events": standing.open_events(db),
             "runs": db.rows(f"{_RUNS} order by started_at desc limit {SHOWN_RUNS}"),
         }
-        problems = [f"The source {s['source']} {s['stale']}." for s in sources if s["stale"]]
-        problems += [f"The topic {t['topic']} {t['stale']}." for t in topics if t["stale"]]
+        problems += standing.faults(db)
+        problems += [f"The source {s['source']} {s['stale']}." for s in sources if s["stale"]]
         problems += _failures(db)
+        problems += [f"The topic {t['topic']} {t['stale']}." for t in topics if t["stale"]]
     for item in sources + topics:
         item["reason"], item["stale"] = item["stale"], bool(item["stale"])
     return {"home": str(home.path), "stale": bool(problems), "problems": problems, **status}
@@ -73,13 +81,17 @@ def _sources(db: Session, settings: Settings, now: datetime) -> list[Row]:
 
 
 def _topics(db: Session, settings: Settings, today: date) -> list[Row]:
-    topics = db.rows(_TOPICS)
-    latest = min(max((topic["last_post_on"] for topic in topics), default=today), today)
+    topics = db.rows(_TOPICS, [today])
+    latest = min(max(filter(None, (t["last_post_on"] for t in topics)), default=today), today)
     for topic in topics:
         last, first = topic["last_post_on"], topic.pop("first_day")
-        scored = topic["scored_through"] or (first or last) - timedelta(1)
         topic["stale"] = None
-        if (today - last).days > settings.stale_after_days and latest - last < DORMANT:
+        if topic["retired"] is None:  # until a build of this release has said
+            topic["retired"] = bool(last) and latest - last >= DORMANT
+        if last is None:  # all its posts are excluded, or dated in the future
+            continue
+        scored = topic["scored_through"] or (first or last) - timedelta(1)
+        if (today - last).days > settings.stale_after_days and not topic["retired"]:
             topic["stale"] = f"has had no post since {last}"
         elif scored < min(last, today - UNSCORED):
             topic["stale"] = f"is not scored after {scored}"
@@ -88,15 +100,13 @@ def _topics(db: Session, settings: Settings, today: date) -> list[Row]:
 
 def _failures(db: Session) -> list[str]:
     """Runs that failed and that no later run has made up for, and alerts that cannot be sent."""
-    failed = db.rows("""
-        select flow, message from runs as run
-        where outcome != 'completed' and flow in ('daily', 'ingest', 'retrain') and not exists (
-            from runs as later
-            where later.started_at > run.started_at and later.flow in (run.flow, 'daily')
-        )
-    """)
-    problems = [f"The last {run['flow']} run did not complete: {run['message']}" for run in failed]
+    problems = [
+        f"The last {run['flow']} run did not complete: {run['message']}"
+        for run in db.rows(sql.relation("status/failed_runs"))
+    ]
     unsent = db.rows("select last_error from alerts where status = 'pending' and attempts > 0")
     if unsent:
-        problems.append(f"{len(unsent):,} alerts are waiting: {unsent[0]['last_error']}")
+        problems.append(
+            f"Not delivered, {counted(len(unsent), 'alert')}: {unsent[0]['last_error']}"
+        )
     return problems

@@ -1,6 +1,5 @@
 """One run of the pipeline: what it works on, and what it has done so far."""
 
-import logging
 import uuid
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from ghvae.errors import SettingsError
 from ghvae.store.home import Home
 from ghvae.store.session import Session
 
-log = logging.getLogger(__name__)
+MOST_KEPT = 100  # sources and problems that a period names
 
 
 @dataclass
@@ -38,6 +37,44 @@ class Counts:
         )
 
 
+@dataclass
+class Period:
+    """What the runs since the last summary have done. The home keeps it until the next one."""
+
+    since: datetime
+    runs: int = 0
+    counts: dict[str, Counts] = field(default_factory=dict)
+    days_scored: int = 0
+    event_ids: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def dump(self) -> dict[str, Any]:
+        counts = {name: vars(count) for name, count in self.counts.items()}
+        return vars(self) | {"since": self.since.isoformat(), "counts": counts}
+
+    @classmethod
+    def load(cls, dumped: dict[str, Any]) -> "Period":
+        counts = {
+            name: Counts(**count | {"skipped": Counter(count["skipped"])})
+            for name, count in dumped["counts"].items()
+        }
+        return cls(**dumped | {"since": datetime.fromisoformat(dumped["since"]), "counts": counts})
+
+    def __add__(self, later: "Period") -> "Period":
+        counts = dict(self.counts)
+        for name, count in later.counts.items():
+            name = name if name in counts or len(counts) < MOST_KEPT else "others"
+            counts[name] = counts.get(name, Counts()) + count
+        return Period(
+            self.since,
+            self.runs + later.runs,
+            counts,
+            self.days_scored + later.days_scored,
+            self.event_ids + later.event_ids,
+            list(dict.fromkeys(self.problems + later.problems))[-MOST_KEPT:],
+        )
+
+
 class Run:
     """Steps add to it only after they commit, so a retry counts nothing twice."""
 
@@ -56,6 +93,8 @@ class Run:
         self.source_errors: list[str] = []
         self.destination_errors: list[str] = []
         self.tracking_error: str | None = None
+        self.period: Period | None = None  # what its summary covers, once it is recorded
+        self._earlier: Period | None = None
 
     @property
     def total(self) -> Counts:
@@ -80,8 +119,13 @@ class Run:
             )
         db.state["timezone"] = wanted
 
+    def own_period(self, failure: str | None = None) -> Period:
+        ids = [event["event_id"] for event in self.new_events]
+        problems = [f"A {self.flow} run failed: {failure}"] if failure else self.problems
+        return Period(self.started_at, 1, self.counts, self.days_scored, ids, problems)
+
     def record(self, failure: str | None = None) -> None:
-        """Commit the row of `runs`."""
+        """Commit the row of `runs`. A daily run that ends well takes the period to summarise."""
         total = self.total
         row = {
             "run_id": self.id,
@@ -101,3 +145,10 @@ class Run:
         }
         with self.home.writing() as db:
             db.upsert("runs", [row])
+            stored = db.state.pop("period", None)
+            # A run is recorded again if publishing is retried or fails, and must count once.
+            earlier = self._earlier or (Period.load(stored) if stored else Period(self.started_at))
+            period = earlier + self.own_period(failure)
+            if failure or self.flow != "daily":
+                db.state["period"] = period.dump()
+        self._earlier, self.period = earlier, period

@@ -1,30 +1,31 @@
-"""`warehouse.duckdb`: built aside and swapped in, so that no reader blocks or sees half a run."""
+"""What analysts read: `warehouse.duckdb` and the files in `export/`."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import duckdb
 
-from ghvae.errors import InputError
+from ghvae.errors import HomeError, InputError
 from ghvae.schema import TABLES
-from ghvae.store import manifest
+from ghvae.store import checksums, manifest
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home
 from ghvae.store.session import OFFLINE, literal
 from ghvae.store.transaction import Transaction
+from ghvae.store.warehouse_file import replace_warehouse, stamp
 
-# The default version is refused by 1.x clients; older ones replay a stale WAL onto a new file.
-STORAGE_VERSION = "v1.4.0"
 EXPORTED = ("drift_scores", "drift_latents", "drift_events", "drift_evidence")
 READING_STATEMENTS = {"SELECT", "EXPLAIN", "PRAGMA", "SET", "VARIABLE_SET", "CREATE", "MULTI"}
 
 
 def publish(home: Home) -> None:
+    """Bring them up to date. What has not changed is not written again."""
     with home.writing() as db:
         db.compact()
         db.commit()  # the warehouse may name only committed files
-        _replace_warehouse(db, home)
+        replace_warehouse(db, home)
         _export(db, home)
         listed = db.manifest
         listed.publications += 1
@@ -56,36 +57,26 @@ def query(home: Home, sql: str) -> Iterator[tuple[list[str], Iterator[tuple[Any,
             batches = iter(lambda: result.fetchmany(10_000), [])
             yield [c[0] for c in result.description], (row for rows in batches for row in rows)
     except duckdb.Error as error:
+        if not isinstance(error, duckdb.ProgrammingError) or ".parquet" in str(error):
+            _name_damage(home, error)
         raise InputError(str(error)) from None
 
 
-def _replace_warehouse(db: Transaction, home: Home) -> None:
-    draft = db.draft(".duckdb")
-    run = db.connection.execute
-    options = f"storage_version '{STORAGE_VERSION}', recovery_mode 'no_wal_writes'"
-    # The file is made anew by every run, and trying these methods takes 40% of the time.
-    run("set disabled_compression_methods = 'alp,alprd,fsst,rle,zstd'")
-    run(f"attach {literal(draft)} as next ({options}); begin")
-    for name, table in TABLES.items():
-        if not table.published:
-            continue
-        columns = ", ".join(f'"{column}"' for column in table.names)
-        rows = f"select {columns} from {db.source(name)}"
-        kind = "view" if name == "posts" else "table"
-        order = "" if kind == "view" else " order by " + ", ".join(f'"{k}"' for k in table.key)
-        run(f"create {kind} next.{name} as {rows}{order}")
-        run(f"comment on {kind} next.{name} is {literal(table.meaning)}")
-        for column in table.columns:
-            run(f'comment on column next.{name}."{column.name}" is {literal(column.meaning)}')
-    run("commit; checkpoint next; detach next")
-    draft.chmod(0o444)
-    home.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
-    move_into_place(draft, home.warehouse)
+def _name_damage(home: Home, error: Exception) -> None:
+    if damage := home.verify():
+        raise HomeError(f"{damage[0]} {checksums.RESTORE}") from None
+    if home.warehouse.name in str(error) and isinstance(error, duckdb.IOException):
+        raise HomeError(f"{home.warehouse} is damaged. Delete it, and it is made again.") from None
 
 
 def _export(db: Transaction, home: Home) -> None:
     folder = home.path / "export"
     folder.mkdir(exist_ok=True)
+    written = db.state.setdefault("exports", {})
     for name in EXPORTED:
-        order = ", ".join(f'"{column}"' for column in TABLES[name].key)
-        move_into_place(db.write(f"from {name} order by {order}"), folder / f"{name}.parquet")
+        target, table = folder / f"{name}.parquet", TABLES[name]
+        content = hashlib.sha256(repr((table, db.parts(name))).encode()).hexdigest()[:16]
+        if written.get(name) != [content, stamp(target)]:
+            order = ", ".join(f'"{column}"' for column in table.key)
+            move_into_place(db.write(f"from {name} order by {order}"), target)
+            written[name] = [content, stamp(target)]

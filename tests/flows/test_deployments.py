@@ -123,9 +123,9 @@ def test_a_run_without_a_process_is_ended_at_the_second_look(deployed):
     async def scene(upkeep):
         await deployed.add("daily", Running())
         for a_process_is_running in (False, True, False):
-            await upkeep.bury_orphans(a_process_is_running)
+            await upkeep.end_orphans(a_process_is_running)
         assert len(await deployed.runs("RUNNING")) == 1
-        await upkeep.bury_orphans(False)
+        await upkeep.end_orphans(False)
         assert list(await upkeep.failures()) == ["daily"]
 
     deployed.play(scene)

@@ -1,30 +1,33 @@
 """The frame around every run: hold the home, then record, publish and tell."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ghvae.config import load_settings
-from ghvae.errors import GhvaeError, InputError, without_secrets
+from ghvae.config import Settings, load_settings
+from ghvae.errors import GhvaeError, InputError, SettingsError, without_secrets
 from ghvae.steps.publish.outbox import deliver_alerts, queue_alerts, queue_failure
 from ghvae.steps.publish.report import write_report
 from ghvae.steps.run import Run
 from ghvae.store import warehouse
 from ghvae.store.home import Home
 
-log = logging.getLogger(__name__)
-
 
 @contextmanager
-def running(path: Path | str, flow: str) -> Iterator[Run]:
+def running(path: Path | str, flow: str, prefect_run_id: str | None = None) -> Iterator[Run]:
     """A run that holds the home's lock. If it fails, that is recorded and nothing is published."""
     home = Home(path)
-    settings = load_settings(home.path)
+    try:
+        settings = load_settings(home.path)
+    except SettingsError as error:
+        if prefect_run_id:
+            record_failure(home, flow, str(error), prefect_run_id)
+        raise
     try:
         home.require_space()
         with home.locked():
             run = Run(home, settings, flow)
+            run.prefect_run_id = prefect_run_id
             try:
                 yield run
             except InputError:
@@ -42,6 +45,17 @@ def running(path: Path | str, flow: str) -> Iterator[Run]:
         raise
 
 
+def record_failure(home: Home, flow: str, message: str, prefect_run_id: str) -> None:
+    """List a run that could not list itself: it had no settings, or was killed."""
+    with suppress(GhvaeError), home.locked():
+        with home.reading() as db:
+            if db.value("select count(*) from runs where prefect_run_id = ?", [prefect_run_id]):
+                return
+        run = Run(home, Settings(), flow)
+        run.prefect_run_id = prefect_run_id
+        run.record(without_secrets(message))
+
+
 def publish(run: Run) -> None:
     home, settings = run.home, run.settings
     run.record()
@@ -50,7 +64,7 @@ def publish(run: Run) -> None:
         queue_failure(home, settings, run.flow, " ".join(run.problems))
     warehouse.publish(home)
     try:
-        if run.flow in ("daily", "score", "rescore", "forget"):
+        if run.flow not in ("build", "retrain"):  # they score nothing
             write_report(home, settings)
     finally:
         # An alert goes out after the tables that it points to, and `alerts` then shows it as sent.

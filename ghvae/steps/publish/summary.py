@@ -1,56 +1,152 @@
-"""What a run did, for the terminal and for Prefect's summary artifact."""
+"""What a run did, for the terminal, and what all runs did since the last summary, for Prefect."""
 
 import re
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
 
-from ghvae.steps.run import Counts, Run
+from ghvae.alerts.text import counted
+from ghvae.steps.publish import standing
+from ghvae.steps.publish.standing import Row
+from ghvae.steps.run import Counts, Period, Run
+from ghvae.store.session import Session
 
-SHOWN = 10  # sources and events; the tables have the rest
+SHOWN = 10  # of each kind; the tables have the rest
+
+_REJECTED = """
+select source, line, reason from rejected_rows where rejected_at >= ?
+qualify row_number() over (partition by source order by line) <= ?
+order by source, line limit ?
+"""
 
 
 def lines(run: Run) -> list[str]:
-    found = []
-    for mapping in {tuple(columns.items()): None for columns in run.columns.values()}:
-        found.append("Columns  " + "; ".join(f"{role}: {origin}" for role, origin in mapping))
+    found = _readings(run)
     counts = run.counts if len(run.counts) <= SHOWN else {}
-    found += [f"Read     {name}: {_counted(count)}" for name, count in counts.items()]
+    found += [f"Read     {name}: {_records(count)}" for name, count in counts.items()]
     if len(run.counts) > 1:
-        found.append(f"Read     all {len(run.counts):,}: {_counted(run.total)}")
+        found.append(f"Read     all {len(run.counts):,}: {_records(run.total)}")
     found += [f"Model    {line}" for line in _trainings(run)]
-    found.append(f"Scored   {_scored(run)}")
-    found += [f"Event    {line}" for line in _events(run)]
-    return found
+    found.append(f"Scored   {_scored(run.days_scored, len(run.new_events))}")
+    with run.home.reading() as db:
+        new, still_open = _events(db, [event["event_id"] for event in run.new_events])
+        found += [f"Event    {e['topic']}: {e['summary']}" for e in new[:SHOWN]]
+        found += [f"Open     {e['topic']}: {e['summary']}" for e in still_open[:SHOWN]]
+        found += [f"Today    {line}" for line in _today(standing.today(db, run.today))]
+        return found + [f"Note     {note}" for note in (*run.notes, *standing.faults(db))]
 
 
 def markdown(run: Run) -> str:
     """Counts and our own sentences only: a post's text here would be out of `forget`'s reach."""
-    parts = ["## What came in"]
-    if run.counts:
-        rows = [*list(run.counts.items())[:SHOWN]]
-        rows += [("all", run.total)] * (len(run.counts) > 1)
-        parts.append(
-            "| Source | Records | Stored | Repeats | Skipped | Rejected |\n"
-            "|---|--:|--:|--:|--:|--:|\n"
-            + "\n".join(
-                f"| {_code(name).replace('|', '/')} | {c.records:,} | {c.stored:,} | {c.repeats:,} "
-                f"| {c.skipped.total():,} | {c.rejected:,} |"
-                for name, c in rows
-            )
-        )
-    else:
-        parts.append("No file or source was read.")
-    if run.total.rejected:
-        parts.append("The table `rejected_rows` has each bad row, with its line and reason.")
-    parts += ["## What drifted", f"Scored {_scored(run)}."]
-    parts += [f"- {_code(event['topic'])}: {event['summary']}" for event in _latest(run)]
-    if trainings := _trainings(run):
-        parts += ["## Models", *(f"- {line}" for line in trainings)]
+    period = run.period or run.own_period()
+    with run.home.reading() as db:
+        new, still_open = _events(db, period.event_ids)
+        rejected = db.rows(_REJECTED, [period.since, SHOWN, 5 * SHOWN])
+        today = standing.today(db, run.today)
+        faults, notices = standing.faults(db), standing.notices(db)
+    sections = {
+        "What failed": _list([_code(problem) for problem in (*period.problems, *faults)], None),
+        "What came in": _came_in(period, rejected),
+        "What drifted": [
+            f"Scored {_scored(period.days_scored, len(new))}.",
+            *_list([_event(event) for event in new]),
+        ],
+        "Still open": _list([_event(event) for event in still_open]),
+        "Today so far": _list([_code(line) for line in _today(today)], None),
+        "Models": _list(_trainings(run)),
+        "Notes": _list([_code(note) for note in (*run.notes, *notices)]),
+    }
+    return "\n\n".join(
+        part for title, parts in sections.items() if parts for part in (f"## {title}", *parts)
+    )
+
+
+def verdict(run: Run) -> tuple[str, str]:
+    """A name and a message for the run's final state in Prefect."""
     if run.problems:
-        parts += ["## What failed", *(f"- {_code(problem)}" for problem in run.problems)]
-    return "\n\n".join(parts)
+        return "Partial", " ".join(run.problems)
+    if run.flow != "retrain":
+        stored = counted(run.total.stored, "post")
+        scored = _scored(run.days_scored, len(run.new_events))
+        return "Completed", f"Stored {stored}, rejected {run.total.rejected:,}; scored {scored}."
+    if run.trainings:
+        return run.trainings[-1]["verdict"].capitalize(), _trainings(run)[-1].replace("v", "V", 1)
+    return "Not trained", " ".join(run.notes) or "No day has come since the last training."
 
 
-def _counted(counts: Counts) -> str:
+def _readings(run: Run) -> list[str]:
+    """Files that were read alike are described once, with the first post of the first."""
+    alike: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for name, columns in run.columns.items():
+        alike.setdefault(tuple(columns.items()), []).append(name)
+    found = []
+    for columns, (name, *others) in list(alike.items())[:SHOWN]:
+        found.append(f"File     {name}" + f", and {len(others):,} more like it" * bool(others))
+        plain = ["; ".join(f"{role}: {origin}" for role, origin in columns)]
+        found += [f"           {line}" for line in run.readings.get(name, plain)]
+    return found
+
+
+def _came_in(period: Period, rejected: list[Row]) -> list[str]:
+    runs = f"{counted(period.runs, 'run')} since {period.since:%Y-%m-%d %H:%M} UTC"
+    if not period.counts:
+        return [f"No file or source was read in {runs}."]
+    total = sum(period.counts.values(), Counts())
+    rows = sorted(period.counts.items(), key=lambda item: -item[1].records)[:SHOWN]
+    rows += [("all", total)] * (len(period.counts) > 1)
+    parts = [
+        f"In {runs}:",
+        "| Source | Records | Stored | Repeats | Skipped | Rejected |\n|---|--:|--:|--:|--:|--:|\n"
+        + "\n".join(
+            f"| {_code(name).replace('|', '/')} | {c.records:,} | {c.stored:,} | {c.repeats:,} "
+            f"| {c.skipped.total():,} | {c.rejected:,} |"
+            for name, c in rows
+        ),
+    ]
+    if total.rejected:
+        places = [
+            _code(row["source"]) + f", line {row['line']}" * bool(row["line"]) for row in rejected
+        ]
+        bad = [f"{at}: {_code(row['reason'])}" for at, row in zip(places, rejected, strict=True)]
+        parts += ["The table `rejected_rows` has each bad row.", *_list(bad, None)]
+    return parts
+
+
+def _events(db: Session, new_ids: list[str]) -> tuple[list[Row], list[Row]]:
+    """The new events and the other open ones, each with the worst first."""
+    known = set(new_ids)
+    still_open = [event for event in standing.open_events(db) if event["event_id"] not in known]
+    return standing.events(db, new_ids), still_open
+
+
+def _event(event: Row) -> str:
+    """A summary may name a term from the posts, so it too is kept from Markdown."""
+    summary = re.sub(r"([\\`*_\[\]<>])", r"\\\1", event["summary"])
+    return f"{_code(event['topic'])}: {summary}"
+
+
+def _today(topics: list[Row]) -> list[str]:
+    """A line for each topic that stands out, and one for the others."""
+    unusual = [row for row in topics if row["status"] in ("surge", "warning")]
+    shown = (topics if len(topics) == 1 else unusual)[:SHOWN]
+    found = [f"{row['topic']}: {row['status']}, {_so_far(row)}" for row in shown]
+    if rest := Counter(row["status"] for row in topics if row not in shown):
+        statuses = ", ".join(f"{count:,} {status}" for status, count in rest.items())
+        found.append(f"{'other topics' if shown else 'topics'}: {statuses}")
+    return found
+
+
+def _so_far(row: Row) -> str:
+    def against(count: str, expected: int | None) -> str:
+        return count if expected is None else f"{count} ({expected:,} expected)"
+
+    posts = against(counted(row["n_posts"], "post"), row["expected_posts"])
+    if row["n_negative"] is None:
+        return posts
+    negative = against(f"{row['n_negative']:,} negative", row["expected_negative"])
+    return f"{posts}, {negative}"
+
+
+def _records(counts: Counts) -> str:
     reasons = ", ".join(f"{n:,} {reason}" for reason, n in counts.skipped.most_common())
     return (
         f"{counts.records:,} records = {counts.stored:,} stored + {counts.repeats:,} repeats + "
@@ -59,12 +155,8 @@ def _counted(counts: Counts) -> str:
     )
 
 
-def _scored(run: Run) -> str:
-    events = len(run.new_events)
-    return (
-        f"{run.days_scored:,} topic-day{'s' * (run.days_scored != 1)}, "
-        f"with {events:,} new event{'s' * (events != 1)}"
-    )
+def _scored(days: int, events: int) -> str:
+    return f"{counted(days, 'topic-day')}, with {counted(events, 'new event')}"
 
 
 def _trainings(run: Run) -> list[str]:
@@ -75,14 +167,12 @@ def _trainings(run: Run) -> list[str]:
     ]
 
 
-def _latest(run: Run) -> list[dict[str, Any]]:
-    return sorted(run.new_events, key=lambda event: (event["detected_on"], event["topic"]))[::-1][
-        :SHOWN
-    ]
-
-
-def _events(run: Run) -> list[str]:
-    return [f"{event['topic']}: {event['summary']}" for event in _latest(run)]
+def _list(items: Sequence[str], most: int | None = SHOWN) -> list[str]:
+    """A Markdown list, as one part or none."""
+    shown = list(items[:most])
+    if len(items) > len(shown):
+        shown.append(f"and {len(items) - len(shown):,} more")
+    return ["\n".join(f"- {item}" for item in shown)] if shown else []
 
 
 def _code(text: str) -> str:
