@@ -11,7 +11,7 @@ RUNS = Table(
         Column("flow", "VARCHAR", "The flow or command."),
         Column("started_at", "TIMESTAMPTZ", "When it got the home's lock."),
         Column("finished_at", "TIMESTAMPTZ", "When its work ended."),
-        Column("outcome", "VARCHAR", "completed, partial (a file, a source or MLflow failed) or failed."),
+        Column("outcome", "VARCHAR", "completed, partial (an input or MLflow failed) or failed."),
         Column("message", "VARCHAR", "What went wrong."),
         Column("records_read", "BIGINT", "Stored, plus repeats, skipped and rejected."),
         Column("posts_stored", "BIGINT", "New posts."),
