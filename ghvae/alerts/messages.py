@@ -161,7 +161,7 @@ def _title(event: Row) -> str:
 
 
 def _counts(event: Row) -> list[str]:
-    if event["posts_during"] is None or event["expected_posts"] is None:
+    if event.get("posts_during") is None or event["expected_posts"] is None:
         return []
     line = f"{counted(event['posts_during'], 'post')} against {_expected(event['expected_posts'])}"
     if event["negative_during"] is not None and event["expected_negative"] is not None:

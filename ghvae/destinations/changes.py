@@ -1,7 +1,7 @@
 """Which rows differ between a home's table and its copy, without reading either whole.
 
-Rows fall into buckets: a day, an hour for posts, or else a 256th of the keys. A file's tally has the
-count and the summed hashes of its rows in each bucket. Sums do not depend on how rows are spread
+Rows fall into buckets: a day, an hour for posts, or else a 256th of the keys. A file's tally has
+the count and summed hashes of its rows in each bucket. Sums do not depend on how rows are spread
 over files, so a bucket has changed only if the new files' tallies differ from the replaced ones'.
 """
 
