@@ -5,17 +5,17 @@ import json
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import date, time
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 Rows = Iterable[Sequence[Any]]
 
 TABLE_ROWS, CELL_WIDTH = 1_000, 160
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNESCAPED_CONTROL = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # by `json.dumps`
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
@@ -25,20 +25,27 @@ def plain(text: str) -> str:
 
 
 def write_table(names: Sequence[str], rows: Rows) -> None:
+    # Rich would do, but takes 16 times as long: 8 s for 1,000 rows of 40 columns.
+    from prettytable import HRuleStyle, PrettyTable
+
     rows = iter(rows)
     first = list(islice(rows, TABLE_ROWS))
-    cells = [[_cell(value) for value in row] for row in (names, *first)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    numeric = [
-        any(type(row[at]) in (int, float, Decimal) for row in first) for at in range(len(names))
-    ]
-    cells.insert(1, ["-" * width for width in widths])
-    for row in cells:
-        padded = []
-        for cell, width, right in zip(row, widths, numeric, strict=True):
-            gap = " " * (width - _width(cell))
-            padded.append(gap + cell if right else cell + gap)
-        print("  ".join(padded).rstrip())
+    # Its own header refuses a name that comes twice, as in a join, so ours is the first row.
+    table = PrettyTable(
+        [str(at) for at in range(len(names))],
+        header=False,
+        hrules=HRuleStyle.FRAME,
+        vertical_char=" ",
+        junction_char=" ",
+        left_padding_width=0,
+        right_padding_width=1,
+    )
+    for at in range(len(names)):
+        is_number = any(type(row[at]) in (int, float, Decimal) for row in first)
+        table.align[str(at)] = "r" if is_number else "l"
+    table.add_rows([[_cell(value) for value in row] for row in (names, *first)])
+    rule, header, *body, _ = table.get_string().split("\n")
+    print("\n".join(line[1:].rstrip() for line in (header, rule, *body)))
     if next(rows, None) is not None:
         print(f"The first {TABLE_ROWS:,} rows; --format csv or json gives all.", file=sys.stderr)
 
@@ -46,8 +53,10 @@ def write_table(names: Sequence[str], rows: Rows) -> None:
 def write_csv(names: Sequence[str], rows: Rows) -> None:
     # With this line end, the writer quotes a cell that holds either half of it.
     writer = csv.writer(sys.stdout, lineterminator="\r\n")
-    writer.writerow(map(_inert, names))
-    writer.writerows(map(_inert, row) for row in rows)
+    on_screen = sys.stdout.isatty()  # a file or a pipe gets the text as it is
+    for row in chain([names], rows):
+        cells = map(_inert, row)
+        writer.writerow([plain(c) if on_screen and isinstance(c, str) else c for c in cells])
 
 
 def write_json(names: Sequence[str], rows: Rows) -> None:
@@ -63,7 +72,8 @@ def write_json(names: Sequence[str], rows: Rows) -> None:
 
 
 def as_json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(_portable(value), ensure_ascii=False, indent=indent)
+    text = json.dumps(_portable(value), ensure_ascii=False, indent=indent)
+    return _UNESCAPED_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _portable(value: Any) -> Any:
@@ -95,7 +105,3 @@ def _cell(value: Any) -> str:
         value = as_json(value)
     text = "NULL" if value is None else plain(str(value))
     return text if len(text) <= CELL_WIDTH else text[: CELL_WIDTH - 1] + "…"
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ghvae.config import Settings, load_settings
 from ghvae.errors import GhvaeError, InputError, SettingsError, without_secrets
+from ghvae.steps.publish.destinations import publish_copies
 from ghvae.steps.publish.outbox import deliver_alerts, queue_alerts, queue_failure
 from ghvae.steps.publish.report import write_report
 from ghvae.steps.run import Run
@@ -70,6 +71,7 @@ def publish(run: Run) -> None:
         # An alert goes out after the tables that it points to, and `alerts` then shows it as sent.
         if deliver_alerts(home, settings):
             warehouse.publish(home)
+        publish_copies(run)
 
 
 def _described(error: Exception) -> str:
