@@ -1,11 +1,10 @@
 """Tell a campaign from a change of mood, by the bursts of near-copies, reposts and authors."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
-Row = dict[str, Any]
+from ghvae.evidence.change import Change, Row
 
 BURST_POSTS = 3
 BURST_SHARE = 0.004
@@ -33,8 +32,8 @@ REPOSTS = Sign("reposts", _REPOSTED, "reposts of {} account", 5)
 AUTHORS = Sign("busy authors", pl.col("author"), "{} author", 100)
 
 
-def find_campaign(sample: pl.DataFrame, change: float) -> dict[str, list[Row]]:
-    """The rows of the kinds verdict and campaign. `change` is how far the mean `value` moved."""
+def find_campaign(sample: pl.DataFrame, change: Change) -> dict[str, list[Row]]:
+    """The rows of the kinds verdict and campaign."""
     during = sample.filter("during")
     signs = [s for s in (COPIES, REPOSTS, AUTHORS) if during.select(s.key.count()).item()]
     if not signs:
@@ -82,29 +81,17 @@ def _loudest(sign: Sign) -> pl.Expr:
     return (place <= sign.most) | (share >= LOUD_SHARE)
 
 
-def _measure(sample: pl.DataFrame, burst: pl.Expr, change: float) -> Row:
-    value = pl.col("value")
-    before, during = (
-        sample.filter(during=side)
-        .select(
-            share=burst.mean(),
-            sentiment=pl.col("sentiment").filter(burst).mean(),
-            pull=value.mean() - value.filter(~burst).mean(),
-        )
-        .row(0, named=True)
-        for side in (False, True)
-    )
-    of_change = 0.0
-    if during["pull"] is None:  # nothing but bursts
-        of_change = 1.0
-    elif change:
-        # Bursts may pull the same way on ordinary days, and that part is no change.
-        of_change = during["pull"] / change - max(0.0, (before["pull"] or 0) / change)
+def _measure(sample: pl.DataFrame, burst: pl.Expr, change: Change) -> Row:
+    before, during = (sample.filter(during=side) for side in (False, True))
     return {
-        "before": before["share"],
-        "during": during["share"],
-        "sentiment": during["sentiment"],
-        "of_change": min(1.0, max(0.0, of_change)),
+        "before": before.select(burst.mean()).item(),
+        "during": during.select(burst.mean()).item(),
+        "sentiment": during.filter(burst)["sentiment"].mean(),
+        "of_change": min(
+            change.carried_by(sample, burst),
+            # Bursts that pulled the other way on ordinary days are not those of this event.
+            change.carried_by(sample, burst & pl.col("during")),
+        ),
     }
 
 

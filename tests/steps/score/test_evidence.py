@@ -1,5 +1,6 @@
 import random
 import re
+from datetime import UTC, datetime
 from tempfile import TemporaryDirectory
 
 import polars as pl
@@ -261,3 +262,94 @@ def test_evidence_does_not_look_past_the_event():
     later = chatter(29, 200, mood=-0.9, extra="lawsuit")
 
     assert evidence(posts + later).equals(evidence(posts))
+
+
+def surge(first, last, **changes):
+    return event(first, last, **{"kind": "surge"} | changes)
+
+
+def test_a_surge_that_leaves_the_mean_alone_names_the_added_posts():
+    added = chatter(28, 60, mood=-0.3, extra="login outage") + chatter(28, 30, mood=0.9)
+    found = evidence(calm(29, mood=0.1) + added, surge(28, 28))
+
+    assert rows(found, "overall")[0]["during"] == pytest.approx(0.1, abs=0.05)
+    assert risen(found) == ["login outage"]
+    assert all("login outage" in row["item"] for row in rows(found, "post"))
+    assert verdict(found).startswith("Broad change")
+
+
+def test_a_surge_of_today_is_explained_and_is_not_counted_as_a_whole_day():
+    today = (datetime.now(UTC).date() - day(0)).days
+    posts = [post for back in range(1, 20) for post in chatter(today - back, 40)]
+    posts += chatter(today, 5) + chatter(today, 15, mood=-0.6, extra="outage")
+    found = evidence(posts, surge(today, today, ended_on=None))
+
+    assert risen(found) == ["outage"]
+    assert [row["item"] for row in rows(found, "overall")] == ["mean sentiment", "mean intensity"]
+
+
+def test_a_surge_without_sentiment_has_terms_posts_and_its_volume():
+    posts = calm(29, sentiment=None) + chatter(28, 120, extra="outage", sentiment=None)
+    found = evidence(posts, surge(28, 28, direction=None))
+
+    assert risen(found) == ["outage"]
+    assert rows(found, "theme")[0]["item"].startswith("outage")
+    assert len(rows(found, "post")) == 5
+    assert found.filter(kind="overall").select("item", "before", "during").rows() == [
+        ("posts a day", 40, 160)
+    ]
+
+
+def test_a_surge_of_copies_is_a_possible_campaign():
+    spam = [p | {"text": SPAM.format(WORDS[n])} for n, p in enumerate(chatter(28, 80, mood=-0.6))]
+    found = evidence(calm(29, mood=-0.6) + spam, surge(28, 28))
+
+    assert verdict(found).startswith("Possible campaign: near-copies of 1 post make 67% of the")
+
+
+def test_a_trend_compares_its_two_ends():
+    posts = [
+        post
+        for number in range(100)
+        for post in chatter(number, 10, sentiment=-number / 200, extra="ads" * (number > 50))
+    ]
+    found = evidence(posts, event(0, 99, kind="trend"))
+
+    assert found.filter(item="mean sentiment").select("before", "during").row(0) == (
+        -0.0675,
+        -0.4275,
+    )
+    assert risen(found) == ["ads"]
+
+
+def test_excluded_posts_are_no_evidence():
+    posts = calm(29) + chatter(28, 40, mood=-0.6, extra="outage")
+    spam = chatter(28, 99, mood=-0.9, extra="airdrop", excluded_by="spam", reach=10)
+
+    assert evidence(posts + spam).equals(evidence(posts))
+
+
+def test_two_subjects_are_two_themes_with_their_counts_moods_and_posts():
+    fires = chatter(28, 90, mood=-0.7, extra="battery fire")
+    logins = chatter(28, 40, mood=-0.2, extra="login loop")
+    first, second = rows(evidence(calm(29, n=100) + fires + logins), "theme")[:2]
+
+    for theme, label, posts, mood in (
+        (first, "battery fire", fires, -0.7),
+        (second, "login loop", logins, -0.2),
+    ):
+        assert theme["item"].startswith(label)
+        assert theme["n_posts"] == pytest.approx(len(posts), rel=0.1)
+        assert theme["sentiment"] == pytest.approx(mood, abs=0.1)
+        assert theme["before"] < 0.02
+        assert theme["example"] == {post["id"]: post["text"] for post in posts}[theme["post_id"]]
+
+
+def test_the_posts_of_most_reach_come_from_all_posts_each_text_once(monkeypatch):
+    monkeypatch.setattr(explain, "EVENT_SAMPLE", 10)
+    posts = [post | {"reach": n} for n, post in enumerate(chatter(28, 300, mood=-0.5))]
+    viral = chatter(28, 4, text="Q&amp;A went badly", reach=5_000, url="https://example.com/1")
+    found = evidence(calm(reach=9_999) + posts + viral).filter(kind="reach")
+
+    assert found["reach"].to_list() == [5_000, 299, 298]
+    assert found.select("item", "url").row(0) == ("Q&A went badly", "https://example.com/1")
