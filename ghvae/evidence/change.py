@@ -101,15 +101,15 @@ def change_of(event: Row, before: Period, during: Period) -> Change:
 
 def growth(event: Row, before: Period, during: Period) -> float:
     """The event's posts over the usual."""
-    if event.get("n_posts") and event.get("expected_posts"):
-        return event["n_posts"] / event["expected_posts"]
+    if event.get("posts_during") and event.get("expected_posts"):
+        return event["posts_during"] / event["expected_posts"]
     if during.posts_a_day and before.posts_a_day:
         return during.posts_a_day / before.posts_a_day
     return 1.0
 
 
 def _added(event: Row, counted: str, before: Period, during: Period) -> float:
-    seen, expected = event.get(f"n_{counted}"), event.get(f"expected_{counted}")
+    seen, expected = event.get(f"{counted}_during"), event.get(f"expected_{counted}")
     if seen and expected is not None:
         return max(1 - expected / seen, LEAST_ADDED)
     return max(1 - 1 / growth(event, before, during), LEAST_ADDED)

@@ -61,6 +61,6 @@ def _quoted(post: Row) -> Row:
         "item": readable(post["text"]),
         "sentiment": post["sentiment"],
         "post_id": post["id"],
-        "url": post["url"],
-        "reach": post["reach"],
+        "post_url": post["url"],
+        "post_reach": post["reach"],
     }

@@ -36,7 +36,7 @@ def explain(
             items = _from_text(sample, change, growth(event, before, during))
             items["slice"] = find_slices(sample, change)
             for row in (*items.get("theme", ()), *items["slice"]):
-                row["n_posts"] = round(row["n_posts"] * scale)
+                row["item_posts"] = round(row["item_posts"] * scale)
     if widest is not None:
         items["reach"] = reach_rows(widest)
     items["distribution"] = _compared(zip(MOODS, before.moods, during.moods, strict=True))

@@ -17,7 +17,7 @@ from ghvae.evidence.phrases import Floats, Mask
 from ghvae.evidence.words import Ints
 
 SLICES = 5
-CHANCE = 0.02  # of naming any slice in an event where all of them moved alike
+CHANCE = 0.01  # of naming any slice in an event where all of them moved alike
 MIN_POSTS = 5  # in a slice, and outside it
 MIN_CARRIED = 0.1  # of the change
 # Moods that start apart move unequally when the same anger reaches all, so a slice must move this
@@ -204,6 +204,6 @@ def _row(sample: pl.DataFrame, found: Tested, change: Change) -> Row:
         "during": during["inside"].mean(),
         "sentiment": during.filter(inside)["sentiment"].mean(),
         "sentiment_before": before.filter(inside)["sentiment"].mean(),
-        "n_posts": during["inside"].sum(),
+        "item_posts": during["inside"].sum(),
         "of_change": change.carried_by(posts, inside),
     }

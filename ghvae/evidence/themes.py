@@ -60,11 +60,11 @@ def find_themes(sample: pl.DataFrame, phrases: Phrases) -> list[Row]:
                 "before": share(members, ~during),
                 "during": share(members, during),
                 "sentiment": sample["sentiment"].filter(own).mean(),
-                "n_posts": int(own.sum()),
+                "item_posts": int(own.sum()),
                 "example": readable(post["text"]),
                 "post_id": post["id"],
-                "url": post["url"],
-                "reach": post["reach"],
+                "post_url": post["url"],
+                "post_reach": post["reach"],
                 "gain": _gain(phrases, members),
             }
         )

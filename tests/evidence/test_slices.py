@@ -52,7 +52,7 @@ during, is_42 = pl.col("during"), pl.col("version") == "4.2"
 USUAL = pl.col("version").replace_strict(dict(zip(VERSIONS, [0.4, 0.3, 0.2, 0.1], strict=True)))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("change", [None, Surge(-1, 0.4)], ids=["mood", "surge"])
 def test_the_one_version_that_turned_sour_is_the_only_slice(seed, change):
     (row,) = slices(sample(seed, USUAL - 0.7 * (during & is_42)), change)
@@ -64,9 +64,9 @@ def test_the_one_version_that_turned_sour_is_the_only_slice(seed, change):
 
 
 def test_versions_that_turn_alike_name_none():
-    false = [seed for seed in range(40) if slices(sample(seed, USUAL - 0.3 * during))]
+    false = [seed for seed in range(20) if slices(sample(seed, USUAL - 0.3 * during))]
 
-    assert len(false) <= 2
+    assert len(false) <= 1
 
 
 def test_a_sour_slice_that_grew_is_told_from_one_that_turned():

@@ -339,7 +339,7 @@ def test_two_subjects_are_two_themes_with_their_counts_moods_and_posts():
         (second, "login loop", logins, -0.2),
     ):
         assert theme["item"].startswith(label)
-        assert theme["n_posts"] == pytest.approx(len(posts), rel=0.1)
+        assert theme["item_posts"] == pytest.approx(len(posts), rel=0.1)
         assert theme["sentiment"] == pytest.approx(mood, abs=0.1)
         assert theme["before"] < 0.02
         assert theme["example"] == {post["id"]: post["text"] for post in posts}[theme["post_id"]]
@@ -351,5 +351,5 @@ def test_the_posts_of_most_reach_come_from_all_posts_each_text_once(monkeypatch)
     viral = chatter(28, 4, text="Q&amp;A went badly", reach=5_000, url="https://example.com/1")
     found = evidence(calm(reach=9_999) + posts + viral).filter(kind="reach")
 
-    assert found["reach"].to_list() == [5_000, 299, 298]
-    assert found.select("item", "url").row(0) == ("Q&A went badly", "https://example.com/1")
+    assert found["post_reach"].to_list() == [5_000, 299, 298]
+    assert found.select("item", "post_url").row(0) == ("Q&A went badly", "https://example.com/1")
