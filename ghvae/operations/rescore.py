@@ -23,6 +23,7 @@ from ghvae.steps.ingest.scoring import (
 from ghvae.steps.ingest.stage import local_day
 from ghvae.steps.run import Run
 from ghvae.steps.score.days import score_days
+from ghvae.store.judged_days import note_judged_days
 from ghvae.store.parts import PartWriter
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
@@ -86,6 +87,7 @@ def rescore_posts(run: Run, topics: Sequence[str], scorer: str | None) -> Plan:
     """Bring topics to the newest version of their scorer, or to another, in one commit."""
     with run.home.one_commit():
         with run.home.writing() as db:
+            note_judged_days(db)
             plan = plan_rescore(db, run.home.path, run.settings, topics, scorer)
             if topics:
                 run.check_zone(db)

@@ -11,6 +11,10 @@ from ghvae.sentiment.language import detect
 MAX_CHARACTERS = 40_000  # of a text that are scored: the longest that Reddit allows
 
 
+def trimmed(texts: pl.Series) -> pl.Series:
+    return texts.cast(pl.String).str.strip_chars().str.head(MAX_CHARACTERS)
+
+
 class Model(Protocol):
     def reads(self, texts: pl.Series, detected: pl.DataFrame) -> pl.Series:
         """Which texts it can read, given what `language.detect` found."""
@@ -34,7 +38,7 @@ class Scorer:
 
     def read(self, texts: pl.Series) -> pl.DataFrame:
         """`sentiment`, `intensity` and `language`, a row a text."""
-        texts = texts.cast(pl.String).str.strip_chars().str.head(MAX_CHARACTERS).alias("text")
+        texts = trimmed(texts).alias("text")
         distinct = texts.filter(texts != "").unique(maintain_order=True)
         cleaned = clean(distinct)
         detected = detect(cleaned)

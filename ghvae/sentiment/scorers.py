@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 VADER, OWN, HUGGING_FACE = "vader", "own:", "hf:"
 FROM_COLUMN = "column:"  # how `scorer` begins for sentiment that came with the posts
 # Raise this, and keep the old behaviour for the old value, with any change to what VADER scores.
+# Own scorers have version 2's compound score among their features.
 VADER_VERSION = "2"
 ENGLISH_MODEL = "hf:cardiffnlp/twitter-roberta-base-sentiment-latest"
 MULTILINGUAL_MODEL = "hf:cardiffnlp/twitter-xlm-roberta-base-sentiment"
@@ -71,12 +72,11 @@ def load_scorer(scoring: str | Scoring, home: Path | None = None) -> "Iterator[S
         with Vader(emoji_by_name=version is None) as vader:
             yield Scorer(vader, reads_uncleaned=may_be_english if version is None else None)
     elif name.startswith(OWN):
-        from ghvae.sentiment.own.model import OwnModel
+        from ghvae.sentiment.own import saving
 
         assert version
         path = own_versions.path(_home(home), name.removeprefix(OWN), int(version))
-        with OwnModel.load(path) as own:
-            yield Scorer(own)
+        yield Scorer(saving.load(path))
     else:
         from ghvae.sentiment.transformer import Transformer
 

@@ -5,8 +5,11 @@ import pytest
 import torch
 
 from ghvae.errors import SettingsError
-from ghvae.sentiment.scorers import load_scorer
+from ghvae.sentiment.own.training import train
+from ghvae.sentiment.scorer import Scorer
+from ghvae.sentiment.scorers import Scoring, load_scorer, newest
 from ghvae.sentiment.transformer import polarities
+from tests.sentiment.labelled import reviews
 
 transformers = pytest.importorskip("transformers")
 
@@ -14,10 +17,10 @@ TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "day", "v
 TEXTS = ["good", "bad day", "very very good day", "good day", "day " * 100]
 
 
-def save_model(folder, kind="BertForSequenceClassification"):
-    torch.manual_seed(0)
-    config = transformers.BertConfig(
-        vocab_size=len(TOKENS),
+def save_model(folder, kind="BertForSequenceClassification", seed=0, tokens=TOKENS):
+    torch.manual_seed(seed)
+    config = getattr(transformers, kind).config_class(
+        vocab_size=len(tokens),
         hidden_size=16,
         num_hidden_layers=1,
         num_attention_heads=2,
@@ -27,7 +30,7 @@ def save_model(folder, kind="BertForSequenceClassification"):
         id2label={0: "positive", 1: "negative", 2: "neutral"},
     )
     getattr(transformers, kind)(config).save_pretrained(folder)
-    vocab = {token: at for at, token in enumerate(TOKENS)}
+    vocab = {token: at for at, token in enumerate(tokens)}
     transformers.BertTokenizer(vocab=vocab).save_pretrained(folder)
     return str(folder)
 
@@ -80,3 +83,66 @@ def test_classes_get_their_polarity(labels, expected):
 def test_a_model_of_something_else_is_refused():
     with pytest.raises(SettingsError, match="not a sentiment model"):
         polarities("model", ["contradiction", "neutral", "entailment"])
+
+
+def score(scoring, *texts):
+    with load_scorer(scoring) as scorer:
+        return scorer.score(pl.Series(texts))[0].to_list()
+
+
+def test_a_long_post_fits_roberta_which_has_fewer_positions(tmp_path):
+    folder = save_model(tmp_path, "RobertaForSequenceClassification")
+    assert score(f"hf:{folder}", "good day " * 100) != [None]
+
+
+def test_accounts_links_and_markup_count_only_in_the_first_edition(model):
+    texts = (
+        "@good bad day very day http://good.day",
+        "@bad <b>bad</b> day very day http://bad.day",
+    )
+    first, second = score(f"hf:{model}", *(f"{text} day day day day day day" for text in texts))
+    assert first == second is not None
+    first, second = score(Scoring(f"hf:{model}", None), "@good bad day", "@bad bad day")
+    assert first != second
+
+
+def test_an_english_model_leaves_other_languages_unread(tmp_path):
+    spanish = "el servicio es muy malo y no vuelvo"
+    english = ["about", "because", "which", "their", "would", "these"]
+    folder = save_model(tmp_path, tokens=[*TOKENS, *english, *spanish.split()])
+    found = score(f"hf:{folder}", spanish, "very good day")
+    assert [one is None for one in found] == [True, False]
+
+
+def test_a_folder_that_changed_is_not_taken_for_the_same_scorer(tmp_path):
+    pinned = newest(f"hf:{save_model(tmp_path)}")
+    save_model(tmp_path, seed=1)
+    with pytest.raises(SettingsError, match="has changed"):
+        score(pinned, "good")
+
+
+def test_a_topic_keeps_its_revision_after_a_new_upload(tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    (refs := tmp_path / "models--acme--mood" / "refs").mkdir(parents=True)
+
+    def upload(commit, seed):
+        save_model(refs.parent / "snapshots" / commit, seed=seed)
+        (refs / "main").write_text(commit)
+        return newest("hf:acme/mood")
+
+    pinned = upload("a" * 40, seed=0)
+    before = score(pinned, "good day")
+    assert (pinned.version, upload("b" * 40, seed=1).version) == ("a" * 40, "b" * 40)
+    assert score(pinned, "good day") == before != score("hf:acme/mood", "good day")
+
+
+def test_an_encoder_adds_its_features_to_an_own_scorer(tmp_path):
+    posts = reviews(100)
+    words = sorted(set(posts["text"].str.split(" ").explode()))
+    own = train(posts, save_model(tmp_path, "BertModel", tokens=[*TOKENS, *words])).model
+    assert abs(own.classifier.coefficients[-16:]).min() > 0
+    new = reviews(20, seed=1, labels=(-1, 1))
+    assert Scorer(own).score(new["text"])[0].sign().to_list() == new["label"].to_list()

@@ -10,7 +10,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from ghvae.errors import SettingsError
 from ghvae.sentiment import vader, vader_worker
-from ghvae.sentiment.scorers import check_scorer, load_scorer
+from ghvae.sentiment.scorers import Scoring, check_scorer, load_scorer
 
 TEXTS = [f"{start} {n}" for n in range(200) for start in ("I LOVE it :D", "not good", "a table")]
 SCRIPT = """
@@ -129,3 +129,27 @@ def test_a_daemonic_process_may_have_workers(two_workers, monkeypatch):
 def test_an_unknown_scorer_is_refused(name):
     with pytest.raises(SettingsError, match="Use vader, or hf:"):
         check_scorer(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "sign"),
+    [
+        *((f"My order {emoji}", -1) for emoji in ("😡", "🤬", "👎🏽", "💔", "☹️")),
+        *((f"My order {emoji}", 1) for emoji in ("🔥🔥", "❤️", "😍")),
+        ("My order 🚒", 0),
+        ("still not here😡", -1),
+        ("I don’t like this kettle", -1),
+        ("Terrible<br>Awful", -1),
+    ],
+)
+def test_emoji_and_markup_count_as_people_mean_them(text, sign):
+    assert pl.Series(score([text])[0]).sign().item() == sign
+
+
+def test_the_first_edition_scores_text_as_it_is_stored(two_workers):
+    texts = ["I don’t like it", "<b>horrible</b>", "New kettle 🔥🔥", "aplikasi tolong diperbaiki"]
+    texts += [f"{n} 😡 love" for n in range(200)]
+    with load_scorer(Scoring("vader", None)) as scorer:
+        found = scorer.read(pl.Series([*texts, "El servicio es muy malo y no vuelvo"]))
+    assert found["sentiment"].to_list() == [*compounds(texts), None]
+    assert found["language"][3] == "id"

@@ -1,0 +1,88 @@
+"""What an own scorer sees of a text: weighted n-grams, VADER's opinion, and maybe an encoder's."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ghvae.sentiment import vader_worker
+from ghvae.sentiment.own.ngrams import MAX_CHARACTERS, ngrams
+
+if TYPE_CHECKING:
+    from ghvae.sentiment.own.encoder import Encoder
+
+Floats = NDArray[np.float32]
+
+# Each kind of n-gram has length 1, and these weigh the others against that. They gave the best
+# held-out macro-recall among 0 and 0.3, and 0, 1 and 2; `ghvae scorer train` prints that measure.
+VADER_WEIGHT, ENCODER_WEIGHT = 0.3, 1.0
+MIN_TEXTS = 2  # that must hold an n-gram for it to count
+
+
+@dataclass(frozen=True)
+class Features:
+    words: sparse.csr_array
+    characters: sparse.csr_array
+    dense: Floats
+
+    @classmethod
+    def of(cls, texts: pl.Series, encoder: "Encoder | None") -> Self:
+        compound = np.array(vader_worker.compounds(texts.str.head(MAX_CHARACTERS).to_list()))
+        dense = VADER_WEIGHT * np.c_[compound.clip(min=0), -compound.clip(max=0), compound == 0]
+        if encoder:
+            dense = np.c_[dense, ENCODER_WEIGHT * encoder.encode(texts)]
+        return cls(*ngrams(texts), dense.astype(np.float32))
+
+    @classmethod
+    def stacked(cls, parts: list[Self]) -> Self:
+        return cls(
+            sparse.vstack([part.words for part in parts], format="csr"),
+            sparse.vstack([part.characters for part in parts], format="csr"),
+            np.vstack([part.dense for part in parts]),
+        )
+
+    def rows(self, chosen: NDArray[np.bool_]) -> Self:
+        return type(self)(self.words[chosen], self.characters[chosen], self.dense[chosen])
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The n-grams of one kind that were seen in training, and the weight of each."""
+
+    columns: NDArray[np.int32]
+    weights: Floats
+
+    @classmethod
+    def fit(cls, held: sparse.csr_array, classes: NDArray[np.int64]) -> Self:
+        """Inverse document frequency, times the root of how far the classes differ in an n-gram.
+
+        That difference is the log-count ratio of Wang and Manning's NB-SVM (2012).
+        """
+        counts = np.stack([held[classes == one].sum(axis=0) for one in np.unique(classes)])
+        columns = np.flatnonzero(counts.sum(axis=0) >= MIN_TEXTS)
+        counts = counts[:, columns]
+        rarity = 1 + np.log((1 + len(classes)) / (1 + counts.sum(axis=0)))
+        log_shares = np.log((counts + 1) / (counts + 1).sum(axis=1, keepdims=True))
+        weights = rarity * np.sqrt(np.ptp(log_shares, axis=0))
+        return cls(columns.astype(np.int32), weights.astype(np.float32))
+
+    def weigh(self, held: sparse.csr_array) -> sparse.csr_array:
+        """Rows of length 1, or 0 for a text with no known n-gram."""
+        known = held[:, self.columns]
+        known.data = self.weights[known.indices]
+        lengths = np.sqrt(known.power(2).sum(axis=1))
+        known.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(known.indptr))
+        return known
+
+    def known_share(self, held: sparse.csr_array) -> NDArray[np.float64]:
+        return np.diff(held[:, self.columns].indptr) / np.diff(held.indptr).clip(min=1)
+
+
+def design_matrix(
+    features: Features, words: Vocabulary, characters: Vocabulary
+) -> sparse.csr_array:
+    blocks = [words.weigh(features.words), characters.weigh(features.characters)]
+    return sparse.hstack([*blocks, sparse.csr_array(features.dense)], format="csr")

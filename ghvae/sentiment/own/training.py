@@ -1,0 +1,134 @@
+"""Learn an own scorer. Each text is held out once, and the scorer that is kept sees them all."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ghvae.errors import InputError
+from ghvae.sentiment import hub
+from ghvae.sentiment.accuracy import CLASS_NAMES
+from ghvae.sentiment.cleaning import clean
+from ghvae.sentiment.language import detect
+from ghvae.sentiment.own.features import Features, Vocabulary, design_matrix
+from ghvae.sentiment.own.model import (
+    TEXTS_PER_ROUND,
+    UNTOLD,
+    About,
+    Classifier,
+    OwnModel,
+    digests,
+    expected_polarity,
+    load_encoder,
+    named_languages,
+)
+from ghvae.sentiment.scorer import trimmed
+
+log = logging.getLogger(__name__)
+
+FOLDS = 5
+MIN_POSTS, FEW_POSTS = 50, 1_000  # fewer are refused, and warned of
+MAX_POSTS = 100_000  # more are sampled, which keeps training within minutes and about 2 GB
+LANGUAGE_SHARE = 0.02  # of the posts, from which a language counts as learned
+# These two gave the best held-out macro-recall on tweets and store reviews, and it is flat nearby.
+# `ghvae scorer train` prints that measure.
+INVERSE_PENALTY = 0.7
+# Balanced weights still leave a rare class too seldom predicted, as its few texts are overfitted.
+RARE_CLASS_BOOST = 0.25
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: OwnModel
+    held_out: pl.DataFrame  # `text` and `label` as given; `sentiment` and `intensity` when held out
+
+
+def train(
+    posts: pl.DataFrame, encoder: str | None, advance: Callable[[float], None] = lambda _: None
+) -> Trained:
+    """`posts` has `text`, and a `label` of -1, 0 or 1. `advance` gets shares of the work."""
+    if len(posts) > MAX_POSTS:
+        log.warning(f"Training on a random {MAX_POSTS:,} of the {len(posts):,} labelled posts.")
+        posts = posts.sample(MAX_POSTS, seed=0)
+    posts = _enough(posts.with_columns(cleaned=clean(trimmed(posts["text"]))))
+    texts, labels = posts["cleaned"], posts["label"].to_numpy()
+    revision = hub.newest_revision(encoder) if encoder else None
+    about = About(np.unique(labels).tolist(), _languages(texts), encoder, revision)
+    loaded, parts = load_encoder(about), []
+    for start in range(0, len(texts), TEXTS_PER_ROUND):
+        parts.append(Features.of(texts.slice(start, TEXTS_PER_ROUND), loaded))
+        advance(0.5 * len(parts[-1].dense) / len(texts))
+    features = Features.stacked(parts)
+
+    found = digests(texts)
+    folds = _folds(found, labels)
+    held_out = np.zeros((len(texts), len(about.polarities)), dtype=np.float32)
+    for fold in range(FOLDS):
+        out = folds == fold
+        held_out[out] = _fit(features.rows(~out), labels[~out]).probabilities(features.rows(out))
+        advance(0.5 / FOLDS)
+
+    # A text that recurs, such as "Good", will come again, and training has rightly learned it.
+    distinct, first, counts = np.unique(found, return_index=True, return_counts=True)
+    once = counts == 1
+    model = OwnModel(about, _fit(features, labels), distinct[once], held_out[first[once]])
+    scores = expected_polarity(held_out, about.polarities)
+    return Trained(model, posts.select("text", "label").hstack(scores))
+
+
+def _enough(posts: pl.DataFrame) -> pl.DataFrame:
+    posts = posts.filter(pl.col("cleaned") != "")
+    counts = dict(posts.unique("cleaned", keep="first")["label"].value_counts().iter_rows())
+    found = ", ".join(f"{counts.get(label, 0):,} {name}" for label, name in CLASS_NAMES.items())
+    if len(counts) == 1:
+        raise InputError(
+            f"All the posts are of one class, {CLASS_NAMES[min(counts)]}. A scorer needs both "
+            "positive and negative posts; check --label-column, --score-column and --score-range."
+        )
+    if len(posts) < MIN_POSTS or min(counts.get(-1, 0), counts.get(1, 0)) < FOLDS:
+        raise InputError(
+            f"There are too few labelled posts: {len(posts):,}, whose different texts are {found}. "
+            f"A scorer needs at least {MIN_POSTS}, with {FOLDS} positive and {FOLDS} negative "
+            "texts; a few thousand make a good one."
+        )
+    if len(posts) < FEW_POSTS:
+        log.warning(f"{len(posts):,} labelled posts are few; a few thousand make a better scorer.")
+    if counts.get(0, 0) < FOLDS and (posts["label"] == 0).any():
+        log.warning("The neutral posts are too few to learn from, and were left out.")
+        return posts.filter(pl.col("label") != 0)
+    return posts
+
+
+def _languages(texts: pl.Series) -> list[str]:
+    counts = named_languages(detect(texts)).drop_nulls().value_counts()
+    common = counts.filter(pl.col("count") >= LANGUAGE_SHARE * len(texts))["language"]
+    return sorted(set(common) - {UNTOLD})
+
+
+def _folds(found: NDArray[np.uint64], labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Copies of a text share a fold, and each class's texts are dealt out evenly."""
+    _, first, text_of_post = np.unique(found, return_index=True, return_inverse=True)
+    folds = np.empty(len(first), dtype=np.int64)
+    folds[np.argsort(labels[first], kind="stable")] = np.arange(len(first)) % FOLDS
+    return folds[text_of_post]
+
+
+def _fit(features: Features, labels: NDArray[np.int64]) -> Classifier:
+    from sklearn.linear_model import LogisticRegression
+
+    words = Vocabulary.fit(features.words, labels)
+    characters = Vocabulary.fit(features.characters, labels)
+    fitted = LogisticRegression(
+        C=INVERSE_PENALTY, class_weight="balanced", solver="newton-cg", tol=1e-3
+    ).fit(design_matrix(features, words, characters), labels)
+    coefficients, intercepts = fitted.coef_.T, fitted.intercept_
+    if len(fitted.classes_) == 2:  # it then keeps only the second class's log-odds
+        coefficients, intercepts = coefficients * [0, 1], intercepts * [0, 1]
+    shares = np.unique(labels, return_counts=True)[1] / len(labels)
+    intercepts = intercepts - RARE_CLASS_BOOST * np.log(shares)
+    return Classifier(
+        words, characters, coefficients.astype(np.float32), intercepts.astype(np.float32)
+    )

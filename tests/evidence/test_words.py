@@ -1,0 +1,29 @@
+import polars as pl
+
+from ghvae.evidence.words import Words, post_terms
+
+
+def test_terms_are_the_distinct_words_that_say_something():
+    texts = [
+        "RT @ann: The app isn’t <b>down</b>,\nthe APP is 100% slow https://x.org/a 😡",
+        None,
+        "a",
+    ]
+    assert post_terms(pl.Series(texts)).to_list() == [["app", "down", "slow", "😡"], [], []]
+    assert post_terms(pl.Series([], dtype=pl.String)).to_list() == []
+
+
+def test_stop_words_are_those_of_the_posts_own_language():
+    texts = pl.Series(["die Lieferung", "they die", "我的手机无法登录，app"])
+    assert post_terms(texts, pl.Series(["de", "en", "zh"])).to_list() == [
+        ["lieferung"],
+        ["die"],
+        ["手机", "机无", "无法", "法登", "登录", "app"],
+    ]
+
+
+def test_words_are_cleaned_and_know_their_languages_stop_words():
+    words = Words.of(pl.Series(["Aplikasi ini tidak bisa dibuka &amp; <i>saya</i> kecewa"]))
+    assert {"ini", "saya", "the"} <= words.stop_words
+    assert not {"die", "kecewa"} & words.stop_words
+    assert not {"amp", "i"} & set(words.vocabulary)

@@ -1,0 +1,79 @@
+import polars as pl
+import pytest
+
+from ghvae.errors import HomeError, InputError
+from ghvae.sentiment.accuracy import accuracy
+from ghvae.sentiment.own import saving
+from ghvae.sentiment.own.ngrams import ngrams
+from ghvae.sentiment.own.training import train
+from ghvae.sentiment.scorer import Scorer
+from tests.sentiment.labelled import reviews
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train(reviews(300), None).model
+
+
+def scored(model, posts):
+    return posts.hstack(Scorer(model).read(posts["text"]))
+
+
+def test_it_learns_three_classes_or_two(model):
+    assert accuracy(scored(model, reviews(200, seed=1)), True).macro_recall > 0.95
+    two = train(reviews(100, labels=(-1, 1)), None).model
+    found = scored(two, reviews(100, seed=1, labels=(-1, 1)))
+    assert found["sentiment"].sign().to_list() == found["label"].to_list()
+
+
+def test_posts_that_it_was_trained_on_score_no_surer_than_new_ones():
+    posts = reviews(400, wrong=1.0)
+    trained = train(posts, None)
+    assert accuracy(trained.held_out, True).macro_recall < 0.42
+    assert accuracy(scored(trained.model, posts), True).macro_recall < 0.42
+
+
+def test_copies_of_a_text_are_held_out_together():
+    posts = pl.concat([reviews(150, wrong=1.0)] * 4)
+    assert accuracy(train(posts, None).held_out, True).macro_recall < 0.45
+
+
+def test_another_language_is_unread(model):
+    texts = ["服务很差，我再也不会用了", "The parcel came late and the box was open", "jelek", "👍"]
+    assert Scorer(model).score(pl.Series(texts))[0].is_null().to_list() == [True] * 2 + [False] * 2
+    assert Scorer(model).read(pl.Series([None])).rows() == [(None, None, None)]
+
+
+def test_a_score_does_not_depend_on_its_batch(model):
+    posts = reviews(50, seed=2)
+    assert scored(model, posts)[7].rows() == scored(model, posts[7]).rows()
+
+
+def test_hashes_never_change_since_saved_scorers_rest_on_them():
+    words, characters = ngrams(pl.Series(["Ok 好"]))
+    assert words.indices.tolist() == [352865, 469390, 705583]
+    assert characters.indices.sum() == 8032915
+
+
+def test_a_saved_scorer_gives_the_same_scores_and_damage_is_noticed(model, tmp_path):
+    content, posts = bytearray(saving.to_bytes(model)), reviews(20)
+    (path := tmp_path / "1.safetensors").write_bytes(content)
+    assert scored(saving.load(path), posts).equals(scored(model, posts))
+    content[len(content) // 2] ^= 1
+    for damaged in (content, content[:100]):
+        path.write_bytes(damaged)
+        with pytest.raises(HomeError, match="missing or damaged"):
+            saving.load(path)
+
+
+@pytest.mark.parametrize(
+    ("posts", "message"),
+    [
+        (reviews(20), "too few labelled posts: 20"),
+        (reviews(200, labels=(1,)), "one class, positive"),
+        (reviews(200, labels=(0, 1)), "0 negative"),
+    ],
+)
+def test_too_few_posts_or_classes_are_refused(posts, message):
+    with pytest.raises(InputError, match=message):
+        train(posts, None)
