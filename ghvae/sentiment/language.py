@@ -19,6 +19,11 @@ _NOT_PROSE = r"(?:https?://|www\.)[!-~]+|[@#$][A-Za-z0-9_.]+|\bRT\b|[\p{C}--[\u2
 # Two of these, in a text of Latin letters, spare most English posts the detector.
 _MARKER = r"(?-u:\b)(?:[Tt]he|and|with|[Tt]his|that|you|your|have|from|what|they|about)(?-u:\b)"
 _PLAINLY_ENGLISH = rf"(?s){_MARKER}.*{_MARKER}"
+# The detector knows Hindi only in its own script, and much of it is posted in Latin letters.
+_HINDI_MARKER = (
+    r"(?i-u)\b(?:hai|hain|nahi|nahin|nhi|kya|kyu|kyun|bahut|bohot|bhai|yaar|yeh|tha|thi|gaya|raha"
+    r"|rahi|mera|meri|mujhe|bhi|aur|kuch|koi|sabse|bilkul|hota|karo|karna|accha|acha|kharab)\b"
+)
 _NO_LANGUAGE = "^(un|xx-.*)$"  # unknown, or only the name of a script
 _ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # where the detector's code is another
 
@@ -49,6 +54,11 @@ def detect(cleaned: pl.Series) -> pl.DataFrame:
         checked = _checked(prose.gather(doubtful), language.gather(doubtful))
         language.scatter(doubtful, checked["language"])
         foreign.scatter(doubtful, checked["foreign"])
+    latin = unsettled.filter(~other_script.gather(unsettled))
+    markers = prose.gather(latin).str.extract_all(_HINDI_MARKER).list.n_unique()
+    hindi = latin.filter(markers >= 2)
+    language.scatter(hindi, "hi")
+    foreign.scatter(hindi, True)
     # Some English words in a Chinese post do not make it English.
     language.scatter((other_script & (language == ENGLISH)).arg_true(), None)
     return pl.DataFrame({"language": language, "foreign": foreign | is_lost(cleaned)})

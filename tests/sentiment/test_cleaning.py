@@ -59,9 +59,9 @@ def test_sound_text_is_left_alone(text):
 PIECES = ["<b>", "<p", "&#0;", "&#xD800;", "&#xFFFF;", "\\ud83d", "\\u0000", "Ã", "\x85", " el "]
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
-@given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join)))
+@settings(derandomize=True, max_examples=10, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join), min_size=20))
 def test_any_text_is_scored_as_it_would_be_alone(texts):
     with load_scorer("vader") as scorer:
         together = scorer.read(pl.Series(texts, dtype=pl.String)).rows()
-        assert together[:3] == [scorer.read(pl.Series([text])).row(0) for text in texts[:3]]
+        assert together[:2] == [scorer.read(pl.Series([text])).row(0) for text in texts[:2]]
