@@ -10,19 +10,18 @@ import polars as pl
 
 from ghvae.config import Settings
 from ghvae.errors import InputError
+from ghvae.sentiment.scorers import FROM_COLUMN
 from ghvae.sources.batch import Context
 from ghvae.sources.options import ReadOptions
 from ghvae.sources.paths import expand
+from ghvae.steps.ingest.scoring import score_jobs, score_parts, topic_row, warn_of_unread_text
 from ghvae.steps.ingest.stage import (
-    FROM_COLUMN,
     File,
     ReadJob,
-    ScoreJob,
     Staged,
     Workers,
     locally,
     read_files,
-    score_parts,
 )
 from ghvae.steps.run import Counts, Run
 from ghvae.store.repeats import Sifted, sift, with_ids
@@ -81,8 +80,8 @@ def ingest_files(
             if left.path
         }
         days = _days(db, list(parts))
-        scorers = _scorers(db, run.settings, days, list(parts.values()))
-        finished = _score(db, list(parts), days, scorers, workers)
+        _scorers(db, run.settings, days, list(parts.values()))
+        finished = _score(db, list(parts), days, workers)
         warn_of_unread_text(db, [path for path in finished if path not in parts])
         stored: Counter[File] = Counter()
         for path, file in zip(finished, parts.values(), strict=True):
@@ -141,7 +140,7 @@ def _scorers(
                 settings.scorer,
                 before,
             )
-    db.upsert("topics", [{"topic": t, "scorer": s} for t, s in scorers.items() if t not in known])
+    db.upsert("topics", [topic_row(db, t, s) for t, s in scorers.items() if t not in known])
     return scorers
 
 
@@ -167,34 +166,14 @@ def _score(
     db: Transaction,
     parts: Sequence[Path],
     days: pl.DataFrame,
-    scorers: Mapping[str, str],
     workers: Workers,
 ) -> list[Path]:
     unscored = (
         days.filter(pl.col("scorer").is_null()).group_by("part").agg(pl.col("topic").unique())
     )
-    jobs = [
-        ScoreJob(parts[part], db.scratch, {topic: scorers[topic] for topic in topics})
-        for part, topics in unscored.sort("part").iter_rows()
-    ]
+    jobs = score_jobs(db, {parts[at]: topics for at, topics in unscored.sort("part").iter_rows()})
     scored = dict(zip((job.part for job in jobs), workers(score_parts, jobs), strict=True))
     return [scored.get(path, path) for path in parts]
-
-
-def warn_of_unread_text(db: Transaction, parts: Sequence[Path]) -> None:
-    if not parts:
-        return
-    for row in db.rows(f"""
-        select scorer, count(text) as unread, count(*) - count(text) as empty
-        from {scan(parts)} where sentiment is null group by scorer order by scorer
-    """):
-        if row["empty"]:
-            log.warning(f"{row['empty']:,} posts have no text, and are kept with NULL sentiment.")
-        if row["unread"]:
-            log.warning(
-                f"{row['unread']:,} posts have text that {row['scorer']} cannot read, and are kept "
-                "with NULL sentiment. For other languages, set `scorer` and run `ghvae rescore`."
-            )
 
 
 def _warn_of_demo_home(db: Transaction, files: Sequence[File]) -> None:

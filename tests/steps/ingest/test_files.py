@@ -144,7 +144,7 @@ def test_text_that_cannot_be_read_is_null_and_counted(home, tmp_path, caplog):
     with caplog.at_level(logging.WARNING):
         ingest(home, written(tmp_path / "a.csv", *lines))
     assert stored(home)["sentiment"].is_null().to_list() == [True, True, False]
-    assert "1 posts have no text" in caplog.text and "1 posts have text that vader" in caplog.text
+    assert "1 posts have no text" in caplog.text and "has text that vader" in caplog.text
 
 
 def test_days_follow_the_homes_zone_through_23_and_25_hours(home, tmp_path):
