@@ -9,7 +9,9 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     topic: Annotated[str | None, Meta(description="The topic of every post.")] = None
     id_column: Annotated[str | None, Meta(description="The column of post ids.")] = None
     time_column: Annotated[str | None, Meta(description="The column of times.")] = None
-    text_column: Annotated[str | None, Meta(description="The column of text.")] = None
+    text_column: Annotated[
+        str | None, Meta(description="The column of text, or several, as in title+body.")
+    ] = None
     topic_column: Annotated[str | None, Meta(description="The column of topics.")] = None
     author_column: Annotated[str | None, Meta(description="The column of authors.")] = None
     score_column: Annotated[str | None, Meta(description="The column of sentiment scores.")] = None
@@ -17,6 +19,24 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         tuple[float, float] | None, Meta(description="The scores' lowest and highest value.")
     ] = None
     label_column: Annotated[str | None, Meta(description="The column of sentiment labels.")] = None
+    url_column: Annotated[str | None, Meta(description="The column of links to posts.")] = None
+    reach_column: Annotated[
+        str | None, Meta(description="The column that counts a post's views or reactions.")
+    ] = None
+    watch_column: Annotated[
+        str | None, Meta(description="Also watch each value of this column as a topic.")
+    ] = None
+    keep_column: Annotated[
+        tuple[str, ...] | None,
+        Meta(description="Columns to keep in `attributes`, even if they look personal."),
+    ] = None
+    drop_column: Annotated[
+        tuple[str, ...] | None,
+        Meta(description="Columns to leave out of `attributes`; * stands for any letters."),
+    ] = None
+    records: Annotated[
+        str | None, Meta(description="In JSON, the field that holds the posts, such as comments.")
+    ] = None
     date_format: Annotated[
         str | None, Meta(description="How times are written, such as %d/%m/%Y.")
     ] = None
@@ -33,4 +53,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     ] = "keep"
     keep_repeats: Annotated[
         bool, Meta(description="Keep rows without ids that equal rows of another file.")
+    ] = False
+    replace: Annotated[
+        bool,
+        Meta(description="Correct the sentiment, text and time of stored posts that come again."),
     ] = False

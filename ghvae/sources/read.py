@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from ghvae.errors import InputError
 from ghvae.sources.batch import Batch, Context, Reading
-from ghvae.sources.fields.plan import make_plan
-from ghvae.sources.fields.posts import PostMaker
+from ghvae.sources.choice.plan import make_plan
 from ghvae.sources.formats.columnar import open_frame, open_parquet
 from ghvae.sources.formats.delimited import open_delimited
 from ghvae.sources.formats.json.records import open_json
@@ -24,6 +23,8 @@ from ghvae.sources.formats.table import Table
 from ghvae.sources.formats.text import Text
 from ghvae.sources.formats.workbook import open_workbook
 from ghvae.sources.options import ReadOptions
+from ghvae.sources.posts import PostMaker
+from ghvae.sources.wording import with_keys
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -48,7 +49,7 @@ def read_file(
 
     def with_text_warnings(batches: Iterator[Batch]) -> Iterator[Batch]:
         yield from batches
-        reading.warnings.extend(text.warnings())
+        reading.warnings.extend(map(with_keys, text.warnings()))
 
     batches = _read(str(path), open_table, options, context, reading)
     if reading.mapping and text.encoding and not text.encoding.lower().startswith("utf"):
@@ -84,7 +85,10 @@ def _read(
     context: Context,
     reading: Reading,
 ) -> Iterator[Batch]:
-    _check(options)
+    try:
+        _check(options)
+    except InputError as error:
+        raise InputError(with_keys(str(error))) from None
     with _naming(name):
         table = open_table()
         plan = make_plan(table, options, context, reading.warnings) if table.columns else None
@@ -95,10 +99,12 @@ def _read(
             reading.warnings.append("It holds no posts.")
             return iter(())
     maker = PostMaker(table, plan, options, context, reading)
+    reading.warnings[:] = map(with_keys, reading.warnings)
 
     def batches() -> Iterator[Batch]:
         with _naming(name):
             yield from maker.batches()
+        reading.warnings[:] = dict.fromkeys(map(with_keys, reading.warnings))
 
     return batches()
 
@@ -109,7 +115,7 @@ def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name}: {with_keys(str(error))}") from None
     except RecursionError:
         raise InputError(f"{name}: it is nested many hundreds of levels deep.") from None
     except (OSError, UnicodeError, pa.ArrowException, zipfile.BadZipFile, zlib.error) as error:

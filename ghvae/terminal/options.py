@@ -53,6 +53,8 @@ def _shape(kind: types.Type) -> dict[str, Any]:
             return {"type": click.Choice(kind.values)}
         case types.TupleType():
             return {"type": (float, float), "metavar": "LOW HIGH"}
+        case types.VarTupleType():
+            return {"multiple": True, "callback": lambda context, option, given: given or None}
         case types.IntType():
             return {"type": int}
         case types.FloatType():

@@ -16,6 +16,11 @@ def as_text(cells: pl.Series) -> pl.Series:
         raise InputError(f"the column {cells.name!r} holds lists or objects, not single values.")
     if cells.dtype in (pl.Date, pl.Datetime):  # Polars panics on writing one beyond its calendar
         cells = within_calendar(cells)
+    if cells.dtype == pl.Binary:
+        try:
+            cells = cells.cast(pl.String)
+        except pl.exceptions.PolarsError:  # not text: a UUID, say
+            return cells.bin.encode("hex")
     if cells.dtype.is_float():
         cells = cells.fill_nan(None)
     if cells.dtype.is_numeric():
@@ -48,6 +53,14 @@ def without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
 
 def is_missing(cells: pl.Series) -> pl.Series:
     return as_text(cells).str.to_lowercase().is_in(MISSING).fill_null(True)
+
+
+def is_filler(cells: pl.DataFrame) -> pl.Series:
+    """Rows that are empty, or repeat the header as joined files do."""
+    texts = [as_text(column) for column in cells]
+    headings = (text.str.to_lowercase().eq_missing(text.name.lower()) for text in texts)
+    n_filled = pl.sum_horizontal(text.is_not_null() for text in texts)
+    return pl.select(pl.sum_horizontal(headings) == n_filled).to_series()
 
 
 def unguard(texts: pl.Series) -> pl.Series:

@@ -1,8 +1,8 @@
 """Ids as text, and which of them a spreadsheet has ruined."""
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from ghvae.sources.fields.cells import MISSING, as_text, unguard, without
 
 KEPT_DIGITS = 15  # by a spreadsheet; it turns the others to zeros
 MAX_SHARED = 0.1  # of posts that may have the identity of another, as edits do
+ROUNDED = "A spreadsheet has rounded the ids"
 
 _SCIENTIFIC = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{1,2}$"
 _PLACEHOLDERS = [*MISSING, *map(str.upper, MISSING), "None", "NaN"]
@@ -46,25 +47,36 @@ def _spelled_out(written: str) -> str | None:
     return f"{number:.0f}" if len(number.as_tuple().digits) >= KEPT_DIGITS - 3 else None
 
 
-def judge(
-    sample: pl.DataFrame, column: str, place: Sequence[str], content: Sequence[str], has_text: bool
-) -> tuple[bool, str | None]:
-    """Whether a column of ids tells posts apart, and a warning about it.
+class Columns(NamedTuple):
+    """What, besides its id, tells one post from another."""
 
-    `place` are the columns of time and topic, which with the id make a post's identity.
-    """
+    time: Sequence[str]
+    topic: str | None
+    text: Sequence[str]
+    sentiment: Sequence[str]
+
+
+def judge(sample: pl.DataFrame, column: str, others: Columns) -> tuple[bool, str | None]:
+    """Whether a column of ids tells posts apart, and a warning about it."""
+
+    def together(names: Sequence[str]) -> pl.Series:
+        return sample.select(pl.struct(pl.selectors.by_name(names))).to_series()
+
     ids, _ = read_ids(sample[column])
+    has_text = bool(others.text)
     rows = pl.DataFrame(
         {
             "id": ids,
-            "place": sample.select(pl.struct(pl.selectors.by_name(place))).to_series(),
-            "content": sample.select(pl.struct(pl.selectors.by_name(content))).to_series(),
+            "time": together(others.time),
+            "topic": sample[others.topic or column],
+            "content": together(others.text or others.sentiment),
         }
     ).drop_nulls("id")
-    n_lost = rows.n_unique() - rows.n_unique(["id", "place"])
+    n_lost = rows.n_unique() - rows.n_unique(["id", "topic", "time"])
+    n_shared = rows.n_unique(["id", "topic", "content"]) - rows.n_unique(["id", "topic"])
     by_content = "so posts are told apart by their content."
-    rounded = f"A spreadsheet has rounded the ids in {column!r}"
-    long = [one for one in rows["id"] if len(one) > KEPT_DIGITS and re.fullmatch("[0-9]{,30}", one)]
+    rounded = f"{ROUNDED} in {column!r}"
+    long = rows["id"].filter(rows["id"].str.contains(f"^[0-9]{{{KEPT_DIGITS + 1},30}}$")).to_list()
     endings = "".join(one[KEPT_DIGITS:] for one in long)
     all_zeros = len(endings) >= 6 and not endings.strip("0")
     # Without text, two posts may well be equal in all that we see of them.
@@ -73,6 +85,9 @@ def judge(
         return False, f"{rounded} until posts share them, {by_content}"
     if n_lost > max(MAX_SHARED * rows.height, 20):
         return False, f"Different posts of one time share their {column!r}, {by_content}"
+    # Two exports that both count from 1, joined in one file, share each id only once.
+    if has_text and n_shared > max(0.6 * rows.height, 2):
+        return False, f"Many posts share each {column!r}, {by_content}"
     if all_zeros:
         return True, f"{rounded}, so its posts will not count as repeats of the original file's."
     return True, None

@@ -1,7 +1,7 @@
 """Sentiment labels in their usual spellings, as values from -1 to 1."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from ghvae.sources.fields.names import squash
 
@@ -18,7 +18,17 @@ _VALUES = {squash(word): value for value, words in _WORDS.items() for word in wo
 _SIGNS = {"+": 1.0, "👍": 1.0, "👎": -1.0}
 _STRONG = re.compile("^(very|extremely|strongly|highly)")
 _WEAK = re.compile("^(somewhat|slightly|weakly|mildly)")
-_STARS = re.compile(r"([1-5](?:[.,][05])?) ?(?:stars?|sterne?|星|/ ?5|out of 5(?: stars)?)", re.I)
+_STARS = re.compile(
+    r"(?:rated )?([1-5](?:[.,][05])?) ?(?:stars?|sterne?|星|/ ?5|(?:out )?of 5(?: stars| bubbles)?)",
+    re.I,
+)
+_COUNTED = {"ONE": -1.0, "TWO": -0.5, "THREE": 0.0, "FOUR": 0.5, "FIVE": 1.0}  # Google's stars
+VERDICTS = {
+    **dict.fromkeys(["true", "1", "1.0", "yes", "y", "recommended", "positive"], 1.0),
+    **dict.fromkeys(["false", "0", "0.0", "no", "n", "not recommended", "negative"], -1.0),
+}
+# In a scheme of five classes the outer two are well used; a stray one must not halve the others.
+MIN_STRONG_SHARE = 0.05
 
 
 def label_value(label: str, graded: bool = False) -> float | None:
@@ -28,13 +38,17 @@ def label_value(label: str, graded: bool = False) -> float | None:
     if re.fullmatch("[★⭐]{1,5}☆{0,4}", label):
         return (len(label.rstrip("☆")) - 3) / 2
     word = squash(label[:50])
-    value = _VALUES.get(_WEAK.sub("", _STRONG.sub("", word)), _SIGNS.get(label))
+    value = _VALUES.get(
+        _WEAK.sub("", _STRONG.sub("", word)), _SIGNS.get(label, _COUNTED.get(label))
+    )
     is_half = _WEAK.match(word) or (graded and not _STRONG.match(word))
     return value / 2 if value and is_half else value
 
 
-def is_graded(labels: Collection[str]) -> bool:
-    return any(_STRONG.match(squash(label)) and label_value(label) for label in labels)
+def is_graded(counts: Mapping[str, int]) -> bool:
+    polar = {label: n for label, n in counts.items() if label_value(label)}
+    n_strong = sum(n for label, n in polar.items() if _STRONG.match(squash(label)))
+    return n_strong > MIN_STRONG_SHARE * sum(polar.values())
 
 
 def code_range(codes: Collection[float]) -> tuple[float, float] | None:
@@ -48,6 +62,7 @@ def code_range(codes: Collection[float]) -> tuple[float, float] | None:
         ({0, 4}, {0, 1, 2, 3, 4}),
         ({5}, {1, 2, 3, 4, 5}),
         ({-2}, {-2, -1, 0, 1, 2}),
+        ({-5}, {-5, 0, 5}),
     ]
     for needed, allowed in conventions:
         if needed <= seen <= allowed:

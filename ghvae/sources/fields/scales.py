@@ -1,12 +1,13 @@
 """Ways from a table's own columns to sentiment."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import polars as pl
 
 from ghvae.sources.fields.cells import as_number, as_text, is_missing, shown, without
-from ghvae.sources.fields.labels import label_value
+from ghvae.sources.fields.labels import VERDICTS, label_value
+from ghvae.sources.topic_scale import TopicScale
 
 ROUNDING = 1e-6  # of the range: a float32 may lie just outside it
 
@@ -17,6 +18,13 @@ class Scale(Protocol):
 
     @property
     def columns(self) -> tuple[str, ...]: ...
+
+    @property
+    def for_topic(self) -> TopicScale:
+        """What a new topic keeps of it."""
+
+    def on(self, kept: TopicScale) -> "Scale":
+        """The same columns, read on the scale that a topic has."""
 
     def describe(self) -> str: ...
 
@@ -29,7 +37,17 @@ class Scores:
     column: str
     low: float = -1
     high: float = 1
+    is_stated: bool = False  # the range is the user's, and holds in any topic
     kind: str = "score"
+
+    @property
+    def for_topic(self) -> TopicScale:
+        return TopicScale("scores", (self.low, self.high))
+
+    def on(self, kept: TopicScale) -> Scale:
+        if self.is_stated or kept.kind != "scores" or kept.range is None:
+            return self
+        return replace(self, low=kept.range[0], high=kept.range[1])
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -62,7 +80,29 @@ class Labels:
     graded: bool = False
     codes: tuple[float, float] | None = None
     unknown: set[str] = field(default_factory=set)
+    is_stated: bool = False  # `codes` are the user's, and hold in any topic
+    signs_only: bool = False  # five classes, for a topic that has three
     kind: str = "label"
+
+    @property
+    def for_topic(self) -> TopicScale:
+        if self.codes and not self.signs_only:
+            return TopicScale("classes", self.codes)
+        return TopicScale("graded labels" if self.graded else "labels")
+
+    def on(self, kept: TopicScale) -> Scale:
+        if kept.kind == "classes" and kept.range:
+            if self.codes:
+                return self if self.is_stated else replace(self, codes=kept.range)
+            has_three = kept.range[1] - kept.range[0] <= 2
+            return replace(self, graded=self.graded and not has_three)
+        if kept.kind in ("labels", "graded labels"):
+            graded = kept.kind == "graded labels"
+            signs_only = bool(self.codes) and not (
+                graded or self.is_stated or kept.of_first_release
+            )
+            return replace(self, graded=graded, signs_only=signs_only)
+        return self
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -70,7 +110,7 @@ class Labels:
 
     def describe(self) -> str:
         if self.codes is None:
-            return self.column
+            return f"{self.column} (labels; positive is {0.5 if self.graded else 1})"
         return (
             f"{self.column} ({self.codes[0]:g} is most negative, {self.codes[1]:g} most positive)"
         )
@@ -83,10 +123,39 @@ class Labels:
             (low, high), numbers = self.codes, as_code(distinct)
             numbers = without(numbers, ~numbers.is_between(low, high))
             values = values.fill_null((2 * numbers - low - high) / (high - low))
+        if self.signs_only:
+            values = values.sign()
         if len(self.unknown) < 100:
             unknown = distinct.filter(values.is_null() & ~is_missing(distinct))
             self.unknown.update(unknown.sort().head(100))
         sentiment = labels.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
+        return _result(sentiment, sentiment.abs(), None)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Whether the author recommends the thing or not."""
+
+    column: str
+    kind: str = "label"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @property
+    def for_topic(self) -> TopicScale:
+        return TopicScale("labels")
+
+    def on(self, kept: TopicScale) -> Scale:
+        return self
+
+    def describe(self) -> str:
+        return f"{self.column} (yes is 1, no is -1)"
+
+    def read(self, cells: pl.DataFrame) -> pl.DataFrame:
+        written = as_text(cells[self.column]).str.to_lowercase()
+        sentiment = written.replace_strict(VERDICTS, default=None, return_dtype=pl.Float64)
         return _result(sentiment, sentiment.abs(), None)
 
 
@@ -100,6 +169,13 @@ class Probabilities:
     @property
     def columns(self) -> tuple[str, ...]:
         return self.positive, self.negative
+
+    @property
+    def for_topic(self) -> TopicScale:
+        return TopicScale("probabilities")
+
+    def on(self, kept: TopicScale) -> Scale:
+        return self
 
     def describe(self) -> str:
         return f"{self.positive} - {self.negative}"

@@ -1,19 +1,55 @@
 """A post's topics: from a column, from the source, or by keyword rules."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from ghvae.errors import InputError
+from ghvae.sources.fields.attributes import as_attribute
 from ghvae.sources.fields.cells import as_text, as_words
 from ghvae.sources.fields.names import squash
+from ghvae.sources.options import ReadOptions
 
 DEFAULT_TOPIC = "all"
 MAX_TOPIC_CHARACTERS = 200
 
 # Scripts that put no space between words have no boundary to look for.
 _WORD = r"[\w--\p{Han}--\p{Hiragana}--\p{Katakana}--\p{Thai}--\p{Hangul}]"
+
+
+def default_topic(options: ReadOptions) -> str:
+    return unicodedata.normalize("NFC", options.topic or "").strip() or DEFAULT_TOPIC
+
+
+def tidy(topics: pl.Series, default: str | None = None) -> pl.Series:
+    clean = as_words(topics).str.replace_all(r"[\u200b\ufeff]", "")
+    clean = as_text(clean.str.replace_all(r"\s+", " "))
+    return clean if default is None else clean.fill_null(default)
+
+
+class WatchedColumn:
+    """Copies each post that has a value to the topic `Acme / version 4.2`."""
+
+    def __init__(self, column: str, max_topics: int) -> None:
+        self._column, self._max_topics = column, max_topics
+        self._seen: set[str] = set()
+
+    def values(self, cells: pl.DataFrame) -> pl.Series:
+        return tidy(as_attribute(cells[self._column]))
+
+    def with_copies(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """`posts` have their value in the column `watched`."""
+        topic = pl.col("topic") + f" / {self._column} " + pl.col("watched")
+        copies = posts.drop_nulls("watched").with_columns(topic.str.head(MAX_TOPIC_CHARACTERS))
+        self._seen.update(copies["topic"].unique().head(self._max_topics + 1))
+        if len(self._seen) > self._max_topics:
+            raise InputError(
+                f"watching the column {self._column!r} makes over {self._max_topics:,} topics. "
+                "Name another with --watch-column, or raise max_topics."
+            )
+        return pl.concat([posts, copies])
 
 
 class TopicColumn:
@@ -26,8 +62,7 @@ class TopicColumn:
         if topics.dtype != pl.String:
             topics = as_text(topics)
         distinct = topics.unique()
-        clean = as_words(distinct).str.replace_all(r"[\u200b\ufeff]", "")
-        clean = as_text(clean.str.replace_all(r"\s+", " ")).fill_null(self._default)
+        clean = tidy(distinct, self._default)
         self._check(clean)
         return topics if clean.equals(distinct) else topics.replace_strict(distinct, clean)
 
@@ -40,16 +75,16 @@ class TopicColumn:
 
     def _check(self, topics: pl.Series) -> None:
         self._seen.update(topics.unique().head(self._max_topics + 1))
-        mend = "Name another with --topic-column, or one topic for all with --topic"
+        fix = "Name another with --topic-column, or one topic for all with --topic"
         if len(self._seen) > self._max_topics:
             raise InputError(
                 f"the column {self._column!r} has over {self._max_topics:,} topics. "
-                f"{mend}, or raise max_topics."
+                f"{fix}, or raise max_topics."
             )
         if (topics.str.len_chars() > MAX_TOPIC_CHARACTERS).any():
             raise InputError(
                 f"the column {self._column!r} has a topic of over {MAX_TOPIC_CHARACTERS} "
-                f"characters. {mend}."
+                f"characters. {fix}."
             )
 
 

@@ -15,12 +15,23 @@ from ghvae.sources.formats.table import Chunk, Table, distinct_names
 
 CHUNK_ROWS = 500_000
 CHUNK_BYTES = 32 * 2**20
+CHUNK_CELLS = 3_000_000
+# A post's time alone takes bits; only equal rows pack tighter than this.
+MAX_ROWS_A_BYTE = 100
+FREELY_UNPACKED_ROWS = 5_000_000
 
 
 def open_parquet(path: Path) -> Table:
     with pq.ParquetFile(path) as file:
-        columns = _flat(file.schema_arrow.empty_table()).column_names
+        schema = _flat(file.schema_arrow.empty_table()).schema
+        columns = schema.names
         groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
+    most_rows = max(FREELY_UNPACKED_ROWS, MAX_ROWS_A_BYTE * path.stat().st_size)
+    if sum(group.num_rows for group in groups) > most_rows:
+        raise InputError(
+            f"it unpacks to over {MAX_ROWS_A_BYTE} rows a byte, as only the same rows over and "
+            "over do. If that is intended, save it as CSV."
+        )
     row_bytes = max((group.total_byte_size / max(group.num_rows, 1) for group in groups), default=1)
     n_rows = max(min(CHUNK_ROWS, int(CHUNK_BYTES / max(row_bytes, 1))), 1)
     # A partitioned data set keeps a column in its folders' names, as in topic=Acme/.
@@ -36,12 +47,26 @@ def open_parquet(path: Path) -> Table:
         stored = [name for name in names if name in columns] or columns[:1]
         constants = {name: pl.lit(value, pl.String) for name, value in partitions.items()}
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
-            for batch in file.iter_batches(n_rows, columns=stored):
+            for batch in file.iter_batches(min(n_rows, _rows_for(stored)), columns=stored):
                 batch.validate(full=True)  # Polars trusts that text is UTF-8
                 frame = pl.DataFrame(_flat(pa.table(batch)).select(stored))
                 yield frame.with_columns(**constants).select(pl.selectors.by_name(names))
 
-    return Table([*columns, *partitions], lambda names: _chunks(frames(names)))
+    return Table(
+        [*columns, *partitions],
+        lambda names: _chunks(frames(names)),
+        unreadable={column.name for column in schema if not _is_single(column.type)},
+    )
+
+
+def _rows_for(columns: Sequence[str]) -> int:
+    return min(CHUNK_ROWS, CHUNK_CELLS // len(columns))
+
+
+def _is_single(kind: pa.DataType) -> bool:
+    """Whether each cell is one value that can be written as text."""
+    odd = pa.types.is_duration(kind) or pa.types.is_interval(kind) or pa.types.is_decimal256(kind)
+    return not (odd or pa.types.is_nested(kind))
 
 
 def open_frame(frame: Any) -> Table:
@@ -58,14 +83,23 @@ def open_frame(frame: Any) -> Table:
         frame = pl.DataFrame(table.rename_columns(distinct_names(table.column_names)))
     while structs := [name for name, kind in frame.schema.items() if kind == pl.Struct]:
         frame = frame.unnest(structs, separator=".")
-    return Table(
-        frame.columns,
-        lambda names: _chunks(frame.select(pl.selectors.by_name(names)).iter_slices(CHUNK_ROWS)),
-    )
+    if extended := [
+        name for name, kind in frame.schema.items() if isinstance(kind, pl.BaseExtension)
+    ]:
+        frame = frame.with_columns(pl.DataFrame(_flat(frame.select(extended).to_arrow())))
+
+    def chunks(names: Sequence[str]) -> Iterator[Chunk]:
+        return _chunks(frame.select(pl.selectors.by_name(names)).iter_slices(_rows_for(names)))
+
+    kinds = frame.schema.items()
+    unreadable = {
+        name for name, kind in kinds if kind.is_nested() or kind in (pl.Object, pl.Duration)
+    }
+    return Table(frame.columns, chunks, unreadable=unreadable)
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
-    if any(frame.index.names) or frame.index.dtype.kind == "M":
+    if any(frame.index.names) or str(frame.index.dtype).startswith(("datetime", "period")):
         unnamed = not any(frame.index.names)
         frame = frame.reset_index(names="timestamp" if unnamed else None, allow_duplicates=True)
     columns = {}
@@ -78,6 +112,9 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
 
 
 def _flat(table: pa.Table) -> pa.Table:
+    for at, column in enumerate(table.schema):
+        if (plain := _without_extension(column, table.column(at))) is not None:
+            table = table.set_column(at, column.name, plain)
     while any(pa.types.is_struct(kind) for kind in table.schema.types):
         table = table.flatten()
     for at, kind in enumerate(table.schema.types):
@@ -85,6 +122,29 @@ def _flat(table: pa.Table) -> pa.Table:
             in_utc = table.column(at).cast(pa.timestamp(kind.unit, "UTC"))
             table = table.set_column(at, table.column_names[at], in_utc)
     return table
+
+
+def _without_extension(column: pa.Field, cells: pa.ChunkedArray) -> pa.Array | None:
+    """A pandas Period as its first moment, and another extension type as what it is stored as.
+
+    Arrow knows pandas' types only once pandas has used one; until then they are metadata.
+    """
+    notes = column.metadata or {}
+    if isinstance(column.type, pa.BaseExtensionType):
+        name, stored = column.type.extension_name, cells.combine_chunks().storage
+        details = column.type.__arrow_ext_serialize__() if name == "pandas.period" else b""
+    elif b"ARROW:extension:name" in notes:
+        name, stored = notes[b"ARROW:extension:name"].decode(), cells.combine_chunks()
+        details = notes.get(b"ARROW:extension:metadata", b"")
+    else:
+        return None
+    if name != "pandas.period":
+        return stored
+    import pandas as pd
+
+    ordinals = stored.fill_null(pd.NaT.value).to_numpy()
+    periods = pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(details)["freq"])
+    return pa.array(periods.to_timestamp(), from_pandas=True)
 
 
 def _chunks(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:

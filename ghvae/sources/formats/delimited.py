@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
@@ -34,6 +34,7 @@ class _Layout:
     columns: list[str]
     lines_above: int  # above the first row of data
     is_ragged: bool  # its writer leaves out the empty cells at the end of a row
+    zone_note: str | None
 
 
 def open_delimited(text: Text, head: bytes, options: ReadOptions) -> Table:
@@ -56,19 +57,22 @@ def open_delimited(text: Text, head: bytes, options: ReadOptions) -> Table:
         n_short = sum(width < len(header.columns) for width in widths)
         is_ragged = n_short >= max(3, len(widths) / 4) or n_short == len(widths) > 0
         layouts[header.merit] = _Layout(
-            separator, header.columns, ends[header.first_row], is_ragged
+            separator, header.columns, ends[header.first_row], is_ragged, header.zone_note
         )
     layout = layouts[max(layouts)]
     if len(layout.columns) > MAX_COLUMNS:
         raise InputError(f"it has over {MAX_COLUMNS:,} columns. Save it with those that matter.")
-    return Table(layout.columns, partial(_chunks, text, layout))
+    return Table(layout.columns, partial(_chunks, text, layout), zone_note=layout.zone_note)
 
 
 def _chunks(text: Text, layout: _Layout, names: Sequence[str]) -> Iterator[Chunk]:
     line, rest = 1, b""
-    for block in chain(text, [None]):
+    for block, following in pairwise(chain(filter(None, text), [None, None])):
         is_last = block is None
         data = rest + (b"\n" if block is None else block)
+        # A last row without a line end goes with the others, unless it stops inside a quote.
+        if following is None and not data.endswith(b"\n") and data.count(b'"') % 2 == 0:
+            data += b"\n"
         *above, data = data.split(b"\n", max(layout.lines_above + 1 - line, 0))
         line += len(above)
         if len(data) > MAX_RECORD_BYTES and data.find(b"\n", 0, MAX_RECORD_BYTES) < 0:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ghvae.sources.fields.names import header_likeness
+from ghvae.sources.fields.names import Claim, header_likeness, roles_named
 from ghvae.sources.formats.table import distinct_names
 from ghvae.sources.options import ReadOptions
 
@@ -17,6 +17,7 @@ class Header(NamedTuple):
     merit: tuple[int, int]  # higher is likelier, to choose among separators or sheets
     first_row: int  # of data
     columns: list[str]
+    zone_note: str | None = None
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
@@ -29,10 +30,26 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     ]
     if max(likeness) >= 2:
         at = max(range(len(rows)), key=lambda row: (likeness[row], filled[row]))
-        return Header((likeness[at], filled[at]), at + 1, distinct_names(rows[at]))
+        return Header(
+            (likeness[at], filled[at]), at + 1, distinct_names(rows[at]), _zone_note(rows[:at])
+        )
+
+    # Names that only suggest their roles count where no value stands among them.
+    for at, row in enumerate(rows[: dated.index(True) if any(dated) else 0]):
+        roles = roles_named([cell.strip() for cell in row], options, Claim.WORDED)
+        if "time" in roles and len(roles) > 1 and filled[at] >= max(filled[: dated.index(True)]):
+            return Header((1, filled[at]), at + 1, distinct_names(row), _zone_note(rows[:at]))
 
     usual = sorted(filter(None, filled))[sum(map(bool, filled)) // 2] if any(filled) else 0
     at = next(row for row in range(len(rows)) if filled[row] >= min(usual, 3))
     if dated[at]:
         return Header((0, usual), at, distinct_names([""] * len(rows[at])))
     return Header((0, usual), at + 1, distinct_names(rows[at]))
+
+
+def _zone_note(titles: Sequence[Sequence[str]]) -> str | None:
+    """Such as `Time zone: America/New_York`."""
+    lines = (" ".join(row).strip()[:200] for row in titles)
+    return next(
+        (line for line in lines if re.search(r"(?i)time ?zone|times (are )?in ", line)), None
+    )

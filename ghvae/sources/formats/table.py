@@ -1,7 +1,7 @@
 """What every format is reduced to before its cells get a meaning."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,6 +32,11 @@ class Table:
     columns: list[str]
     chunks: Callable[[Sequence[str]], Iterator[Chunk]]  # reads these columns from the start
     platform: str | None = None
+    attributes: Collection[str] = ()  # the columns of a platform's dump that are worth keeping
+    unreadable: Collection[str] = ()  # columns of lists and objects
+    is_json: bool = False
+    records: str | None = None  # where in each JSON value the rows are, if not at its top
+    zone_note: str | None = None  # a line above the header that names the zone
 
     def scan(self, *columns: str) -> Iterator[pl.DataFrame]:
         """A pass over the whole table, for a choice that its first rows cannot settle."""

@@ -7,8 +7,10 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import chardet
 import zstandard
@@ -16,6 +18,9 @@ import zstandard
 from ghvae.errors import InputError
 
 BLOCK_BYTES = 8 * 2**20
+# Dumps of posts unpack to between 3 and 30 times their size. The ratio is of what is read so far.
+MAX_UNPACKING_RATIO = 100
+FREELY_UNPACKED_BYTES = 32 * 2**20
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 
 _REPLACEMENT = "\ufffd".encode()
@@ -30,33 +35,51 @@ _OPENERS: dict[re.Pattern[bytes], Callable] = {
 def byte_blocks(path: Path) -> Iterator[bytes]:
     """The file's content, decompressed as its first bytes say, whatever its name."""
     with path.open("rb") as file:
-        magic = file.read(8)
-    try:
-        if _ZSTD.match(magic):
-            yield from _zstd_blocks(path)
-        else:
-            opener = next((way for mark, way in _OPENERS.items() if mark.match(magic)), open)
-            with opener(path, "rb") as file:
-                yield from iter(partial(file.read, BLOCK_BYTES), b"")
-    except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError, zstandard.ZstdError) as error:
-        raise InputError(
-            f"it is cut off or damaged ({error}). Copy or download it again."
-        ) from None
+        unpacked = 0
+        try:
+            for block in _unpacked_blocks(file):
+                unpacked += len(block)
+                if unpacked > max(FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO * file.tell()):
+                    raise InputError(
+                        f"it unpacks to over {MAX_UNPACKING_RATIO} times its size, as only the "
+                        "same rows over and over do. If that is intended, unpack it first."
+                    )
+                yield block
+        except (
+            EOFError,
+            zlib.error,
+            gzip.BadGzipFile,
+            lzma.LZMAError,
+            zstandard.ZstdError,
+        ) as error:
+            raise InputError(
+                f"it is cut off or damaged ({error}). Copy or download it again."
+            ) from None
 
 
-def _zstd_blocks(path: Path) -> Iterator[bytes]:
+def _unpacked_blocks(file: BinaryIO) -> Iterator[bytes]:
+    magic = file.read(8)
+    file.seek(0)
+    if _ZSTD.match(magic):
+        yield from _zstd_blocks(file)
+        return
+    opener = next((way for mark, way in _OPENERS.items() if mark.match(magic)), nullcontext)
+    with opener(file) as content:
+        yield from iter(partial(content.read, BLOCK_BYTES), b"")
+
+
+def _zstd_blocks(file: BinaryIO) -> Iterator[bytes]:
     """Frame by frame, because zstandard's own reader takes a cut-off file for a whole one."""
     decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)  # as Reddit's dumps need
     frame, block = decompressor.decompressobj(), bytearray()
-    with path.open("rb") as file:
-        # Small reads, since each may swell 30,000 times.
-        while packed := (frame.eof and frame.unused_data) or file.read(4096):
-            if frame.eof:
-                frame = decompressor.decompressobj()
-            block += frame.decompress(packed)
-            while len(block) >= BLOCK_BYTES:
-                yield bytes(block[:BLOCK_BYTES])
-                del block[:BLOCK_BYTES]
+    # Small reads, since each may swell 30,000 times.
+    while packed := (frame.eof and frame.unused_data) or file.read(4096):
+        if frame.eof:
+            frame = decompressor.decompressobj()
+        block += frame.decompress(packed)
+        while len(block) >= BLOCK_BYTES:
+            yield bytes(block[:BLOCK_BYTES])
+            del block[:BLOCK_BYTES]
     if not frame.eof:
         raise EOFError("it ends inside a zstd frame")
     yield bytes(block)

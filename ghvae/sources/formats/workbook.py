@@ -53,7 +53,7 @@ def open_workbook(path: Path, options: ReadOptions, warnings: list[str]) -> Tabl
             )
             yield frame_chunk(cells, pl.int_range(header.first_row, frame.height, eager=True) + 1)
 
-    return Table(columns, chunks)
+    return Table(columns, chunks, zone_note=headers[best].zone_note)
 
 
 def _header(frame: pl.DataFrame, options: ReadOptions) -> Header:

@@ -6,9 +6,15 @@ A file has few distinct ones, so they are read one by one.
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from typing import Literal, NamedTuple
-from zoneinfo import ZoneInfo
+
+from ghvae.sources.times.zones import (
+    HOURS_BY_ABBREVIATION,
+    LONG_NAME,
+    SHARED_ABBREVIATIONS,
+    fixed_offset,
+)
 
 Order = Literal["dmy", "mdy", "ymd"]
 
@@ -35,13 +41,6 @@ _FILLER = re.compile(
     r"|(lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miercoles|jueves|viernes|sabado"
     r"|domingo|[年月日号년월일]|日?(星期|周).|日?.曜日"
 )
-_HOURS_BY_ZONE = {
-    **{"z": 0, "utc": 0, "ut": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2},
-    **{"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9},
-    **{"aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "edt": -4, "est": -5, "cdt": -5},
-    **{"mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10},
-}
-_SHARED_ZONES = ("cst", "ist", "ast")  # each is the name of several zones
 _HALF_DAY = re.compile(
     rf"(?<={CLOCK})\s*(?:(a\.? ?m\b\.?)|(p\.? ?m\b\.?))"
     "|(上午|凌晨|早上|午前|오전)|(下午|晚上|中午|午後|오후)"
@@ -70,7 +69,7 @@ class Day(NamedTuple):
         return bool(self.readings) and None not in self.readings
 
 
-def read_day(written: str, year: int | None, zone: ZoneInfo) -> Day:
+def read_day(written: str, year: int | None, zone: tzinfo) -> Day:
     text = unicodedata.normalize("NFKD", written[:100]).casefold()
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", text))
     afternoon = offset = None
@@ -84,12 +83,15 @@ def read_day(written: str, year: int | None, zone: ZoneInfo) -> Day:
             return Day({}, fault=UNREADABLE)
         offset = (1 if found[1] == "+" else -1) * (3600 * hours + 60 * minutes)
         text = re.sub(r"\(.*\)|\[.*\]", "", text.replace(found[0], " "))  # the zone's name
+    if (named := LONG_NAME.search(text)) and (named_offset := fixed_offset(named[0])) is not None:
+        offset = int(named_offset.total_seconds()) if offset is None else offset
+        text = text.replace(named[0], " ")
 
     month = None
     for word in re.findall(r"[^\W\d_]+", text):
         if _FILLER.fullmatch(word):
             continue
-        if word in _HOURS_BY_ZONE or word in _SHARED_ZONES:
+        if word in HOURS_BY_ABBREVIATION or word in SHARED_ABBREVIATIONS:
             offset = _named_offset(word, zone) if offset is None else offset
             if offset is None:
                 return Day({}, fault=SHARED_ZONE)
@@ -139,10 +141,10 @@ def _month(word: str) -> int | None:
     return months[0] if len(months) == 1 else None
 
 
-def _named_offset(name: str, zone: ZoneInfo) -> int | None:
+def _named_offset(name: str, zone: tzinfo) -> int | None:
     """The source's own zone has the first claim on an abbreviation."""
     for month in (1, 7):
         moment = datetime(2020, month, 15, tzinfo=zone)
         if (moment.tzname() or "").lower() == name and (offset := moment.utcoffset()) is not None:
             return int(offset.total_seconds())
-    return 3600 * _HOURS_BY_ZONE[name] if name in _HOURS_BY_ZONE else None
+    return 3600 * HOURS_BY_ABBREVIATION[name] if name in HOURS_BY_ABBREVIATION else None

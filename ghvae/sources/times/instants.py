@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache, partial
-from zoneinfo import ZoneInfo
 
 import polars as pl
 import pyarrow as pa
@@ -25,6 +24,7 @@ from ghvae.sources.options import ReadOptions
 from ghvae.sources.times import days
 from ghvae.sources.times.date_order import order_of, settle_order
 from ghvae.sources.times.days import Order
+from ghvae.sources.times.zones import as_zone
 
 EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)  # before it lie only placeholders, such as epoch 0
 MAX_AHEAD = timedelta(days=366)
@@ -64,7 +64,13 @@ class Times:
         self._options = options
         self._whole_column = whole_column
         self._latest = datetime.now(UTC) + MAX_AHEAD
-        self._day = lru_cache(2**16)(partial(days.read_day, year=options.year, zone=ZoneInfo(zone)))
+        self._day = lru_cache(2**16)(partial(days.read_day, year=options.year, zone=as_zone(zone)))
+
+    def in_zone(self, zone: str) -> "Times":
+        """The same reading of dates, for rows that name another zone."""
+        times = Times(self._options, zone, self._whole_column)
+        times.order = self.order
+        return times
 
     def read(self, cells: pl.Series) -> pl.Series:
         """Instants, NULL where a cell has none."""
@@ -112,6 +118,8 @@ class Times:
         self.has_local_times |= local.null_count() < len(local)
         if self.zone == "UTC":
             return local.cast(_INSTANT)
+        if isinstance(fixed := as_zone(self.zone), timezone):
+            return (local - fixed.utcoffset(None)).cast(_INSTANT)
 
         def place(times: pl.Series) -> pl.Series:
             zoned = times.dt.replace_time_zone(self.zone, ambiguous="earliest", non_existent="null")

@@ -68,7 +68,21 @@ def _text(value: Any) -> str | None:
         return None if value is None or value != value else encodable(str(value))
     if isinstance(value, dict):
         return _text(*value.values()) if is_boxed(value) else dump(value)
+    if _is_rich_text(value):
+        return encodable("".join(part if isinstance(part, str) else part["text"] for part in value))
     return dump(value) if len(value) > 1 else _text(value[0] if value else None)
+
+
+def _is_rich_text(parts: list[Any]) -> bool:
+    """Plain and styled runs of one text, as Telegram writes them."""
+    styled = [part for part in parts if not isinstance(part, str)]
+    return bool(styled) and all(
+        isinstance(part, dict)
+        and isinstance(part.get("text"), str)
+        and "type" in part
+        and "id" not in part
+        for part in styled
+    )
 
 
 def is_boxed(value: dict[str, Any]) -> bool:

@@ -2,17 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, starmap
+from itertools import chain, count, islice, starmap
 from typing import Any
 
 import polars as pl
 
+from ghvae.errors import InputError
 from ghvae.sources.exports import platforms
-from ghvae.sources.exports.platforms import Platform, Record
-from ghvae.sources.fields.names import roles_named
+from ghvae.sources.exports.platforms import Record
+from ghvae.sources.fields.names import flagged, roles_named
 from ghvae.sources.formats.json import values as json_values
 from ghvae.sources.formats.json.cells import FlatLines, column, dump
-from ghvae.sources.formats.json.shapes import Paths, add_paths, unwrap
+from ghvae.sources.formats.json.shapes import (
+    Paths,
+    add_paths,
+    inner_lists,
+    is_envelope,
+    records_at,
+    unwrap,
+)
 from ghvae.sources.formats.json.values import Value
 from ghvae.sources.formats.table import Chunk, Rejection, Table
 from ghvae.sources.formats.text import Text
@@ -25,8 +33,15 @@ _DECISIVE = {"topic", "text", "score", "label"}
 
 def open_json(text: Text, head: bytes, options: ReadOptions, warnings: list[str]) -> Table:
     reader = _Reader(text, json_values.is_lines(head), options, warnings)
-    platform = reader.platform.name if reader.platform else None
-    return Table(list(reader.paths), reader.chunks, platform)
+    platform = reader.platform
+    return Table(
+        list(reader.paths),
+        reader.chunks,
+        platform.name if platform else None,
+        attributes=platform.attributes.split() if platform else (),
+        is_json=True,
+        records=", ".join(map(".".join, reader.within)) or None,
+    )
 
 
 class _Reader:
@@ -46,14 +61,45 @@ class _Reader:
         self.platform = platforms.recognise(contents[:200]) or platforms.recognise(
             record for content in contents[:200] for record in islice(unwrap(content, options), 200)
         )
-        records, *_ = _sort_out(first, self.platform, options)
+        self.within = [tuple(options.records.split("."))] if options.records else []
+        if self.within:
+            inner = (
+                one for content in contents[:200] for one in islice(self._unwrap(content), 200)
+            )
+            self.platform = platforms.recognise(inner)
+        records, *_ = self._sort_out(first)
+        if not (self.within or self.platform):
+            self.within = self._inner_posts(records, is_alone=len(records) == 1)
+            if self.within:
+                records, *_ = self._sort_out(first)
+        if options.records and contents and not records:
+            raise InputError(f"it has no list of objects at {options.records!r} for --records.")
         self.paths: Paths = {}
         if self.platform or (first and not records):  # with columns, the rejections get told
             self.paths = {name: (name,) for name in platforms.COLUMNS}
         for record in records:
             add_paths(record, (), self.paths)
+        for wanted in flagged(options).values():  # a place in a list, as in `labels.0.name`
+            path = tuple(wanted.split("."))
+            if any(map(str.isdigit, path)) and any(one is not None for one in _at(path, records)):
+                self.paths.setdefault(wanted, path)
         self._keys = {path[0] for path in self.paths.values()}
         self._is_flat = in_lines and not self.platform and records == contents
+
+    def _inner_posts(self, records: list[Record], is_alone: bool) -> list[tuple[str, ...]]:
+        """Where the posts are, if the records are what they comment on."""
+        inner = inner_lists(records[:200], self._options)
+        if not inner:
+            return []
+        n_inner = sum(1 for one in records[:200] for path in inner for _ in records_at(one, path))
+        has_many = is_alone and n_inner > 1 and not flagged(self._options)
+        if has_many or is_envelope(records[:200], self._options):
+            return inner
+        self._warnings.append(
+            f"Its posts hold further posts, which are not read. To load those too, run again with "
+            f"--records {'.'.join(inner[0])}."
+        )
+        return []
 
     def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
         if not self._is_flat or any(len(self.paths[name]) > 1 for name in names):
@@ -74,7 +120,7 @@ class _Reader:
         return json_values.document_values(self._text)
 
     def _chunk(self, group: list[Value | Rejection], names: Sequence[str]) -> Chunk:
-        records, lines, rejected, skipped = _sort_out(group, self.platform, self._options)
+        records, lines, rejected, skipped = self._sort_out(group)
         late = set().union(*records) - self._keys if self.platform is None else set()
         for role in sorted(roles_named(list(late), self._options) & _DECISIVE):
             warning = (
@@ -90,9 +136,62 @@ class _Reader:
 
         return Chunk(cells, pl.Series(lines, dtype=pl.Int64), raw, rejected, skipped)
 
+    def _sort_out(
+        self, group: list[Value | Rejection]
+    ) -> tuple[list[Record], list[int], list[Rejection], Counter[str]]:
+        """The posts' records and their lines, the rejections, and the counts of what is skipped."""
+        records, lines, rejected, skipped = [], [], [], Counter[str]()
+        for value in group:
+            if isinstance(value, Rejection):
+                rejected.append(value)
+                continue
+            for record in self._records(value.content):
+                if isinstance(record, dict):
+                    records.append(record)
+                    lines.append(value.line)
+                elif isinstance(record, platforms.Skip):
+                    skipped[record.reason] += 1
+                else:
+                    rejected.append(Rejection(value.line, "not a post's object", dump(record)))
+        return records, lines, rejected, skipped
+
+    def _unwrap(self, content: Any) -> Iterable[Any]:
+        if not self.within:
+            return unwrap(content, self._options)
+        # The path starts at the value, or at each record in its envelope.
+        found = [one for path in self.within for one in records_at(content, path)]
+        outer = () if found else unwrap(content, self._options)
+        return found or [
+            one for record in outer for path in self.within for one in records_at(record, path)
+        ]
+
+    def _records(self, content: Any) -> Iterator[Any]:
+        platform = self.platform
+        if platform is None:
+            yield from self._unwrap(content)
+            return
+        for record in (
+            [content] if platform.matches(content) and not self.within else self._unwrap(content)
+        ):
+            try:
+                yield from platform.posts(record)
+            except (
+                AttributeError,
+                LookupError,
+                OverflowError,
+                TypeError,
+                ValueError,
+            ):  # another shape
+                yield [record]
+
 
 def _at(path: tuple[str, ...], records: list[Any]) -> list[Any]:
     for key in path:
+        if key.isdigit():
+            records = [
+                dict(zip(map(str, count()), one, strict=False)) if isinstance(one, list) else one
+                for one in records
+            ]
         records = [one.get(key) if isinstance(one, dict) else None for one in records]
     return records
 
@@ -107,34 +206,3 @@ def _groups(values: Iterable[Value | Rejection]) -> Iterator[list[Value | Reject
             group, size = [], 0
     if group:
         yield group
-
-
-def _sort_out(
-    group: list[Value | Rejection], platform: Platform | None, options: ReadOptions
-) -> tuple[list[Record], list[int], list[Rejection], Counter[str]]:
-    """The posts' records and their lines, the rejections, and the counts of what is skipped."""
-    records, lines, rejected, skipped = [], [], [], Counter[str]()
-    for value in group:
-        if isinstance(value, Rejection):
-            rejected.append(value)
-            continue
-        for record in _records(value.content, platform, options):
-            if isinstance(record, dict):
-                records.append(record)
-                lines.append(value.line)
-            elif isinstance(record, platforms.Skip):
-                skipped[record.reason] += 1
-            else:
-                rejected.append(Rejection(value.line, "not a post's object", dump(record)))
-    return records, lines, rejected, skipped
-
-
-def _records(content: Any, platform: Platform | None, options: ReadOptions) -> Iterator[Any]:
-    if platform is None:
-        yield from unwrap(content, options)
-        return
-    for record in [content] if platform.matches(content) else unwrap(content, options):
-        try:
-            yield from platform.posts(record)
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):  # another shape
-            yield [record]

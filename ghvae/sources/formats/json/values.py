@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +14,7 @@ from ghvae.sources.formats.table import MAX_RECORD_BYTES, Rejection
 _ARCHIVE = r"window\.YTD\.[\w.]+ *= *"  # how X's account archive opens its array
 _START = re.compile(rf'\s*(\{{\s*["}}]|\[\s*[{{\]\[]|{_ARCHIVE})'.encode())
 _GAP = re.compile(rf"(?:[\s,;]+|{_ARCHIVE})*")
+_ESCAPE = re.compile(r"\\\\|\\x([0-9a-fA-F]{2})")
 _TOO_DEEP = "JSON nested many hundreds of levels deep"
 
 
@@ -40,13 +41,16 @@ def is_lines(head: bytes) -> bool:
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
     """Blocks that end with a line, each with the number of its first."""
     number, rest = 1, b""
-    for block in blocks:
-        whole, end, rest = (rest + block).rpartition(b"\n")
+    for block, following in pairwise(chain(filter(None, blocks), [None])):
+        data = rest + (block or b"")
+        if following is None and not data.endswith(b"\n"):
+            _check_size(len(data.rpartition(b"\n")[2]), number)
+            data += b"\n"
+        whole, end, rest = data.rpartition(b"\n")
         if end:
             yield number, whole
             number += whole.count(b"\n") + 1
         _check_size(len(rest), number)
-    yield number, rest
 
 
 def line_values(first: int, lines: bytes) -> Iterator[Value | Rejection]:
@@ -60,7 +64,8 @@ def _decode(number: int, line: bytes) -> Value | Rejection:
         try:
             return Value(number, msgspec.json.decode(line), len(line))
         except ValueError:  # Python writes NaN, and half an emoji, though JSON has neither
-            return Value(number, json.loads(line.rstrip(b", \t"), strict=False), len(line))
+            written = _with_json_escapes(line.rstrip(b", \t").decode())
+            return Value(number, json.loads(written, strict=False), len(line))
     except ValueError as error:
         reason = f"not valid JSON: {getattr(error, 'msg', 'unreadable value')}"
     except RecursionError:
@@ -75,7 +80,7 @@ def document_values(blocks: Iterable[bytes]) -> Iterator[Value]:
         text += (block or b"").decode()
         at = counted = 0
         while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            if text[at] == "[]"[in_array]:
+            if text[at] == ("]" if in_array else "["):
                 at, in_array = at + 1, not in_array
                 continue
             line, counted = line + text.count("\n", counted, at), at
@@ -84,12 +89,15 @@ def document_values(blocks: Iterable[bytes]) -> Iterator[Value]:
             except RecursionError:
                 raise InputError(f"line {line:,} starts {_TOO_DEEP}.") from None
             except ValueError as error:
+                if "escape" in str(error) and (fixed := _with_json_escapes(text[at:])) != text[at:]:
+                    text = text[:at] + fixed
+                    continue
                 if block is not None and _may_go_on(error, text):
                     break
                 line += text.count("\n", at, getattr(error, "pos", at))
                 cause = getattr(error, "msg", "unreadable value")
                 raise InputError(
-                    f"line {line:,} is not valid JSON ({cause}). Mend it, or export it again."
+                    f"line {line:,} is not valid JSON ({cause}). Fix it, or export it again."
                 ) from None
             yield Value(line, content, end - at)
             at = end
@@ -97,6 +105,11 @@ def document_values(blocks: Iterable[bytes]) -> Iterator[Value]:
         _check_size(len(text), line)
     if in_array:
         raise InputError("it is cut off: its array never closes. Export it again.")
+
+
+def _with_json_escapes(text: str) -> str:
+    """Telegram writes a control character as Python would, \\x0C, which JSON does not allow."""
+    return _ESCAPE.sub(lambda found: f"\\u00{found[1]}" if found[1] else found[0], text)
 
 
 def _may_go_on(error: ValueError, text: str) -> bool:

@@ -1,27 +1,31 @@
 """From rows of cells to posts, by a plan."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import polars as pl
 import pyarrow as pa
 
 from ghvae.errors import InputError
 from ghvae.sources.batch import POSTS, REJECTED, Batch, Context, Reading
-from ghvae.sources.exports import platforms
+from ghvae.sources.choice.plan import Plan
 from ghvae.sources.fields import identity, topics
-from ghvae.sources.fields.cells import as_text, as_words, shown, without
-from ghvae.sources.fields.plan import Plan, is_filler, time_cells
-from ghvae.sources.fields.scales import Labels, Scores
+from ghvae.sources.fields.attributes import read_attributes
+from ghvae.sources.fields.cells import as_text, is_filler, shown
+from ghvae.sources.fields.reach import read_reach
+from ghvae.sources.fields.scales import Labels, Scale, Scores
+from ghvae.sources.fields.texts import read_text, read_words
 from ghvae.sources.formats.table import Chunk, Rejection, Table
 from ghvae.sources.options import ReadOptions
+from ghvae.sources.topic_scale import TopicScale
+from ghvae.sources.wording import describe_plan, describe_post
 
 MAX_RAW_CHARACTERS = 100_000
 MAX_OUTSIDE_SHARE = 0.2
+UNDATED = datetime(2000, 1, 1, tzinfo=UTC)
 
-_GONE = ["[deleted]", "[removed]"]
 _NO_TEXT = pl.lit(None, pl.String)
 _NO_NUMBER = pl.lit(None, pl.Float64)
 
@@ -31,43 +35,26 @@ class PostMaker:
         self, table: Table, plan: Plan, options: ReadOptions, context: Context, reading: Reading
     ) -> None:
         self._table, self._plan, self._options, self._reading = table, plan, options, reading
-        self._topic = (
-            unicodedata.normalize("NFC", options.topic or "").strip() or topics.DEFAULT_TOPIC
-        )
+        self._topic = topics.default_topic(options)
         self._topics = plan.topic and topics.TopicColumn(
             plan.topic, self._topic, context.max_topics
         )
+        self._watched = plan.watched and topics.WatchedColumn(plan.watched, context.max_topics)
         self._keywords = context.keywords if plan.text and not (plan.topic or options.topic) else {}
+        self._other_scales = _other_scales(plan.scale, context) if plan.scale else {}
         self._counts: Counter[str] = Counter()
         self._months: set[str] = set()
-        reading.sentiment_from = plan.scale.kind if plan.scale else "text"
-        reading.mapping.update(self._mapping())
+        if plan.scale:
+            reading.sentiment_from, reading.scale = plan.scale.kind, str(plan.scale.for_topic)
+        reading.rough_times = plan.rough_times
+        topic = plan.topic or ("(by keywords)" if self._keywords else f"({self._topic})")
+        reading.mapping.update(describe_plan(table, plan, topic))
 
     def batches(self) -> Iterator[Batch]:
         for chunk in _one_ahead(self._table.chunks(self._plan.columns)):
             yield self._batch(chunk)
         self._check_scores()
         self._reading.warnings.extend(self._warnings())
-
-    def _mapping(self) -> dict[str, str]:
-        plan = self._plan
-        orders = {"dmy": "day first", "mdy": "month first", "ymd": "year first", None: ""}
-        notes = [orders[plan.times.order], f"in {plan.times.zone}" * plan.times.has_local_times]
-        note = ", ".join(filter(None, notes))
-        mapping = {
-            "platform": self._table.platform,
-            "id": plan.id or "(from content)",
-            "time": " + ".join(plan.time) + (f" ({note})" if note else ""),
-            "text": " + ".join(plan.text),
-            "author": plan.author,
-            "topic": plan.topic or ("(by keywords)" if self._keywords else f"({self._topic})"),
-            "sentiment": plan.scale.describe() if plan.scale else "(from text)",
-        }
-        # A platform's own fields go by no name that its dump has.
-        implied = platforms.COLUMNS if self._table.platform else ()
-        return {
-            role: origin for role, origin in mapping.items() if origin and origin not in implied
-        }
 
     def _batch(self, chunk: Chunk) -> Batch:
         posts, rejected = self._posts(chunk.cells), list(chunk.rejected)
@@ -80,19 +67,19 @@ class PostMaker:
             reposts = self._is_repost(chunk.cells, posts["text"]) & ~bad
             skipped["a repost"] += int(reposts.sum())
             unwanted = bad | reposts
+        cells = chunk.cells
         if unwanted.any():
-            posts = posts.filter(~unwanted)
+            posts, cells = posts.filter(~unwanted), cells.filter(~unwanted)
+        posts = self._with_details(posts, cells)
         if self._topics:
-            kept = chunk.cells.filter(~unwanted) if unwanted.any() else chunk.cells
-            posts = posts.with_columns(topic=self._topics.read(kept))
+            posts = posts.with_columns(topic=self._topics.read(cells))
         if self._options.year:
             self._months.update(posts["created_at"].dt.strftime("%Y-%m").unique())
         self._counts["posts"] += posts.height
         self._counts["no sentiment"] += posts["sentiment"].null_count()
-        if self._keywords:
-            self._counts["copies"] -= posts.height
-            posts = topics.by_keywords(posts, self._keywords)
-            self._counts["copies"] += posts.height
+        posts = self._in_all_topics(posts, cells)
+        if self._reading.first_post is None and posts.height:
+            self._reading.first_post = describe_post(posts)
 
         self._reading.skipped += skipped
         self._reading.records += posts.height + skipped.total() + len(rejected)
@@ -108,26 +95,50 @@ class PostMaker:
         if plan.id:
             ids, n_ruined = identity.read_ids(cells[plan.id])
             self._counts["ruined ids"] += n_ruined
-        posts = plan.times.read(time_cells(cells, plan.time)).to_frame("created_at")
+        if plan.time:
+            posts = plan.time.read(cells).to_frame("created_at")
+        else:
+            posts = cells.select(
+                created_at=pl.when(~is_filler(cells[plan.core])).then(pl.lit(UNDATED))
+            )
+        from_json = self._table.is_json
         posts = posts.with_columns(
             id=_NO_TEXT if ids is None else ids,
             topic=pl.lit(self._topic),
-            url=_NO_TEXT,
-            reach=pl.lit(None, pl.Int64),
-            attributes=pl.lit(None, pl.Map(pl.String, pl.String)),
-            text=self._text(cells) if plan.text else _NO_TEXT,
-            author=_present(as_words(cells[plan.author])) if plan.author else _NO_TEXT,
+            text=read_text(cells, plan.text, from_json) if plan.text else _NO_TEXT,
+            author=read_words(cells[plan.author], from_json) if plan.author else _NO_TEXT,
         )
         if plan.scale:
             return posts.hstack(plan.scale.read(cells))
         return posts.with_columns(sentiment=_NO_NUMBER, intensity=_NO_NUMBER, fault=_NO_TEXT)
 
-    def _text(self, cells: pl.DataFrame) -> pl.Series:
-        text, *others = (_present(as_words(cells[name])) for name in self._plan.text)
-        for other in others:
-            text = (text + "\n\n" + other).fill_null(text).fill_null(other)
-        # Excel takes a leading @ for a formula, and exports guard against that with a quote.
-        return text.str.replace(r"^(?:=(@\w)|'([=@+-]))", "${1}${2}")
+    def _with_details(self, posts: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+        plan, kept = self._plan, self._plan.attributes
+        return posts.with_columns(
+            url=plan.links.read(cells) if plan.links else _NO_TEXT,
+            reach=read_reach(cells, plan.reach) if plan.reach else pl.lit(None, pl.Int64),
+            attributes=read_attributes(cells, kept.columns, kept.asked)
+            if kept.columns
+            else pl.lit(None, pl.Map(pl.String, pl.String)),
+        )
+
+    def _in_all_topics(self, posts: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+        """A copy of a post for each topic that it belongs to, on that topic's scale."""
+        n_posts = posts.height
+        if self._other_scales:
+            posts = posts.with_row_index("cells_row")
+        if self._watched:
+            posts = posts.with_columns(watched=self._watched.values(cells))
+        if self._keywords:
+            posts = topics.by_keywords(posts, self._keywords)
+            self._counts["copies"] += posts.height - n_posts
+        if self._watched:
+            posts = self._watched.with_copies(posts)
+        for scale, some_topics in self._other_scales.values():
+            rows = posts["topic"].is_in(some_topics).arg_true()
+            if len(rows):
+                posts = _on_scale(posts, rows, cells[posts["cells_row"].gather(rows)], scale)
+        return posts
 
     def _is_repost(self, cells: pl.DataFrame, text: pl.Series) -> pl.Series:
         reposts = text.str.starts_with("RT @").fill_null(False)
@@ -141,7 +152,8 @@ class PostMaker:
     ) -> list[Rejection]:
         rows = bad.arg_true()
         cells, posts = chunk.cells[rows], posts[rows]
-        time_faults = self._plan.times.faults(time_cells(cells, self._plan.time))
+        cells, time = cells[self._plan.core], self._plan.time
+        time_faults = time.times.faults(time.cells(cells)) if time else ["it is empty"] * len(rows)
         rejections = []
         for line, raw, timeless, time_fault, fault, filler, has_cells in zip(
             chunk.lines.gather(rows),
@@ -175,12 +187,9 @@ class PostMaker:
         counts, plan = self._counts, self._plan
         if plan.scale and counts["no sentiment"]:
             unknown = sorted(plan.scale.unknown)[:5] if isinstance(plan.scale, Labels) else []
-            yield (
-                f"Posts kept without sentiment, as theirs is missing{' or unknown' * bool(unknown)}"
-                f": {counts['no sentiment']:,}."
-                + f" Unknown labels: {', '.join(map(shown, unknown))}."
-                * bool(unknown)
-            )
+            why = "missing or unknown" if unknown else "missing"
+            named = f" Unknown labels: {', '.join(map(shown, unknown))}." if unknown else ""
+            yield f"Posts kept without sentiment, as theirs is {why}: {counts['no sentiment']:,}.{named}"
         if counts["ruined ids"]:
             yield (
                 f"Ids that a spreadsheet has ruined, as in 5.4E+17: {counts['ruined ids']:,}. "
@@ -189,7 +198,7 @@ class PostMaker:
         if self._topics and (alike := self._topics.alike()):
             yield (
                 f"Topics that are spelled almost alike stay apart: {', '.join(map(shown, alike))}. "
-                "If they are one, mend the spelling."
+                "If they are one, fix the spelling."
             )
         if counts["copies"]:
             yield (
@@ -202,9 +211,9 @@ class PostMaker:
                 f"--year puts January and December both in {year}. If the file runs over New "
                 "Year, split it there and give each part its year."
             )
-        if plan.times.in_gaps:
+        if plan.time and (times := plan.time.times).in_gaps:
             yield (
-                f"Times that the clocks of {plan.times.zone} skipped: {plan.times.in_gaps:,}. "
+                f"Times that the clocks of {times.zone} skipped: {times.in_gaps:,}. "
                 "They are kept. If the file's zone is another, add --timezone."
             )
 
@@ -218,8 +227,31 @@ def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
             yield chunk
 
 
-def _present(texts: pl.Series) -> pl.Series:
-    return without(texts, texts.is_in(_GONE))
+def _other_scales(scale: Scale, context: Context) -> dict[str, tuple[Scale, list[str]]]:
+    """For each stored scale that the file's is not, how to read on it, and its topics."""
+    by_scale: dict[str, list[str]] = {}
+    for topic, written in context.scales.items():
+        by_scale.setdefault(written, []).append(topic)
+    fitted = {written: scale.on(TopicScale.parse(written)) for written in by_scale}
+    return {written: (one, by_scale[written]) for written, one in fitted.items() if one != scale}
+
+
+def _on_scale(
+    posts: pl.DataFrame, rows: pl.Series, cells: pl.DataFrame, scale: Scale
+) -> pl.DataFrame:
+    """The posts, with the sentiment of these rows read again from their cells."""
+    read = scale.read(cells)
+    is_lost = read["sentiment"].is_null() & posts["sentiment"].gather(rows).is_not_null()
+    if len(misfits := (is_lost | read["fault"].is_not_null()).arg_true()):
+        column, topic = scale.columns[0], posts["topic"][rows[misfits[0]]]
+        raise InputError(
+            f"the column {column!r} has {shown(cells[column][misfits[0]])} in the topic {topic!r}, "
+            f"which keeps the scale {str(scale.for_topic)!r}. If the file's scale is another, add "
+            "--score-range LOW HIGH."
+        )
+    return posts.with_columns(
+        posts[name].clone().scatter(rows, read[name]) for name in ("sentiment", "intensity")
+    )
 
 
 def _has_content(raw: str) -> bool:

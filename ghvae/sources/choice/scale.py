@@ -2,23 +2,28 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
 from ghvae.errors import InputError
+from ghvae.sources.choice.sample import Sample
 from ghvae.sources.fields import names
 from ghvae.sources.fields.cells import as_number, as_text, is_missing, shown
-from ghvae.sources.fields.labels import code_range, is_graded, label_value
-from ghvae.sources.fields.scales import Labels, Probabilities, Scale, Scores, as_code
-from ghvae.sources.formats.table import Table
+from ghvae.sources.fields.labels import VERDICTS, code_range, is_graded, label_value
+from ghvae.sources.fields.names import Claim
+from ghvae.sources.fields.scales import Labels, Probabilities, Scale, Scores, Verdicts, as_code
 from ghvae.sources.options import ReadOptions
+from ghvae.sources.topic_scale import TopicScale
 
 STRAY_SHARE = 0.02  # of scores that may be slips, outside a range that is still theirs
 MAX_LABELS = 1_000
-ROLES = ("score", "label", "stars", "positive", "negative")
+ROLES = ("score", "label", "stars", "positive", "negative", "verdict")
+# Without a name that speaks of reviews, whole scores up to 5 are stars only if fives are this
+# common among this many rows. Few posts get five votes while none gets six.
+MIN_FIVES, MIN_STARRED_ROWS = 0.1, 20
 
 
 class _Unfit(Exception):
@@ -51,23 +56,42 @@ def _survey(scale: Scores, frames: Iterable[pl.DataFrame]) -> _Survey:
 
 
 class ScaleChooser:
+    """`kept` are the scales of the file's topics. Where they share one, it is the file's too."""
+
     def __init__(
-        self, table: Table, sample: pl.DataFrame, options: ReadOptions, warnings: list[str]
+        self,
+        sample: Sample,
+        free: Sequence[str],
+        options: ReadOptions,
+        kept: Collection[TopicScale],
+        warnings: list[str],
     ) -> None:
-        self._table, self._sample, self._options, self._warnings = table, sample, options, warnings
+        self._table, self._sample, self._described = sample.table, sample.cells, sample.described
+        self._free, self._options, self._warnings = free, options, warnings
+        self._kept = next(iter(kept)) if len(kept) == 1 else None
+        self._by_name_only = any(scale.of_first_release for scale in kept)
 
     def choose(self, has_text: bool) -> Scale | None:
         """None means that the text is to be scored."""
+        scale = self._choose(has_text)
+        return scale.on(self._kept) if scale and self._kept else scale
+
+    def _kept_range(self, kind: str) -> tuple[float, float] | None:
+        return self._kept.range if self._kept and self._kept.kind == kind else None
+
+    def _choose(self, has_text: bool) -> Scale | None:
         options, columns = self._options, self._table.columns
         if options.from_text:
             if not has_text:
-                raise InputError(f"it has no text. Add --text-column. {names.listed(columns)}")
+                raise InputError(f"it has no text. Add --text-column.{self._described()}")
             return None
         try:
             if options.score_column:
-                return self._scores(names.resolve("score", options.score_column, columns))
+                column = names.resolve("score", options.score_column, columns)
+                return self._yes_or_no(column) or self._scores(column)
             if options.label_column:
-                return self._labels(names.resolve("label", options.label_column, columns))
+                column = names.resolve("label", options.label_column, columns)
+                return self._yes_or_no(column) or self._labels(column)
         except _Unfit as unfit:
             raise InputError(str(unfit)) from None
 
@@ -81,20 +105,32 @@ class ScaleChooser:
             notes.pop(column, None)
             self._warnings += [f"Not taken as sentiment: {note}" for note in notes.values()]
             return scale
-        if not has_text:
-            mend = "Add --text-column, --score-column or --label-column."
+        if notes and self._kept and self._kept.range:
             raise InputError(
-                f"it has no text, and {' Also, '.join(notes.values())}"
-                if notes
-                else f"it has no text or sentiment by a usual name. {mend} {names.listed(columns)}"
+                f"its topic keeps the scale {str(self._kept)!r}, and {' Also, '.join(notes.values())}"
+            )
+        if not has_text and notes:
+            raise InputError(f"it has no text, and {' Also, '.join(notes.values())}")
+        if not has_text:
+            raise InputError(
+                "no column holds text or sentiment. If one does, name it with --text-column, "
+                f"--score-column or --label-column.{self._described()}"
             )
         self._warnings += [f"Scoring the text, since {note}" for note in notes.values()]
         return None
 
     def _attempts(self) -> Iterator[tuple[str, Callable[[], Scale]]]:
-        scores, labels, stars, positives, negatives = (
-            names.candidates(role, self._sample.columns) for role in ROLES
+        weakest = Claim.USUAL if self._by_name_only else Claim.WORDED
+        scores, labels, stars, positives, negatives, verdicts = (
+            names.candidates(role, self._free, weakest) for role in ROLES
         )
+        # `sentiment_positive` is one class's share, and `sentiment_magnitude` has no sign.
+        labels = [
+            name
+            for name in labels
+            if name in names.candidates("label", [name], Claim.NESTED)
+            or not self._is_fractional(name)
+        ]
         if self._table.platform == "Reddit":  # no news to anyone that its score is votes
             scores = [name for name in scores if name != "score" or self._is_fractional(name)]
         # Such a name as `sentiment` may hold either: whole numbers and words are labels.
@@ -109,6 +145,19 @@ class ScaleChooser:
             yield column, partial(self._labels, column)
         for column in stars:
             yield column, partial(self._stars, column)
+        for column in () if self._by_name_only else verdicts:
+            yield column, partial(self._verdicts, column)
+
+    def _yes_or_no(self, column: str) -> Scale | None:
+        written = as_text(self._sample[column]).str.to_lowercase().drop_nulls()
+        said = [word for word in VERDICTS if word[0].isalpha() and label_value(word) is None]
+        return Verdicts(column) if 2 * written.is_in(said).sum() > len(written) else None
+
+    def _verdicts(self, column: str) -> Scale:
+        sentiment = Verdicts(column).read(self._sample)["sentiment"]
+        if sentiment.count() <= (1 - STRAY_SHARE) * (~is_missing(self._sample[column])).sum():
+            raise _Unfit(f"the column {column!r} holds more than yes and no.")
+        return Verdicts(column)
 
     def _is_fractional(self, column: str) -> bool:
         seen = _survey(Scores(column), [self._sample])
@@ -126,6 +175,10 @@ class ScaleChooser:
                 )
             if numbers.is_empty() and any(map(label_value, self._counts(column))):
                 return self._labels(column)
+            if not (self._by_name_only or self._kept_range("scores")) and (
+                whole := self._whole_scores(column, labels)
+            ):
+                return whole
         for label in labels if not (numbers < 0).any() else ():
             # A classifier writes its confidence in a label, or one class's probability.
             polarity = Labels(label).read(self._sample)["sentiment"]
@@ -138,8 +191,39 @@ class ScaleChooser:
                 )
         return self._scores(column)
 
+    def _whole_scores(self, column: str, labels: list[str]) -> Scale | None:
+        """A plain `score` of whole numbers may be stars, or 1 and 0 for a thumb up and down."""
+        numbers = as_number(self._sample[column]).drop_nulls()
+        if labels or numbers.is_empty() or not numbers.is_between(0, 5).all():
+            return None
+        seen = _survey(Scores(column, 1, 5), self._table.scan(column))
+        of_reviews = any("review" in names.squash(name) for name in self._table.columns)
+        if seen.fractions:
+            return None
+        if (seen.low, seen.high) == (0, 1):
+            self._warnings.append(
+                f"In {column!r}, 0 is read as negative and 1 as positive. If 0 is neutral, add "
+                "--score-range -1 1; if they count votes, add --from-text."
+            )
+            return Scores(column, 0, 1)
+        if of_reviews and seen.low == seen.high == 1:
+            raise InputError(
+                f"every {column!r} is 1, which may be one star or a thumb up. Add "
+                "--score-range 1 5 or --score-range 0 1."
+            )
+        has_fives = len(numbers) >= MIN_STARRED_ROWS and (numbers == 5).sum() >= MIN_FIVES * len(
+            numbers
+        )
+        are_stars = seen.high <= 5 and seen.outside <= STRAY_SHARE * seen.numbers
+        return (
+            Scores(column, 1, 5)
+            if are_stars and seen.high > 1 and (of_reviews or has_fives)
+            else None
+        )
+
     def _scores(self, column: str) -> Scale:
-        scale = Scores(column, *(self._options.score_range or (-1, 1)))
+        known = self._options.score_range or self._kept_range("scores")
+        scale = Scores(column, *(known or (-1, 1)), is_stated=bool(self._options.score_range))
         seen = _survey(scale, [self._sample])
         # Whole numbers may be votes that start low, and a column may start empty.
         if not seen.fractions or seen.outside:
@@ -151,13 +235,13 @@ class ScaleChooser:
         if not seen.numbers and not self._options.score_column and self._has_other_source(column):
             raise _Unfit(f"the column {column!r} is empty.")
         slips = max(STRAY_SHARE * seen.numbers, seen.numbers >= 3)
-        if seen.outside > (slips if seen.fractions or self._options.score_range else 0):
+        if seen.outside > (slips if seen.fractions or known else 0):
             raise _Unfit(
                 f"the column {column!r} runs from {seen.low:g} to {seen.high:g}, outside "
                 f"{scale.low:g} to {scale.high:g}. If it is sentiment on another scale, add "
                 "--score-range LOW HIGH."
             )
-        if seen.numbers >= 10 and 0 <= seen.low < seen.high and not self._options.score_range:
+        if seen.numbers >= 10 and 0 <= seen.low < seen.high and not known:
             self._warnings.append(
                 f"No {column!r} seen is below 0, which is read as neutral. If 0 is the most "
                 "negative, add --score-range 0 1."
@@ -215,8 +299,16 @@ class ScaleChooser:
 
     def _codes(self, column: str, codes: Counter[float], examples: str) -> Scale:
         if self._options.score_range:
-            return Labels(column, codes=self._options.score_range)
+            return Labels(column, codes=self._options.score_range, is_stated=True)
         usual = [code for code, n in codes.items() if n > STRAY_SHARE / 10 * codes.total()]
+        if kept := self._kept_range("classes"):
+            if misfits := [code for code in usual if not kept[0] <= code <= kept[1]]:
+                raise InputError(
+                    f"the column {column!r} has the class {misfits[0]:g}, and its topic keeps the "
+                    f"classes {kept[0]:g} to {kept[1]:g}. Give the file another --topic, or name "
+                    "its lowest and highest class with --score-range LOW HIGH."
+                )
+            return Labels(column, codes=kept)
         found = code_range(codes) or code_range(usual)
         if found is None:
             raise _Unfit(
@@ -231,7 +323,7 @@ class ScaleChooser:
         return Labels(column, codes=found)
 
     def _stars(self, column: str) -> Scale:
-        if self._options.score_range:
+        if self._options.score_range or self._kept_range("scores"):
             return self._scores(column)
         scale = Scores(column, 1, 5)
         seen = _survey(scale, self._table.scan(column))

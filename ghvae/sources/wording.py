@@ -1,0 +1,77 @@
+"""How a reading is told to the user."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from ghvae.sources.choice.plan import Plan
+from ghvae.sources.exports import platforms
+from ghvae.sources.fields.cells import shown
+from ghvae.sources.formats.table import Table
+from ghvae.sources.options import ReadOptions
+
+MAX_LISTED = 12  # columns
+
+_FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
+
+
+def describe_plan(table: Table, plan: Plan, topic: str) -> dict[str, str]:
+    """Where each role comes from."""
+    attributes = plan.attributes
+    left_out = [
+        f"{_listed(columns)} ({why})"
+        for columns, why in ((attributes.personal, "personal"), (attributes.surplus, "no room"))
+        if columns
+    ]
+    mapping = {
+        "platform": table.platform,
+        "records": table.records,
+        "id": plan.id or "(from content)",
+        "time": plan.time and plan.time.describe(),
+        "text": " + ".join(plan.text),
+        "author": plan.author,
+        "topic": topic,
+        "watched": plan.watched,
+        "sentiment": plan.scale.describe() if plan.scale else "(from text)",
+        "url": plan.links and plan.links.describe(),
+        "reach": " + ".join(plan.reach),
+        "attributes": _listed(attributes.columns),
+        "left out": ", ".join(left_out),
+    }
+    # A platform's own fields go by no name that its dump has.
+    implied = platforms.COLUMNS if table.platform else ()
+    return {
+        role: origin
+        for role, origin in mapping.items()
+        if origin and origin.partition(" ")[0] not in implied
+    }
+
+
+def describe_post(posts: pl.DataFrame) -> str:
+    """The first post in one line."""
+    post = posts.select("created_at", "author", "sentiment", "text").row(0, named=True)
+    parts = [
+        f"{post['created_at']:%Y-%m-%d %H:%M:%S} UTC",
+        post["author"] and f"by {shown(post['author'])}",
+        post["sentiment"] is not None and f"sentiment {post['sentiment']:.2g}",
+        post["text"] and shown(post["text"]),
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def with_keys(message: str) -> str:
+    """Name the keys of ghvae.toml that the message's flags stand for, since `serve` has no flags."""
+    first, newline, samples = message.partition("\n")
+    if "ghvae.toml" in first:
+        return message
+    named = dict.fromkeys(flag.replace("-", "_") for flag in _FLAG.findall(first))
+    keys = [f"`{key}`" for key in named if key in ReadOptions.__struct_fields__]
+    if not keys:
+        return message
+    return f"{first} (In a source of ghvae.toml: {', '.join(keys)}.){newline}{samples}"
+
+
+def _listed(columns: Sequence[str]) -> str:
+    more = f" and {len(columns) - MAX_LISTED} more" if len(columns) > MAX_LISTED else ""
+    return ", ".join(name[:40] for name in columns[:MAX_LISTED]) + more
