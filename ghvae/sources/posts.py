@@ -46,6 +46,8 @@ class PostMaker:
         self._months: set[str] = set()
         if plan.scale:
             reading.sentiment_from, reading.scale = plan.scale.kind, str(plan.scale.for_topic)
+        if plan.time:
+            plan.time.times.in_gaps = 0  # the sample is read again
         reading.rough_times = plan.rough_times
         topic = plan.topic or ("(by keywords)" if self._keywords else f"({self._topic})")
         reading.mapping.update(describe_plan(table, plan, topic))
@@ -189,7 +191,8 @@ class PostMaker:
             unknown = sorted(plan.scale.unknown)[:5] if isinstance(plan.scale, Labels) else []
             why = "missing or unknown" if unknown else "missing"
             named = f" Unknown labels: {', '.join(map(shown, unknown))}." if unknown else ""
-            yield f"Posts kept without sentiment, as theirs is {why}: {counts['no sentiment']:,}.{named}"
+            n_posts = counts["no sentiment"]
+            yield f"Posts kept without sentiment, as theirs is {why}: {n_posts:,}.{named}"
         if counts["ruined ids"]:
             yield (
                 f"Ids that a spreadsheet has ruined, as in 5.4E+17: {counts['ruined ids']:,}. "

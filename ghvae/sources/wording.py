@@ -61,7 +61,7 @@ def describe_post(posts: pl.DataFrame) -> str:
 
 
 def with_keys(message: str) -> str:
-    """Name the keys of ghvae.toml that the message's flags stand for, since `serve` has no flags."""
+    """Add the keys of ghvae.toml that a message's flags stand for, since `serve` has no flags."""
     first, newline, samples = message.partition("\n")
     if "ghvae.toml" in first:
         return message

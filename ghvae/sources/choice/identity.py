@@ -41,7 +41,9 @@ def _is_key_of_rows(sample: Sample, name: str, shared: str) -> bool:
     return name != shared and MOST * sample.profile(name).distinct > sample.profile(shared).distinct
 
 
-def choose_author(sample: Sample, free: Sequence[str], text: Sequence[str], is_old: bool) -> str | None:
+def choose_author(
+    sample: Sample, free: Sequence[str], text: Sequence[str], is_old: bool
+) -> str | None:
     """A topic of the first release keeps its column, since forgotten authors are known by it."""
     named = names.candidates("author", free)
     named = named if is_old else names.by_subject(named, text)

@@ -105,12 +105,11 @@ class ScaleChooser:
             notes.pop(column, None)
             self._warnings += [f"Not taken as sentiment: {note}" for note in notes.values()]
             return scale
+        misfits = " Also, ".join(notes.values())
         if notes and self._kept and self._kept.range:
-            raise InputError(
-                f"its topic keeps the scale {str(self._kept)!r}, and {' Also, '.join(notes.values())}"
-            )
+            raise InputError(f"its topic keeps the scale {str(self._kept)!r}, and {misfits}")
         if not has_text and notes:
-            raise InputError(f"it has no text, and {' Also, '.join(notes.values())}")
+            raise InputError(f"it has no text, and {misfits}")
         if not has_text:
             raise InputError(
                 "no column holds text or sentiment. If one does, name it with --text-column, "

@@ -166,7 +166,6 @@ class TimeChooser:
         column = TimeColumn.of(sample.table, written, options, zone, zones, bool(stated or zones))
         instants = column.read(sample.cells)
         _check_times(name, column, sample.cells, instants)
-        column.times.in_gaps = 0  # the sample is read again
         if not column.times.has_local_times:
             column.zones = None
         return _Candidate(name, column, instants.dt.epoch("s"))

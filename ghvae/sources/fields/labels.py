@@ -19,7 +19,8 @@ _SIGNS = {"+": 1.0, "👍": 1.0, "👎": -1.0}
 _STRONG = re.compile("^(very|extremely|strongly|highly)")
 _WEAK = re.compile("^(somewhat|slightly|weakly|mildly)")
 _STARS = re.compile(
-    r"(?:rated )?([1-5](?:[.,][05])?) ?(?:stars?|sterne?|星|/ ?5|(?:out )?of 5(?: stars| bubbles)?)",
+    r"(?:rated )?([1-5](?:[.,][05])?) ?"
+    r"(?:stars?|sterne?|星|/ ?5|(?:out )?of 5(?: stars| bubbles)?)",
     re.I,
 )
 _COUNTED = {"ONE": -1.0, "TWO": -0.5, "THREE": 0.0, "FOUR": 0.5, "FIVE": 1.0}  # Google's stars

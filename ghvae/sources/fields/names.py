@@ -34,7 +34,8 @@ _USUAL = {
         tweets? message comment post review caption (微博)?(正文|(中文)?内容) texte texto testo
         tekst inhalt kommentar comentario commentaire mensaje nachricht 本文 textoriginal
         textdisplay sentence snippet clean(ed)?(text|tweet)""",
-    "title": f"title headline {_WHAT}(title|headline|summary) subject summary titel titre titulo 标题",
+    "title": f"""title headline {_WHAT}(title|headline|summary) subject summary titel titre titulo
+        标题""",
     "topic": "topic topicname brand ticker thema tema sujet 主题",
     "author": """author (author|user)?(username|screenname|handle) authorname user (author|user)id
         account(acct|name)? 发布人账号 用户昵称 用户id autor auteur""",

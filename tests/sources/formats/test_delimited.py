@@ -149,7 +149,7 @@ def test_a_stray_quote_swallows_no_neighbour(path, texts):
 
 def test_columns_without_a_header_are_named_by_position(path):
     content = '"0","11","Mon Apr 06 22:19:45 PDT 2009","ugh"\n"4","12","2009-04-07","yay"\n'
-    with pytest.raises(InputError, match=r"--time-column.*'1', '2', '3', '4'"):
+    with pytest.raises(InputError, match=r"(?s)--time-column 3 .*1: '0', '4'.*4: 'ugh', 'yay'"):
         read(path, content)
     result = read(path, content, time_column="3", label_column="1", text_column="4")
     assert result["sentiment"] == [-1, 1]
@@ -180,7 +180,7 @@ def test_a_file_without_rows_holds_no_posts(path, content):
         (b"PK\x03\x04 and no more", "workbook"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not text"),
         ("<!DOCTYPE html><p>Sign in</p>", "HTML"),
-        ("when,what\n2024-03-01,good\n", "--time-column"),
+        ("who,what\ncook,good\n", "--time-column"),
         ("date,what\n2024-03-01,good\n", "--text-column"),
         ("date,text\nsoon,good\n", "--date-format"),
         ("date,text\n2024-03-01,a,b\n", "no row can be read. Line 2"),

@@ -30,8 +30,8 @@ TABLE = pa.table(
     }
 )
 POSTS = [
-    (str(2**63 + 1), "Acme", utc(2024, 3, 1, 8), None, "cook", 0.5, 0.5),
-    (None, "all", utc(2024, 3, 1, 8), None, None, None, None),
+    (str(2**63 + 1), "Acme", utc(2024, 3, 1, 8), None, "cook", 0.5, 0.5, None, None, None),
+    (None, "all", utc(2024, 3, 1, 8), None, None, None, None, None, None, None),
 ]
 
 
