@@ -10,9 +10,10 @@ import duckdb
 from ghvae.errors import HomeError, InputError
 from ghvae.schema import TABLES
 from ghvae.store import checksums, manifest
+from ghvae.store.connections import OFFLINE
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home
-from ghvae.store.session import OFFLINE, literal
+from ghvae.store.session import literal
 from ghvae.store.transaction import Transaction
 from ghvae.store.warehouse_file import replace_warehouse, stamp
 
