@@ -213,9 +213,3 @@ def _portable(values: Row) -> dict[str, Any]:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     return {name: portable(value) for name, value in values.items()}
-
-
-def destinations(settings: AlertSettings) -> Any:
-    from ghvae.alerts import delivery
-
-    return delivery.destinations(settings)

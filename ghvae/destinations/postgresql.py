@@ -163,10 +163,11 @@ def _update(cursor: Any, publication: Publication, table: Table) -> None:
 
 def _send(cursor: Any, publication: Publication, table: Table, chunk: Chunk, into: str) -> None:
     rows = _storable(table, publication.rows_between(table, chunk.first_day, chunk.last_day))
+    values = ", ".join(map(_as_text, table.columns))
     path = publication.draft(".csv")
     publication.query(
         f"""
-        copy (select {", ".join(map(_as_text, table.columns))} from {rows} where {bucket(table)} in $1)
+        copy (select {values} from {rows} where {bucket(table)} in $1)
         to $2 (format csv, header false, force_quote *)
         """,
         [chunk.buckets, str(path)],

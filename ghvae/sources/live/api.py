@@ -18,17 +18,26 @@ log = logging.getLogger(__name__)
 ATTEMPTS = 5
 BACKOFF_SECONDS = 1.0  # doubles with each attempt
 TIMEOUT_SECONDS = 30.0
-MAX_WAIT_SECONDS = 330  # both platforms count calls over five minutes
+# Both platforms count calls over five minutes. Mastodon also counts paged ones over fifteen, and a
+# poll does not hold the home, and the other sources' alerts, for that long.
+MAX_WAIT_SECONDS = 330
 MAX_BYTES = 16 * 2**20  # a full page is under 1 MB
 
 
 class Refusal(SourceError):
     """The server understood the call and said no, so repeating it would not help."""
 
-    def __init__(self, server: str, status: int, error: str) -> None:
-        super().__init__(f"{server} answered {status} {error}".rstrip())
+    def __init__(self, server: str, status: int, answer: Any) -> None:
         self.status = status
-        self.error = error
+        self.error = _said(answer, "error")
+        # Bluesky's `error` is a name, and Mastodon's may be.
+        why = _said(answer, "message") or _said(answer, "error_description")
+        cause = f"{self.error} ({why})" if why else self.error
+        super().__init__(f"{server} answered {status} {cause.strip()}".rstrip())
+
+
+class Paused(SourceError):
+    """The rate limit asks for a longer wait than a poll makes. Nothing has gone wrong."""
 
 
 class _Transient(Exception):
@@ -95,8 +104,7 @@ class Api:
         with suppress(ValueError, RecursionError):
             answer = json.loads(body.decode(errors="replace"))
         if not response.is_success:
-            cause = str(answer.get("error", "")) if isinstance(answer, dict) else ""
-            raise Refusal(self.server, status, "".join(c for c in cause[:200] if c.isprintable()))
+            raise Refusal(self.server, status, answer)
         if answer is None:
             raise _Transient("an answer that is not JSON")
         return answer
@@ -104,7 +112,7 @@ class Api:
     def _wait_for_turn(self) -> None:
         wait = self._not_before - time.monotonic()
         if wait > MAX_WAIT_SECONDS:
-            raise SourceError(
+            raise Paused(
                 f"{self.server} asks for a pause of {wait / 60:.0f} minutes. "
                 "The next poll goes on from here."
             )
@@ -134,6 +142,11 @@ def parse_time(stamp: object) -> datetime | None:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
+
+
+def _said(answer: Any, key: str) -> str:
+    text = str(answer.get(key) or "") if isinstance(answer, dict) else ""
+    return "".join(c for c in text[:200] if c.isprintable())
 
 
 def _pause(response: httpx.Response) -> float:

@@ -1,8 +1,11 @@
 """A Bluesky search, read in slices of time, oldest slice first.
 
 The search answers newest first, and its own cursor may not reach every hit, so a slice is paged
-by lowering `until`. Our cursor holds `since`, before which all is stored, and for an unfinished
-slice its `end` and the `until` that it had reached.
+by lowering `until`. A server bounds and sorts either by the time of indexing, or by the earlier of
+that and the post's own time, and does not say which.
+
+Our cursor holds `since`, before which all is stored, and for an unfinished slice its `end` and
+the `until` that it had reached.
 """
 
 from collections.abc import Callable, Iterator
@@ -44,7 +47,7 @@ def pages(api: Api, source: Source, cursor: Cursor, home: Path) -> Iterator[Page
     while since < now:
         end = end or min(since + span, now)
         for posts, reached in _slice(search, since, until or end):
-            newest = max([newest, *_times(posts, since, end)])
+            newest = max([newest, *_times(posts, _sort_at, since, end)])
             position = {"since": _stamp(since), "end": _stamp(end), "until": _stamp(reached)}
             yield Page(posts, position)
         span = SLICE if newest > since else 2 * span  # cross a quiet stretch in few calls
@@ -67,7 +70,10 @@ def _slice(
         seen.update(str(post.get("uri")) for post in fresh)
 
         # `until` is exclusive, and posts of the oldest instant may lie on both sides of the cut.
-        times = _times(hits.posts, since, until)
+        # The time of indexing is never the earlier, so it is a safe bound on either server. Where
+        # no post has it in range, the server can only be using the other.
+        times = _times(hits.posts, _indexed_at, since, until)
+        times = times or _times(hits.posts, _sort_at, since, until)
         tied = tied or bool(times)
         if times and min(times) + TICK < until:
             until, page_cursor, tied = min(times) + TICK, None, False
@@ -93,9 +99,16 @@ def _search(
         raise SourceError("The search did not answer with posts. Check `url`.") from None
 
 
-def _times(posts: list[Post], since: datetime, until: datetime) -> list[datetime]:
-    """The times by which the search sorts these posts, where they lie in the range asked for."""
-    return [time for time in map(_sort_at, posts) if time and since <= time < until]
+def _times(
+    posts: list[Post], time_of: Callable[[Post], datetime | None], since: datetime, until: datetime
+) -> list[datetime]:
+    """The posts' times, where they lie in the range asked for."""
+    return [time for time in map(time_of, posts) if time and since <= time < until]
+
+
+def _indexed_at(post: Post) -> datetime | None:
+    time = parse_time(post.get("indexedAt"))
+    return _to_tick(time) if time else None
 
 
 def _sort_at(post: Post) -> datetime | None:

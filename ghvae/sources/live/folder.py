@@ -62,7 +62,7 @@ def _files(source: Source, home: Path) -> list[Path]:
     if is_pattern:
         place = home.joinpath(*takewhile(lambda part: not glob.has_magic(part), written.parts))
     if not place.exists():
-        raise SourceError(f"{place} does not exist. Create it, or mend the source's `path`.")
+        raise SourceError(f"{place} does not exist. Create it, or fix the source's `path`.")
     descends = not is_pattern or "**" in written.parts
     if descends and home.resolve().is_relative_to(place.resolve()):
         raise SourceError(f"{place} holds the home itself. Watch a folder of posts alone.")

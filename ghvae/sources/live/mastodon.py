@@ -65,12 +65,12 @@ def _page(api: Api, source: Source, params: dict[str, str]) -> list[Status]:
         answer = api.call("GET", path, _token(api, source), params={"limit": PAGE_SIZE, **params})
     except Refusal as refusal:
         if refusal.status not in (401, 403, 422):
-            mend = "Check `url` and `hashtag`."
+            advice = "Check `url` and `hashtag`."
         elif source.token_env:
-            mend = f"Check that {source.token_env} holds its token, with the scope read:statuses."
+            advice = f"Check that {source.token_env} holds its token, with the scope read:statuses."
         else:
-            mend = "Put an access token in an environment variable, and name it in `token_env`."
-        raise SourceError(f"{refusal}. {mend}") from None
+            advice = "Put an access token in an environment variable, and name it in `token_env`."
+        raise SourceError(f"{refusal}. {advice}") from None
     if not isinstance(answer, list) or not all(
         isinstance(status, dict) and isinstance(status.get("id"), str) for status in answer
     ):

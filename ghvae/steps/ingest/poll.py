@@ -4,7 +4,10 @@ import json
 import logging
 from typing import Any
 
+from ghvae.config import FILE_NAME
 from ghvae.errors import InputError, SourceError, without_secrets
+from ghvae.sources.live.api import Paused
+from ghvae.sources.live.keys import with_keys
 from ghvae.sources.live.poll import Delivery, poll
 from ghvae.sources.live.settings import Source
 from ghvae.steps.ingest.files import ingest_files, printable
@@ -14,6 +17,7 @@ from ghvae.steps.run import Counts, Run
 log = logging.getLogger(__name__)
 
 FILES_A_COMMIT = 200
+ERRORS_KEPT = 20  # in `sources.last_error`; the run names every file
 
 
 def poll_source(run: Run, source: Source, workers: Workers = locally) -> None:
@@ -30,19 +34,22 @@ def poll_source(run: Run, source: Source, workers: Workers = locally) -> None:
                 waiting = []
             if errors and source.kind != "folder":
                 break  # a platform's next cursor would pass over what was not stored
+    except Paused as pause:
+        run.notes.append(f"The source {source.label} reached its rate limit: {pause}")
     except SourceError as error:
         errors.append(str(error))
     errors += _store(run, source, waiting, workers)
 
-    problem = without_secrets(" ".join(errors[:3])) or None
-    if len(errors) > 3:
-        problem = f"{problem} And {len(errors) - 3:,} more files."
+    errors = [without_secrets(error) for error in errors]
+    problem = " ".join(errors[:ERRORS_KEPT]) or None
+    if len(errors) > ERRORS_KEPT:
+        problem = f"{problem} And {len(errors) - ERRORS_KEPT:,} more files."
     row = _row(run, source) | {"last_polled_at": run.started_at, "last_error": problem}
     with run.home.writing() as db:
         db.upsert("sources", [row if problem else row | {"last_success_at": run.started_at}])
     run.counts.setdefault(source.label, Counts())
-    if problem:
-        run.source_errors.append(f"The source {source.label} failed: {problem}")
+    for error in errors:
+        run.source_errors.append(f"The source {source.label} failed: {error}")
         log.warning("%s", run.source_errors[-1])
 
 
@@ -71,11 +78,23 @@ def _store(run: Run, source: Source, deliveries: list[Delivery], workers: Worker
         ingest_files(run, files, workers, row)
     except InputError as error:
         if len(deliveries) == 1:
-            return [str(error)]
+            return [_unreadable(source, deliveries[0], error)]
         half = len(deliveries) // 2
         halves = deliveries[:half], deliveries[half:]
         return [error for part in halves for error in _store(run, source, part, workers)]
     return []
+
+
+def _unreadable(source: Source, delivery: Delivery, error: InputError) -> str:
+    """The file, the cause, and the fix in terms of the settings."""
+    cause = with_keys(str(error))
+    entry = f"its [[sources]] entry in {FILE_NAME}"
+    if source.kind != "folder" or not delivery.path:
+        return cause if cause == str(error) else f"{cause} Keys go in {entry}."
+    place = printable(next(iter(delivery.cursor), delivery.path.name))
+    if cause == str(error):
+        return f"{cause} Replace or remove {place}."
+    return f"{cause} Set that in {entry}, where it holds for all its files, or remove {place}."
 
 
 def _row(run: Run, source: Source) -> dict[str, Any]:

@@ -40,6 +40,9 @@ class Mastodon(Server):
                 "spoiler_text": "",
                 "visibility": "public",
                 "reblog": None,
+                "url": f"https://social.example/@ann/{number}",
+                "language": "en",
+                **{"replies_count": 1, "reblogs_count": 2, "favourites_count": 4},
             }
         )
 
@@ -63,6 +66,7 @@ class Bluesky(Server):
     def __init__(self):
         super().__init__()
         self.posts, self.reach = [], 200
+        self.by_indexing = False  # as searchPostsV2 bounds its hits
         self.logins = self.issued = 0
         self.access = self.refresh = None
 
@@ -78,9 +82,11 @@ class Bluesky(Server):
                 "record": {
                     "$type": "app.bsky.feed.post",
                     "text": text,
+                    "langs": ["en"],
                     "createdAt": stamp(created or moment),
                 },
                 "indexedAt": stamp(moment),
+                **{"replyCount": 1, "repostCount": 2, "likeCount": 4, "quoteCount": 0},
             }
         )
 
@@ -106,7 +112,8 @@ class Bluesky(Server):
 
     def _search(self, query):
         def sort_at(post):
-            return min(post["indexedAt"], post["record"]["createdAt"])
+            indexed = post["indexedAt"]
+            return indexed if self.by_indexing else min(indexed, post["record"]["createdAt"])
 
         limit, start = int(query.get("limit", 25)), int(query.get("cursor", 0))
         if not query.get("q") or not 1 <= limit <= 100:

@@ -47,7 +47,7 @@ def test_it_waits_for_the_rate_limit(mastodon, client, waits, status, headers):
 
 def test_a_long_pause_is_left_to_the_next_poll(mastodon, client, waits):
     mastodon.fail_next(Answer(429, {}, (("Retry-After", "3600"),)))
-    with pytest.raises(SourceError, match="pause of 60 minutes"):
+    with pytest.raises(api.Paused, match="pause of 60 minutes"):
         client.call("GET", PATH)
     assert waits == []
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from ghvae.errors import SourceError
+from tests.loopback import Answer
 from tests.sources.live.platforms import Collector, ago
 
 
@@ -16,6 +17,26 @@ def test_more_hits_than_the_cursor_reaches_and_many_at_one_instant(bluesky, tmp_
     posts = Collector(bluesky.source(), tmp_path)
     posts.poll()
     assert posts.has_all(bluesky)
+
+
+@pytest.mark.parametrize("by_indexing", [False, True])
+@pytest.mark.parametrize("backdated", [0.01, 0.5, 1])
+def test_backdated_posts_cost_no_others(bluesky, tmp_path, by_indexing, backdated):
+    draw, bluesky.by_indexing = random.Random(1), by_indexing
+    for _ in range(900):
+        indexed = ago(hours=draw.uniform(0, 10))
+        early = timedelta(hours=draw.uniform(0, 13) if draw.random() < backdated else 0.001)
+        bluesky.post(indexed, created=indexed - early)
+    posts = Collector(bluesky.source(backfill_days=1), tmp_path)
+    posts.poll()
+    assert posts.has_all(bluesky)
+    assert len(bluesky.requests) < 40
+
+
+def test_a_refusal_comes_with_its_explanation(bluesky, tmp_path):
+    bluesky.fail_next(Answer(400, {"error": "BadRequest", "message": "unclosed quote"}), after=1)
+    with pytest.raises(SourceError, match=r"400 BadRequest \(unclosed quote\)"):
+        Collector(bluesky.source(), tmp_path).poll()
 
 
 def test_a_post_dated_in_the_future_does_not_move_the_cursor(bluesky, tmp_path):

@@ -8,7 +8,7 @@ from ghvae.steps.ingest import poll as step
 from ghvae.steps.publish.results import running
 from ghvae.store.home import Home
 from tests.loopback import Answer
-from tests.sources.live.platforms import ago
+from tests.sources.live.platforms import ago, stamp
 
 
 class Killed(BaseException):
@@ -50,6 +50,17 @@ def test_faults_and_a_restart_lose_nothing_and_double_nothing(platform, tmp_path
     assert [post["text"] for post in posts] == [f"I love number {n}" for n in range(150)]
     assert {post["topic"] for post in posts} == {"phones"}
     assert all(post["sentiment"] > 0 for post in posts)
+
+
+def test_a_rate_limit_pauses_a_backfill_and_fails_nothing(mastodon, tmp_path):
+    for number in range(100):
+        mastodon.post(ago(days=3, minutes=number), f"number {number}")
+    reset = ("X-RateLimit-Reset", stamp(ago(minutes=-15)))
+    mastodon.fail_next(Answer(429, {"error": "Too many requests"}, (reset,)), after=2)
+    run = ingest(tmp_path, mastodon.source())
+    assert (run.source_errors, run.total.stored) == ([], 40)
+    assert "pause of 15 minutes" in run.notes[-1]
+    assert ingest(tmp_path, mastodon.source()).total.stored == 60
 
 
 def test_a_failing_source_does_not_stop_the_others(mastodon, bluesky, tmp_path):

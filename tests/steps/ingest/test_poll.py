@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -35,6 +36,24 @@ def test_a_failing_source_or_file_does_not_stop_the_others(home):
     errors = dict(query(home, "select source, last_error from sources").rows())
     assert "does not exist" in errors["gone"] and "b.csv" in errors["drop"]
     assert value(home, "select outcome from runs") == "partial"
+
+
+def test_each_bad_file_is_named_with_the_key_that_fixes_it(tmp_path):
+    configure(tmp_path, '[[sources]]\npath = "inbox"\n')
+    (tmp_path / "inbox" / "late").mkdir(parents=True)
+    for number in range(6):
+        path = tmp_path / "inbox" / "late" / f"{number}.csv"
+        path.write_text(f"created_at,text\n03/04/2024,I love number {number}\n")
+        os.utime(path, (0, 0))
+    errors = run_steps(tmp_path).source_errors
+    assert len(errors) == 6
+    for number, error in enumerate(errors):
+        assert f"remove inbox/late/{number}.csv" in error
+        assert "ghvae.toml" in error and "--" not in error
+    key = re.search(r"`(date_format = .*?)`", errors[0])[1]
+    configure(tmp_path, f'[[sources]]\npath = "inbox"\n{key}\n')
+    run = run_steps(tmp_path)
+    assert (run.total.stored, run.source_errors) == (6, [])
 
 
 def test_the_cursor_passes_a_file_once_and_a_mended_source_is_well_again(home):
