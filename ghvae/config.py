@@ -15,8 +15,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec import inspect as types
 
-from ghvae.alerts.messages import AlertSettings
+from ghvae.alerts.settings import AlertSettings
 from ghvae.destinations.settings import Destination
+from ghvae.drift import budget
 from ghvae.errors import SettingsError
 from ghvae.model.settings import ModelSettings
 from ghvae.sources.live.settings import Source
@@ -42,9 +43,19 @@ class Schedule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     timezone: Annotated[str, Meta(description="The home's zone, which days follow.")] = "UTC"
+    alarms_per_year: Annotated[
+        float,
+        Meta(gt=0, le=100, description="False alarms a topic may have in a year, of all signals."),
+    ] = budget.DEFAULT_ALARMS
     false_alarm_rate: Annotated[
-        float, Meta(gt=0, le=0.2, description="The share of ordinary days to flag as drift.")
-    ] = 0.005
+        float,
+        Meta(
+            gt=0,
+            le=0.2,
+            description="The share of ordinary days whose mood is drift. Unless it is set, it "
+            "follows `alarms_per_year`.",
+        ),
+    ] = budget.DEFAULT_MOOD_RATE
     min_posts: Annotated[
         int, Meta(ge=1, description="A day with fewer posts with sentiment is sparse.")
     ] = 5
@@ -129,6 +140,9 @@ def settings_from(values: Mapping[str, Any], kind: type[S] = Settings) -> S:  # 
     except msgspec.ValidationError as error:
         raise SettingsError(_explained(error)) from None
     check_zone(settings.timezone)
+    if isinstance(settings, Settings) and "false_alarm_rate" not in values:
+        rate = budget.mood_rate(settings.alarms_per_year)
+        return msgspec.structs.replace(settings, false_alarm_rate=rate)
     return settings
 
 

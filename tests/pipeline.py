@@ -105,7 +105,7 @@ def value(home, sql):
 
 def results(home, tables=RESULTS, without=()):
     """The tables, less what differs between any two runs."""
-    volatile = ("scored_at", "rejected_at", "mlflow_run_id", *without)
+    volatile = ("scored_at", "rejected_at", "import_id", "mlflow_run_id", *without)
     return {
         table: query(home, f"from {table} order by all").drop(volatile, strict=False).to_dicts()
         for table in tables

@@ -1,91 +1,149 @@
-"""Bring drift_events and drift_evidence up to date with drift_scores. Events keep their ids."""
+"""Bring drift_events and drift_evidence up to date with what the signals have found."""
 
-import hashlib
-from collections import defaultdict
-from datetime import date
-from itertools import count
+from datetime import date, timedelta
+from itertools import groupby
 from typing import Any
 
 import polars as pl
 
-from ghvae.steps.score import mood
+from ghvae import sql
+from ghvae.drift.events import describe, merge
+from ghvae.drift.events.identity import identified
+from ghvae.drift.signal import FINDINGS
+from ghvae.drift.surge.clock import end_of
+from ghvae.model.arrays import WINDOW_DAYS
+from ghvae.schema.drift import EVENTS
+from ghvae.steps.score import mood, surge
 from ghvae.steps.score.evidence import explain_events
 from ghvae.store.transaction import Transaction
 
 Row = dict[str, Any]
 
-# A topic's last event before the scored days may go on, or end, in them.
-_REACH = """
-select topic, start, coalesce(max(detected_on) filter (detected_on < start), start) as reach
-from plan left join drift_events using (topic)
-group by topic, start
-"""
+SIGNALS = (mood, surge)
+BACKDATED = timedelta(WINDOW_DAYS + 14)  # a new finding begins at most this long before its day
+
+_EXPLAINED = (
+    "started_on",
+    "latest_day",
+    "kind",
+    "direction",
+    "size",
+    "posts_during",
+)  # by its evidence
+
 _UNEXPLAINED = """
-select event.*, coalesce(ended_on, built_through) as last_day
-from drift_events as event
-join topics using (topic)
-anti join drift_evidence using (event_id)
-order by event_id
+select *, coalesce(latest_day, ended_on, detected_on) as last_day
+from drift_events anti join drift_evidence using (event_id) order by event_id
+"""
+_STORED = """
+select event.* from drift_events as event
+left join topics using (topic) left join reach using (topic)
+where first_day is null or detected_on < first_day
+    or greatest(coalesce(ended_on, date '9999-12-31'), detected_on) >= reach.reach
 """
 
 
-def update_events(db: Transaction, plan: pl.DataFrame) -> list[Row]:
-    """Return the new events. `plan` has every topic, and the day from which it was scored."""
-    reach = db.frame(_REACH, plan=plan)
-    stored = db.rows(
-        """
-        select event.* from drift_events as event left join reach using (topic)
-        where reach.reach is null or detected_on >= reach.reach or detected_on < (
-            select first_day from topics where topics.topic = event.topic
-        )
-        """,
-        reach=reach,
-    )
+def update_events(db: Transaction, judged: pl.DataFrame, zone: str) -> list[Row]:
+    """Return the new events.
+
+    `judged` has the topics that were judged, each from its `start`, and says whether their closed
+    days were `rescored`.
+    """
+    reach = _reach(db, judged)
+    stored = db.frame(_STORED, reach=reach).to_dicts()
     taken = set(db.frame("select event_id from drift_events")["event_id"])
-    found = _identified(mood.findings(db, reach).to_dicts(), stored, taken)
-
-    start = dict(plan.filter(pl.col("start") <= pl.col("built_through"))["topic", "start"].rows())
-    before = {event["event_id"]: event for event in stored}
-    settled = {
-        event["event_id"]
+    found = identified(_events(db, reach, zone), stored, taken)
+    marks = {mark["event_id"]: mark for mark in db.rows("select event_id, mark, note from marks")}
+    events = [
+        {name: (event | marks.get(event["event_id"], {})).get(name) for name in EVENTS.names}
         for event in found
-        if event == before.get(event["event_id"])
-        and (event["topic"] not in start or (event["ended_on"] or date.max) < start[event["topic"]])
-    }
-    stale = [event_id for event_id in before if event_id not in settled]
-    for table in ("drift_events", "drift_evidence") if stale else ():
-        db.delete(table, "event_id in (select unnest($stale))", {"stale": stale})
-    db.upsert("drift_events", [event for event in found if event["event_id"] not in settled])
+    ]
+
+    before = {event["event_id"]: event for event in stored}
+    after = {event["event_id"]: event for event in events}
+    if withdrawn := [event_id for event_id in before if event_id not in after]:
+        db.delete("drift_events", "event_id in (select unnest($ids))", {"ids": withdrawn})
+    changed = [event for event in events if event != before.get(event["event_id"])]
+    db.upsert("drift_events", pl.DataFrame(changed, EVENTS.polars()))
+    rescored = dict(judged.filter("rescored")["topic", "start"].rows())
+    if stale := withdrawn + [
+        event_id
+        for event_id, event in after.items()
+        if any(event[name] != before.get(event_id, {}).get(name) for name in _EXPLAINED)
+        or event["latest_day"] >= rescored.get(event["topic"], date.max)
+    ]:
+        db.delete("drift_evidence", "event_id in (select unnest($ids))", {"ids": stale})
     db.upsert("drift_evidence", explain_events(db, db.frame(_UNEXPLAINED)))
-    return [event for event in found if event["event_id"] not in before]
+    return [event for event in events if event["event_id"] not in before]
 
 
-def _identified(found: list[Row], stored: list[Row], taken: set[str]) -> list[Row]:
-    """An event takes the id of a stored one with its detection day, else of one it overlaps."""
-    unclaimed = defaultdict(list)
-    for event in sorted(stored, key=lambda event: event["detected_on"]):
-        unclaimed[event["topic"]].append(event)
-    for same in (_same_day, _overlap):
-        for event in (event for event in found if "event_id" not in event):
-            if old := next((old for old in unclaimed[event["topic"]] if same(event, old)), None):
-                event["event_id"] = old["event_id"]
-                unclaimed[event["topic"]].remove(old)
-    for event in (event for event in found if "event_id" not in event):
-        event["event_id"] = next(
-            candidate for attempt in count() if (candidate := _new_id(event, attempt)) not in taken
+def _reach(db: Transaction, judged: pl.DataFrame) -> pl.DataFrame:
+    """For each topic, the day from which its events are found again. It cuts no event in two."""
+    reach = {topic: start - BACKDATED for topic, start in judged["topic", "start"].rows()}
+    for topic, first, last in db.frame(
+        """
+        select topic, started_on, greatest(coalesce(ended_on, date '9999-12-31'), detected_on)
+        from drift_events semi join judged using (topic) where kind != 'trend' order by 3 desc
+        """,
+        judged=judged,
+    ).rows():
+        if last >= reach[topic]:
+            reach[topic] = min(reach[topic], first)
+    return pl.DataFrame(list(reach.items()), {"topic": pl.String, "reach": pl.Date}, orient="row")
+
+
+def _events(db: Transaction, reach: pl.DataFrame, zone: str) -> list[Row]:
+    if reach.is_empty():
+        return []
+    closed = db.frame("select topic, built_through from topics")
+    findings = (
+        pl.concat([FINDINGS.to_frame(), *(s.findings(db, reach) for s in SIGNALS)], how="diagonal")
+        .join(closed, on="topic")
+        .with_columns(
+            alarmed_at=pl.coalesce("alarmed_at", end_of(pl.col("detected_on"), zone)),
+            latest_day=pl.coalesce("latest_day", "ended_on", "built_through", "detected_on"),
+            signals=pl.coalesce(
+                "signals",
+                pl.concat_list(
+                    pl.when(kind="trend").then(pl.lit("trend")).otherwise(pl.lit("mood"))
+                ),
+            ),
         )
-    return found
+        .sort("topic", "alarmed_at")
+        .to_dicts()
+    )
+    for finding in _measured(db, [one for one in findings if one["kind"] == "surge"]):
+        finding["direction"] = describe.surge_direction(finding)
+    events = [
+        merge.merged(group)
+        for _, of_topic in groupby(findings, lambda finding: finding["topic"])
+        for group in merge.incidents(of_topic)
+    ]
+    for event in _measured(db, events):
+        if event["kind"] == "surge":
+            event["size"] = event["mean_change"]
+            event["direction"] = describe.surge_direction(event)
+        event["severity"] = describe.severity(event)
+        event["summary"] = describe.summary(event)
+    return events
 
 
-def _same_day(one: Row, other: Row) -> bool:
-    return one["detected_on"] == other["detected_on"]
-
-
-def _overlap(one: Row, other: Row) -> bool:
-    ends = (event["ended_on"] or date.max for event in (one, other))
-    return max(one["started_on"], other["started_on"]) <= min(ends)
-
-
-def _new_id(event: Row, attempt: int) -> str:
-    about = f"{event['topic']} {event['detected_on']} {attempt}"
-    return hashlib.sha256(about.encode()).hexdigest()[:12]
+def _measured(db: Transaction, rows: list[Row]) -> list[Row]:
+    """Add the figures of each one's days."""
+    if not rows:
+        return rows
+    first = min(row["started_on"] for row in rows) - timedelta(WINDOW_DAYS)
+    for view, table in (("recent_days", "surge_days"), ("recent_segments", "segments")):
+        db.execute(f"create or replace temp view {view} as from {db.source(table, first)}")
+    spans = pl.DataFrame(
+        [
+            (number, row["topic"], row["started_on"], row["latest_day"])
+            for number, row in enumerate(rows)
+        ],
+        ["number", "topic", "started_on", "latest_day"],
+        orient="row",
+    )
+    figures = db.rows(sql.relation("events/figures"), {"days_before": WINDOW_DAYS}, spans=spans)
+    for row, own in zip(rows, figures, strict=True):
+        row.update(own)
+    return rows

@@ -1,0 +1,67 @@
+"""An event's direction, severity and sentence, from the figures of its days."""
+
+from typing import Any
+
+Row = dict[str, Any]
+
+CLEAR_RISE = 2  # standard errors of the mean
+LEAST_RISE = 0.02
+SCALE_WIDTH = 2  # a post that turns from the best to the worst moves the sum of sentiment by this
+
+
+def surge_direction(surge: Row) -> str:
+    """Praise is a rise. More posts that are neither praise nor negative are only busy."""
+    change = surge["mean_change"]
+    if change is not None and change > max(CLEAR_RISE * surge["standard_error"], LEAST_RISE):
+        return "up"
+    return "down" if {"negative", "term"} & set(surge["signals"]) else "busy"
+
+
+def severity(event: Row) -> float:
+    """Posts beyond the usual: those added, those that turned negative, or those that turned."""
+    added = (
+        event[f"{name}_during"] - event[f"expected_{name}"]
+        for name in ("posts", "negative")
+        if event[f"expected_{name}"] is not None
+    )
+    turned = abs(event["size"] or 0) * event["n_scored"] / SCALE_WIDTH
+    if event["kind"] == "trend":
+        return round(turned / 2, 1)  # the change so far is twice its mean over the days
+    return round(max([turned, *added]), 1)
+
+
+def summary(event: Row) -> str:
+    if event["kind"] != "surge":
+        surged = set(event["signals"]) - {"mood", "trend"}
+        return f"{event['summary']} There were {_counts(event)}." if surged else event["summary"]
+    first, last = event["started_on"], event["latest_day"]
+    if first == last:
+        when = f"on {first}"
+    else:
+        when = f"from {first} to {last}" if event["ended_on"] else f"from {first}"
+    if event["signals"] == ["term"]:
+        what = f"A burst of “{event['term']}” in negative posts"
+    else:
+        what = _SURGES[event["direction"]]
+    change = event["size"]
+    if change is None:
+        return f"{what} {when}: {_counts(event)}."
+    if round(change, 2) == 0:
+        return f"{what} {when}: {_counts(event)}; mean sentiment held."
+    verb = "rose" if change > 0 else "fell"
+    return f"{what} {when}: {_counts(event)}; mean sentiment {verb} by {abs(change):.2f}."
+
+
+_SURGES = {"down": "Negative posts surged", "up": "Praise surged", "busy": "Posts surged"}
+
+
+def _counts(event: Row) -> str:
+    posts = f"{event['posts_during']:,} posts against {_about(event['expected_posts'])} expected"
+    if event["direction"] == "up" or event["expected_negative"] is None:
+        return posts
+    negative = f"{event['negative_during']:,} negative against {_about(event['expected_negative'])}"
+    return f"{posts}, {negative}"
+
+
+def _about(expected: float | None) -> str:
+    return "none" if expected is None else f"{expected:,.{int(expected < 9.95)}f}"

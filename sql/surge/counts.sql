@@ -1,0 +1,29 @@
+-- Grain: one row a topic, day and hour of the home's clock with posts, from the topic's start.
+-- Inputs: recent_posts, plan (topic, start, through) and quarters (quarter, hour, opens_day).
+with placed as (
+    select
+        p.topic,
+        p.day,
+        q.hour,
+        p.sentiment,
+        p.sentiment < $negative_below as negative,
+        p.text is not null as has_text,
+        q.opens_day and epoch_us(p.created_at) % 900000000 = 0 as undated
+    from recent_posts as p
+    inner join plan as t on p.topic = t.topic
+    inner join quarters as q on floor(epoch(p.created_at) / 900)::bigint = q.quarter
+    where p.day between t.start and t.through and p.excluded_by is null
+)
+
+select
+    topic,
+    day,
+    hour,
+    count(*)::integer as n_posts,
+    count(sentiment)::integer as n_scored,
+    (count(*) filter (where negative))::integer as n_negative,
+    (count(*) filter (where negative and has_text))::integer as n_negative_texts,
+    (count(*) filter (where undated))::integer as n_undated,
+    (count(*) filter (where undated and negative))::integer as n_undated_negative
+from placed
+group by topic, day, hour
