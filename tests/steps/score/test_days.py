@@ -84,9 +84,12 @@ def test_an_event_keeps_its_id_when_its_detection_day_moves(tmp_path):
 
 
 def test_an_event_that_late_posts_undo_is_gone(tmp_path):
-    run_steps(tmp_path, saved(simulated(25, shifts={20: -0.6}), tmp_path / "a.csv"))
+    posts = simulated(25, per_day=300)
+    ordinary = between(posts, 20, 20)
+    early = ordinary.sort("score").head(20)  # the day's angriest posts come first
+    first = pl.concat([posts.join(ordinary, on="id", how="anti"), early])
+    run_steps(tmp_path, saved(first, tmp_path / "a.csv"))
     assert value(tmp_path, "select count(*) from drift_events") == 1
-    ordinary = between(simulated(25, per_day=3_000), 20, 20).with_columns(pl.col("id") + "late")
     run_steps(tmp_path, saved(ordinary, tmp_path / "b.csv"))
     assert results(tmp_path, ["drift_events", "drift_evidence"]) == {
         "drift_events": [],
