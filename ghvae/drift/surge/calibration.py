@@ -1,7 +1,8 @@
 """From an hour's score to a p-value, by the highest scores of the topic's earlier days.
 
 A day's highest score already allows for testing every hour, span and term. Above their 80th
-percentile, those peaks are taken to have an exponential tail, which the 95th fixes.
+percentile, those peaks are taken to have an exponential tail, which the 95th fixes. Its
+scale is only an estimate, and allowing for that makes the tail a Lomax distribution.
 """
 
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from ghvae.drift.surge import rolling
 HISTORY_DAYS = 365
 TAIL, FAR_TAIL = 0.2, 0.05
 PRIOR_TAIL_DAYS = 4  # the prior counts as this many days beyond each percentile
+SCALE_DAYS = HISTORY_DAYS * FAR_TAIL + PRIOR_TAIL_DAYS  # that a full history's scale rests on
 
 
 class Tail(NamedTuple):
@@ -20,11 +22,12 @@ class Tail(NamedTuple):
     scale: np.ndarray | float
 
     def p_values(self, scores: np.ndarray) -> np.ndarray:
-        exponent = np.clip((self.start - scores) / self.scale, -600, 600)
-        return np.minimum(TAIL * np.exp(exponent), 1)
+        base = 1 + (scores - self.start) / (self.scale * SCALE_DAYS)
+        return np.minimum(TAIL * np.maximum(base, 0.5) ** -SCALE_DAYS, 1)
 
     def score(self, p_value: float) -> np.ndarray:
-        return np.asarray(self.start + self.scale * np.log(TAIL / p_value))
+        base = (TAIL / p_value) ** (1 / SCALE_DAYS)
+        return np.asarray(self.start + self.scale * SCALE_DAYS * (base - 1))
 
 
 class Prior(NamedTuple):
