@@ -1,4 +1,8 @@
-"""Typed settings: defaults, then `ghvae.toml`, then `GHVAE_*` variables, which flags set."""
+"""Typed settings: defaults, then `ghvae.toml`, then `GHVAE_*` variables, which flags set.
+
+msgspec checks and converts the values. pydantic-settings could also gather them, but importing it
+takes six times as long, a quarter of a second that every command would wait.
+"""
 
 import difflib
 import logging
@@ -60,7 +64,12 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         int, Meta(ge=1, description="A day with fewer posts with sentiment is sparse.")
     ] = 5
     scorer: Annotated[
-        str, Meta(description="What scores text: vader, own:NAME, or hf: and a Hugging Face model.")
+        str,
+        Meta(
+            description="What scores the text of new topics: vader, own:NAME from `ghvae scorer "
+            "train`, or hf: and a Hugging Face model or its folder. A topic keeps its scorer and "
+            "version until `ghvae rescore`."
+        ),
     ] = "vader"
     retrain_after_days: Annotated[
         int, Meta(ge=1, description="Days of new data after which `run` retrains.")
@@ -109,8 +118,19 @@ def keys(struct: type[Struct] = Settings) -> Iterator[tuple[str, types.Type, Any
                 yield f"{item.name}.{key}", *rest  # type: ignore[misc]
             continue
         assert isinstance(item.type, types.Metadata), f"{item.name} needs a description"
-        default = item.default_factory() if item.default is msgspec.NODEFAULT else item.default
+        default = None if item.required else item.default
+        if default is msgspec.NODEFAULT:
+            default = item.default_factory()
         yield item.name, item.type.type, default, (item.type.extra_json_schema or {})["description"]
+
+
+def sections() -> dict[str, type[Struct]]:
+    """The settings that are lists of TOML tables, such as `[[sources]]`, with their entries."""
+    return {
+        key: kind.item_type.cls
+        for key, kind, _, _ in keys()
+        if isinstance(kind, types.ListType) and isinstance(kind.item_type, types.StructType)
+    }
 
 
 def variable(key: str) -> str:
@@ -158,11 +178,25 @@ def check_zone(name: str | None) -> None:
 
 def hint(key: str) -> str:
     """Point from an unknown key to the one that was probably meant."""
-    known = {k.rpartition(".")[2]: k for struct in (Source, Settings) for k, *_ in keys(struct)}
-    close = difflib.get_close_matches(key.rpartition(".")[2], known, n=1)
-    if close and known[close[0]] != key:
-        return f"Did you mean `{known[close[0]]}`?"
-    return "`ghvae init` writes a file that lists the settings."
+    place, _, name = key.rpartition(".")
+    place = re.sub(r"\[\d+\]", "", place)
+    places = [
+        *(known.rpartition(".")[::2] for known, *_ in keys()),
+        *((at, known) for at, entry in sections().items() for known, *_ in keys(entry)),
+    ]
+    likeness, _, at, meant = max(
+        (difflib.SequenceMatcher(None, name, known).ratio(), at == place, at, known)
+        for at, known in places
+    )
+    if likeness < 0.6:
+        return "`ghvae init` writes a file that lists the settings."
+    if at == place:
+        return f"Did you mean `{meant}`?"
+    if at in sections():
+        return f"Did you mean `{meant}`, under `[[{at}]]`?"
+    if at:
+        return f"Did you mean `{at}.{meant}`?"
+    return f"Did you mean `{meant}`, at the top of the file?"
 
 
 def _from_file(path: Path) -> dict[str, Any]:

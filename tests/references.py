@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from ghvae.cli.main import main
-from ghvae.config import keys
+from ghvae.config import keys, sections
 from ghvae.schema import TABLES
-from ghvae.sources.live.settings import Source
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- `make docs` writes the rest of this page from the code. -->"
@@ -30,7 +29,8 @@ def tables():
 
 
 def settings():
-    for title, found in (("Settings", keys()), ("Keys of a source", keys(Source))):
+    entries = ((f"Keys of `[[{key}]]`", keys(entry)) for key, entry in sections().items())
+    for title, found in (("Settings", keys()), *entries):
         rows = [
             [f"`{key}`", "" if default in (None, "") else f"`{json.dumps(default)}`", meaning]
             for key, _, default, meaning in found
@@ -38,8 +38,18 @@ def settings():
         yield f"## {title}\n\n" + table(["Key", "Default", "Meaning"], rows)
 
 
+def leaves(group=main):
+    """Every command that does something, by its full name."""
+    for name in group.list_commands(click.Context(group)):
+        command = group.get_command(click.Context(group), name)
+        if isinstance(command, click.Group):
+            yield from ((f"{name} {inner}", leaf) for inner, leaf in leaves(command))
+        else:
+            yield name, command
+
+
 def commands():
-    for name, command in main.commands.items():
+    for name, command in leaves():
         context = click.Context(command, info_name=name)
         arguments = [
             p.make_metavar(context) for p in command.params if isinstance(p, click.Argument)

@@ -24,6 +24,10 @@ def test_the_environment_beats_the_file(tmp_path, monkeypatch):
         ("steps = 3", "Did you mean `model.steps`"),
         ("[model]\nstepz = 3", "`model.stepz`"),
         ('[[sources]]\npath = "a"\ntime_colum = "t"', r"sources\[0\].time_colum"),
+        ('[alerts]\ndirection = ["down"]', r"`directions`, under `\[\[alerts.rules\]\]`"),
+        ('[[exclude]]\nname = "a"\nword = ["b"]', "Did you mean `words`"),
+        ('[[publish]]\nurl = "s3://a"\nmin_posts = 3', "`min_posts`, at the top of the file"),
+        ("[[known_days]]\nlast_day = 2025-01-01", r"known_days\[0\].*first_day"),
         ("false_alarm_rate = 5", "`false_alarm_rate` cannot be used"),
         ('timezone = "Mars/Olympus"', "Unknown timezone"),
         ('[[sources]]\npath = "a"\n[[sources]]\npath = "a"', "Two sources"),
@@ -34,6 +38,13 @@ def test_a_mistake_is_named(tmp_path, text, message):
     configure(tmp_path, text)
     with pytest.raises(SettingsError, match=message):
         load_settings(tmp_path)
+
+
+def test_the_moods_rate_follows_the_budget_unless_it_is_set(tmp_path):
+    configure(tmp_path, "alarms_per_year = 6")
+    assert load_settings(tmp_path).false_alarm_rate == 0.01
+    configure(tmp_path, "alarms_per_year = 6\nfalse_alarm_rate = 0.005")
+    assert load_settings(tmp_path).false_alarm_rate == 0.005
 
 
 def test_a_misspelt_variable_is_named(tmp_path, monkeypatch):

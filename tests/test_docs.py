@@ -3,8 +3,7 @@ import shlex
 
 import pytest
 
-from ghvae.cli.main import main
-from tests.references import DOCS, pages
+from tests.references import DOCS, leaves, pages
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
@@ -26,6 +25,8 @@ def test_links_and_flags_exist(page):
     for line in re.findall(
         r"(?m)^(?:\.venv/bin/)?ghvae (\w+ [^\"'\n]*)", "\n".join(text.split("```")[1::2])
     ):
-        name, *words = shlex.split(line.rstrip("\\"), comments=True)
-        flags = {flag for parameter in main.commands[name].params for flag in parameter.opts}
+        words = shlex.split(line.rstrip("\\"), comments=True)
+        commands = dict(leaves())
+        command = commands.get(words[0]) or commands[" ".join(words[:2])]
+        flags = {flag for p in command.params for flag in (*p.opts, *p.secondary_opts)}
         assert {word for word in words if word.startswith("--")} <= flags, line

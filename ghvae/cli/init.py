@@ -1,37 +1,34 @@
 """`ghvae init`."""
 
 import json
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from ghvae.config import FILE_NAME, keys
+from ghvae.config import FILE_NAME, keys, sections
 from ghvae.errors import HomeError
-from ghvae.sources.live.settings import Source
 from ghvae.terminal.options import home_option
 
 _HEAD = "# Settings of this home. Each line shows the default; remove its # to change it."
 _TOPICS = """
 # Keyword rules give topics to posts that have none.
 # [topics]
-# battery = ["battery", "charger"]
-"""
-_SOURCES = """
-# What every run polls. A source also takes each of the keys listed below.
-# [[sources]]
-# kind = "folder"
-# path = "inbox"
-#
-# [[sources]]
-# kind = "mastodon"
-# url = "https://mastodon.social"
-# hashtag = "opensource"
-#
-# [[sources]]
-# kind = "bluesky"
-# query = "open source"
-#"""
+# battery = ["battery", "charger"]"""
+_ENTRIES = {  # examples of each section that may be repeated
+    "sources": (
+        'kind = "folder"\npath = "inbox"',
+        'kind = "mastodon"\nurl = "https://mastodon.social"\nhashtag = "opensource"',
+        'kind = "bluesky"\nquery = "open source"',
+    ),
+    "known_days": (
+        'topic = "Acme"\nfirst_day = 2025-03-01\nlast_day = 2025-03-03\nnote = "Launch"',
+    ),
+    "exclude": ('name = "airdrops"\nwords = ["airdrop", "presale"]',),
+    "publish": ('url = "postgresql://ghvae@127.0.0.1/analytics"',),
+    "alerts.rules": ('urls = ["json://127.0.0.1:9000/falls"]\ndirections = ["down"]',),
+}
 _EXAMPLES = {  # TOML cannot say "none"
     "dask_address": "tcp://127.0.0.1:8786",
     "holidays": "US",
@@ -64,13 +61,18 @@ def _lines() -> Iterator[str]:
     current = ""
     for key, _, default, meaning in keys():
         section, _, name = key.rpartition(".")
-        if key in ("topics", "sources"):
+        if key == "topics" or key in sections():
             continue
         if section != current:
             yield f"\n[{section}]"
             current = section
         note = " Unset by default." if default is None else ""
         yield f"\n# {meaning}{note}\n# {name} = {json.dumps(_EXAMPLES.get(key, default))}"
-    yield _TOPICS + _SOURCES
-    for key, _, _, meaning in keys(Source):
-        yield f"#   {key}: {meaning}"
+    yield _TOPICS
+    meanings = {key: meaning for key, _, _, meaning in keys()}
+    for key, entry in sections().items():
+        yield f"\n# {meanings[key]} Each entry takes the keys listed below."
+        for example in _ENTRIES[key]:
+            yield textwrap.indent(f"[[{key}]]\n{example}", "# ") + "\n#"
+        for name, _, _, meaning in keys(entry):
+            yield f"#   {name}: {meaning}"
