@@ -1,14 +1,16 @@
 import json
 
+import polars as pl
 import pytest
 
-from tests.pipeline import run_steps, saved, simulated
+from tests.pipeline import run_steps, saved, simulated, value
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("backtest")
-    run_steps(folder / "home", saved(simulated(40, ("a", "b")), folder / "posts.parquet"))
+    posts = pl.concat([simulated(40, ("a", "b")), simulated(40, ("hit",), shifts={30: -0.6})])
+    run_steps(folder / "home", saved(posts, folder / "posts.parquet"))
     return folder / "home"
 
 
@@ -38,3 +40,12 @@ def test_an_unknown_topic_and_a_missing_home_are_named(home, ghvae, tmp_path):
     assert "no topic 'c'" in ghvae("backtest", "--home", home, "--topic", "c", status=1).stderr
     assert "no home" in ghvae("backtest", "--home", tmp_path / "none", status=1).stderr
     assert not (tmp_path / "none").exists()
+
+
+def test_the_budgets_come_first_in_a_table_and_alone_in_json(home, ghvae):
+    table = ghvae("backtest", "--home", home, "--budgets").stdout
+    assert table.split()[:3] == ["alarms_per_year", "in_use", "alarms"] and "z-score" not in table
+    rows = json.loads(ghvae("backtest", "--home", home, "--budgets", "--format", "json").stdout)
+    (in_use,) = (row for row in rows if row["in_use"])
+    assert in_use["alarms_per_year"] == 3
+    assert in_use["alarms"] == value(home, "select count(*) from drift_events") > 0
