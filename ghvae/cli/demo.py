@@ -1,9 +1,8 @@
 """`ghvae demo`."""
 
 import tempfile
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import click
 
@@ -22,7 +21,8 @@ def demo(home: Path) -> None:
     from ghvae.store.home import Home
 
     settings = load_settings(home)
-    yesterday = datetime.now(ZoneInfo(settings.timezone)).date() - timedelta(1)
+    now = datetime.now(UTC).replace(microsecond=0)
+    yesterday = now.date() - timedelta(1)  # the simulated days are UTC's
     with Home(home).reading() as db:
         # A second demo simulates the same days, so that it adds nothing.
         last_day = db.state.get("simulated")
@@ -32,9 +32,12 @@ def demo(home: Path) -> None:
                 "as in `ghvae demo --home demo-home`."
             )
     with Home(home).writing() as writer:
-        last_day = writer.state.setdefault("simulated", yesterday.isoformat())
+        if not last_day:
+            writer.state.update(simulated=yesterday.isoformat(), simulated_at=now.isoformat())
+        last_day, until = writer.state["simulated"], writer.state.get("simulated_at")
     click.echo("The posts of this demo are simulated.")
     with tempfile.TemporaryDirectory() as folder:
         posts = Path(folder, DEMO_FILE)
-        demo_posts(date.fromisoformat(last_day)).write_parquet(posts)
+        simulated_at = datetime.fromisoformat(until) if until else None
+        demo_posts(date.fromisoformat(last_day), now=simulated_at).write_parquet(posts)
         finish(call_flow("daily", home, paths=[str(posts)]))

@@ -2,11 +2,13 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 import polars as pl
+
+Post = tuple[datetime, str, str, str]  # time, topic, text and author
 
 DAYS = 120
 ACCOUNTS, SPAM_ACCOUNTS = 20_000, 4
@@ -84,18 +86,43 @@ BRANDS = (
 )
 # fmt: on
 
+# The surge that is under way when the demo runs.
+SURGE_BRAND = BRANDS[3]
+SURGE_CAUSES = ("card reader", "card payment")
+SURGE_POSTS, SURGE_LENGTH = 75, timedelta(hours=3)
 
-def demo_posts(last_day: date, seed: int = 0) -> pl.DataFrame:
-    """Posts with id, created_at, topic, text and author, over the 120 days up to `last_day`."""
+
+def demo_posts(last_day: date, seed: int = 0, now: datetime | None = None) -> pl.DataFrame:
+    """Posts with id, created_at, topic, text and author, over the 120 days up to `last_day`.
+
+    With `now`, the next day's posts follow up to that time, and end in a surge.
+    """
     rng = random.Random(seed)
-    rows = [post for brand in BRANDS for post in _posts(rng, brand, last_day)]
-    posts = pl.DataFrame(rows, ["created_at", "topic", "text", "author"], orient="row")
-    return posts.sort("created_at", maintain_order=True).with_row_index("id", 1).cast({"id": str})
+    days_ago = range(DAYS - 1, -1, -1)
+    posts = _frame(post for brand in BRANDS for post in _posts(rng, brand, last_day, days_ago))
+    if now:
+        today = _frame(post for brand in BRANDS for post in _posts(rng, brand, last_day, [-1]))
+        so_far = today.filter(pl.col("created_at") < now)
+        posts = pl.concat([posts, so_far, _frame(_surge(rng, now))])
+    return posts.with_row_index("id", 1).cast({"id": str})
 
 
-def _posts(rng: random.Random, brand: Brand, last_day: date) -> Iterator[tuple[object, ...]]:
+def _frame(rows: Iterable[Post]) -> pl.DataFrame:
+    posts = pl.DataFrame(list(rows), ["created_at", "topic", "text", "author"], orient="row")
+    return posts.sort("created_at", maintain_order=True)
+
+
+def _surge(rng: random.Random, now: datetime) -> Iterator[Post]:
+    for _ in range(SURGE_POSTS):
+        text = _sentence(rng, SURGE_BRAND, rng.choice(SURGE_CAUSES), -1)
+        author = rng.randrange(SPAM_ACCOUNTS, ACCOUNTS)
+        yield now - rng.random() * SURGE_LENGTH, SURGE_BRAND.name, text, f"user{author}"
+
+
+def _posts(rng: random.Random, brand: Brand, last_day: date, days: Iterable[int]) -> Iterator[Post]:
+    """`days` count back from `last_day`."""
     mood = 0.0
-    for days_ago in reversed(range(DAYS)):
+    for days_ago in days:
         day = last_day - timedelta(days_ago)
         weekend = day.weekday() >= 5
         mood = 0.3 * mood + rng.gauss(0, 0.07)
