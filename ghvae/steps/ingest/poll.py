@@ -4,12 +4,11 @@ import json
 import logging
 from typing import Any
 
-from ghvae.config import FILE_NAME
 from ghvae.errors import InputError, SourceError, without_secrets
 from ghvae.sources.live.api import Paused
-from ghvae.sources.live.keys import with_keys
 from ghvae.sources.live.poll import Delivery, poll
 from ghvae.sources.live.settings import Source
+from ghvae.sources.wording import with_keys
 from ghvae.steps.ingest.files import ingest_files, printable
 from ghvae.steps.ingest.stage import File, Workers, locally
 from ghvae.steps.run import Counts, Run
@@ -86,15 +85,12 @@ def _store(run: Run, source: Source, deliveries: list[Delivery], workers: Worker
 
 
 def _unreadable(source: Source, delivery: Delivery, error: InputError) -> str:
-    """The file, the cause, and the fix in terms of the settings."""
-    cause = with_keys(str(error))
-    entry = f"its [[sources]] entry in {FILE_NAME}"
+    """The cause, the key that fixes it, and the file. Later lines quote posts, and are left out."""
+    cause = with_keys(str(error).partition("\n")[0])
     if source.kind != "folder" or not delivery.path:
-        return cause if cause == str(error) else f"{cause} Keys go in {entry}."
+        return cause
     place = printable(next(iter(delivery.cursor), delivery.path.name))
-    if cause == str(error):
-        return f"{cause} Replace or remove {place}."
-    return f"{cause} Set that in {entry}, where it holds for all its files, or remove {place}."
+    return f"{cause} Every poll tries {place} again, until it loads or you remove it."
 
 
 def _row(run: Run, source: Source) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def ingest(home, *sources):
 
 def stored(home):
     with Home(home).reading() as db:
-        return db.rows("select id, topic, text, sentiment from posts order by created_at")
+        return db.rows("select * from posts order by created_at")
 
 
 def test_faults_and_a_restart_lose_nothing_and_double_nothing(platform, tmp_path, monkeypatch):
@@ -49,7 +49,12 @@ def test_faults_and_a_restart_lose_nothing_and_double_nothing(platform, tmp_path
     posts = stored(tmp_path)
     assert [post["text"] for post in posts] == [f"I love number {n}" for n in range(150)]
     assert {post["topic"] for post in posts} == {"phones"}
-    assert all(post["sentiment"] > 0 for post in posts)
+    assert all(post["sentiment"] > 0 and post["reach"] == 7 for post in posts)
+    assert posts[0]["url"] in (
+        "https://social.example/@ann/1",
+        "https://bsky.app/profile/did:plc:ann/post/1",
+    )
+    assert "en" in posts[0]["attributes"].values()
 
 
 def test_a_rate_limit_pauses_a_backfill_and_fails_nothing(mastodon, tmp_path):

@@ -176,15 +176,13 @@ def test_any_text_arrives_as_it_is_and_can_be_changed(copy, tmp_path, monkeypatc
     for number in (0.1, 1e-300):
         posts = [
             {"id": str(n), "topic": "a", "created_at": start + timedelta(hours=n), "text": text}
-            | {
-                "day": start.date(),
-                "sentiment": number,
-                "attributes": [{"key": '"', "value": text}],
-            }
+            | {"day": start.date(), "sentiment": number}
             for n, text in enumerate(AWKWARD)
         ]
         with Home(tmp_path).writing() as db:
-            db.upsert("posts", pl.DataFrame(posts, TABLES["posts"].polars(*posts[0])))
+            db.delete("posts", "true")
+            rows = """select *, map {'"': text} as attributes from new"""
+            db.append("posts", rows, new=pl.DataFrame(posts))
         events = [{"event_id": '"', "signals": AWKWARD}, {"event_id": "", "signals": []}]
         put(tmp_path, "drift_events", *(e | {"size": number} for e in [*events, {"event_id": "n"}]))
         assert copied(tmp_path) == ""
