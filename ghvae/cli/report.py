@@ -1,23 +1,45 @@
 """`ghvae report`"""
 
+from datetime import date
 from pathlib import Path
 
 import click
 
+from ghvae.terminal.days import DAY
 from ghvae.terminal.options import home_option
 
 
 @click.command()
 @click.option(
+    "--topic",
+    "topics",
+    multiple=True,
+    metavar="NAME",
+    help="A topic to cover; the page holds nothing of the others. Repeat it for several.",
+)
+@click.option("--since", type=DAY, help="The period's first day.  [default: a week's]")
+@click.option("--until", type=DAY, help="Its last day.  [default: the latest]")
+@click.option(
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.  [default: report.html in the home]",
+    help="The file to write.  [default: report.html in the home; for some topics or days, a file "
+    "named after them in the working directory]",
 )
 @home_option
-def report(output: Path | None, home: Path) -> None:
-    """Write one HTML page of events and topics, which works offline."""
+def report(
+    topics: tuple[str, ...],
+    since: date | None,
+    until: date | None,
+    output: Path | None,
+    home: Path,
+) -> None:
+    """Write one HTML page of what changed, the events and the topics. It works offline."""
     from ghvae.config import load_settings
-    from ghvae.steps.publish.report import write_report
+    from ghvae.steps.publish.report import EVERYTHING, FILE_NAME, write_report
+    from ghvae.steps.publish.report_facts import Scope
     from ghvae.store.home import Home
 
-    click.echo(write_report(Home(home), load_settings(home), output))
+    scope = Scope(topics, since, until)
+    if scope == EVERYTHING:
+        output = output or home / FILE_NAME
+    click.echo(write_report(Home(home), load_settings(home), output, scope))

@@ -2,34 +2,27 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
-from typing import Any
+from datetime import date
 
 import polars as pl
 
-Row = dict[str, Any]
+from ghvae.drift.surge.counts import LEAST_SCORED
+from ghvae.report import wording
+from ghvae.report.card import Card, with_counts
+from ghvae.report.facts import Facts, Row
 
-RECENT_DAYS = 7  # an event that lasted into these last days of the data needs attention
-_URGENCY = ("drift", "warning", "stable", "sparse", "warming_up")
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What is read from a home. Each table holds only the rows that the page has room for."""
-
-    topics: list[Row]  # topic, last_day
-    scores: pl.DataFrame  # of drift_scores
-    events: list[Row]  # of drift_events
-    evidence: list[Row]  # of drift_evidence, by rank
-    stale_sources: list[Row]
-    all_topics: int
-    all_events: int
-    through: date | None  # the last scored day
-    written_at: datetime
-    simulated: bool
-    mixed: bool  # real posts were added to the simulated ones
-    false_alarm_rate: float
-    min_posts: int
+# A topic's state in the report's period, the most urgent first.
+STATES = {
+    "eventful": "Needs attention",
+    "explained": "Event explained",
+    "quiet": "Quiet",
+    "sparse": "Too few posts",
+    "unread": "No sentiment",
+    "warming_up": "Warming up",
+    "silent": "No posts",
+}
+CHANGES_LISTED, EARLIER_LISTED = 8, 3
+FRESH_DAYS = 2  # a period that ended longer ago is not called "the last 7 days"
 
 
 @dataclass
@@ -37,85 +30,145 @@ class Topic:
     number: int  # its place in the page's chart data
     name: str
     last_post_on: date | None
-    latest: Row | None  # its last row of drift_scores
-    days_judged: int
-    days_warming: int
-    events: list["Event"] = field(default_factory=list)  # the newest first
+    is_new: bool  # none of its days has ended
+    eventful: bool
+    during: Row | None  # its totals in the period
+    before: Row | None
+    latest: Row | None  # its last row of the days
+    cards: list[Card] = field(default_factory=list)  # the newest first
 
     @property
-    def status(self) -> str:
-        return self.latest["status"] if self.latest else "warming_up"
-
-
-@dataclass(frozen=True)
-class Event:
-    row: Row
-    topic: Topic = field(repr=False, compare=False)
-    last_day: date
-    recent: bool
-    evidence: dict[str, list[Row]]  # by kind
+    def state(self) -> str:
+        if self.eventful:
+            return "eventful"
+        if any(card.row["in_period"] for card in self.cards):
+            return "explained"
+        if not self.during:
+            return "warming_up" if self.is_new else "silent"
+        if not self.during["posts"]:
+            return "silent"
+        if self.during["days_judged"]:
+            return "quiet"
+        if self.is_unread:
+            return "unread"
+        return "warming_up" if self.during["days_warming"] else "sparse"
 
     @property
-    def days(self) -> int:
-        return (self.last_day - self.row["started_on"]).days + 1
+    def is_unread(self) -> bool:
+        return bool(self.during and self.during["scored"] < LEAST_SCORED * self.during["posts"])
 
-    def overall(self, item: str) -> Row | None:
-        return next((row for row in self.evidence["overall"] if row["item"] == item), None)
+    @property
+    def today(self) -> Row | None:
+        """The day that is still open."""
+        return self.latest if self.latest and self.latest["status"] == "open" else None
+
+    @property
+    def change(self) -> float | None:
+        """Of the mean, between the two figures as they are shown."""
+        if not (self.before and self.during and self.before["scored"] and self.during["scored"]):
+            return None
+        return round(self.during["sentiment"], 2) - round(self.before["sentiment"], 2)
 
 
 @dataclass(frozen=True)
 class Content:
+    headline: str
     topics: list[Topic]
-    attention: list[Event]
-    strongest: list[Event]  # of the earlier events
-    judged: int  # of the recent days of all topics
-    unjudged: int
+    changes: list[Topic]  # those that moved the most
+    events: list[Card]  # of the period
+    earlier: list[Card]  # the most severe of those before it
+    warned: list[Topic]  # unusual on the period's last day, short of an alarm
+    judged_share: float  # of the period's days, in all topics
+    chance_days: float  # of drift, that so many judged days bring by themselves
+
+    def in_state(self, *states: str) -> list[Topic]:
+        return [topic for topic in self.topics if topic.state in states]
 
 
 def arrange(facts: Facts) -> Content:
     topics = _topics(facts)
-    evidence: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    evidence = defaultdict(list)
     for item in facts.evidence:
-        evidence[item["event_id"]][item["kind"]].append(item)
-    through = facts.through or facts.written_at.date()
-    recent_from = through - timedelta(days=RECENT_DAYS - 1)
-    events = []
-    for row in sorted(facts.events, key=lambda row: row["started_on"], reverse=True):
-        topic = topics[row["topic"]]
-        # An event stays open when its topic's posts stop, but that does not keep it recent.
-        last_day = row["ended_on"] or min(through, topic.last_post_on or through)
-        events.append(
-            Event(row, topic, last_day, last_day >= recent_from, evidence[row["event_id"]])
+        evidence[item["event_id"]].append(item)
+    cards = [
+        Card.of(
+            with_counts(row, facts.days), topics[row["topic"]].number, evidence[row["event_id"]]
         )
-        topic.events.append(events[-1])
-    events.sort(key=lambda event: (event.row["p_value"], -abs(event.row["size"])))
-    attention = [event for event in events if event.recent]
-    p_values = facts.scores.filter(pl.col("day") >= recent_from)["p_value"]
+        for row in facts.events
+    ]
+    for card in sorted(cards, key=lambda card: card.span, reverse=True):
+        topics[card.row["topic"]].cards.append(card)
+    earlier = [card for card in cards if not (card.row["in_period"] or card.row["explained"])]
+    earlier.sort(key=lambda card: (-(card.row["severity"] or 0), card.row["p_value"] or 1))
+
+    ranked = sorted(topics.values(), key=lambda t: (list(STATES).index(t.state), t.number))
+    totals = [topic.during for topic in ranked if topic.during]
+    judged = sum(total["days_judged"] for total in totals)
+    warned = set(facts.days.filter(day=facts.period.last, status="warning")["topic"])
     return Content(
-        topics=sorted(topics.values(), key=_urgency),
-        attention=attention,
-        strongest=[event for event in events if not event.recent][:3],
-        judged=p_values.count(),
-        unjudged=p_values.null_count(),
+        headline=_headline(facts, ranked),
+        topics=ranked,
+        changes=sorted((t for t in ranked if t.during and t.before), key=_moved)[:CHANGES_LISTED],
+        events=[card for card in cards if card.row["in_period"]],
+        earlier=earlier[:EARLIER_LISTED],
+        warned=[topic for topic in ranked if topic.name in warned and topic.state == "quiet"],
+        judged_share=judged / max(sum(total["days"] for total in totals), 1),
+        chance_days=judged * facts.false_alarm_rate,
     )
 
 
 def _topics(facts: Facts) -> dict[str, Topic]:
-    summaries = facts.scores.group_by("topic").agg(
-        pl.col("day", "status", "n_posts", "mean_sentiment", "volume_ratio").sort_by("day").last(),
-        judged=pl.col("p_value").count(),
-        warming=(pl.col("status") == "warming_up").sum(),
-    )
-    latest = {row["topic"]: row for row in summaries.to_dicts()}
-    topics = {}
-    for number, row in enumerate(facts.topics):
-        last = latest.get(row["topic"])
-        days = (last["judged"], last["warming"]) if last else (0, 0)
-        topics[row["topic"]] = Topic(number, row["topic"], row["last_day"], last, *days)
-    return topics
+    totals = {(row["topic"], row["during"]): row for row in facts.totals}
+    last_days = facts.days.filter(pl.col("topic").is_last_distinct())
+    latest = {row["topic"]: row for row in last_days.to_dicts()}
+    return {
+        row["topic"]: Topic(
+            number,
+            name=row["topic"],
+            last_post_on=row["last_day"],
+            is_new=row["scored_through"] is None,
+            eventful=row["topic"] in facts.eventful,
+            during=totals.get((row["topic"], True)),
+            before=totals.get((row["topic"], False)),
+            latest=latest.get(row["topic"]),
+        )
+        for number, row in enumerate(facts.topics)
+    }
 
 
-def _urgency(topic: Topic) -> tuple[float, int, int, str]:
-    newest = topic.events[0].last_day.toordinal() if topic.events else 0
-    p_value = min((event.row["p_value"] for event in topic.events if event.recent), default=1.0)
-    return p_value, _URGENCY.index(topic.status), -newest, topic.name.casefold()
+def _moved(topic: Topic) -> tuple[bool, float]:
+    """The change of mean over its sampling error, so that a tiny topic does not lead."""
+    if not (topic.change and topic.before and topic.during):
+        return not topic.eventful, 0
+    error = (1 / topic.during["scored"] + 1 / topic.before["scored"]) ** 0.5
+    return not topic.eventful, -abs(topic.change) / error
+
+
+def _headline(facts: Facts, topics: list[Topic]) -> str:
+    period, states = facts.period, {topic.state for topic in topics}
+    if facts.period_is_chosen:
+        when = wording.when(*period)
+    elif (facts.written_at.date() - period.last).days > FRESH_DAYS:
+        when = f"in the {period.days} days to {wording.day(period.last)}"
+    else:
+        when = f"in the last {period.days} days"
+    if not topics:
+        return "No posts yet"
+    if facts.eventful and facts.all_topics == 1:
+        events = sum(row["in_period"] and not row["explained"] for row in facts.events)
+        return f"{topics[0].name} had {wording.count(events, 'event')} {when}"
+    if facts.eventful:
+        among = wording.count(facts.all_topics, "topic")
+        return f"{len(facts.eventful):,} of {among} had an event {when}"
+    subject = f"{topics[0].name}: " if facts.all_topics == 1 else ""
+    if "explained" in states:
+        verdict = f"No unexplained event {when}"
+    elif "quiet" in states:
+        verdict = f"No event {when}"
+    elif "sparse" in states:
+        verdict = f"Too few posts to judge the mood {when}"
+    elif "unread" in states:
+        verdict = "The posts have no sentiment to judge"
+    else:
+        verdict = "Still warming up" if "warming_up" in states else f"No posts {when}"
+    return subject + verdict

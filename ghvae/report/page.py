@@ -1,81 +1,73 @@
-"""The report as one HTML page that carries its own styles, scripts and data."""
+"""HTML pages that carry their own styles, scripts and data."""
 
 import base64
 import hashlib
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import jinja2
-import polars as pl
 from markupsafe import Markup
-from plotly.offline import get_plotlyjs
 
 from ghvae.evidence.campaign import PARTLY
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.report import wording
-from ghvae.report.content import RECENT_DAYS, Facts, arrange
+from ghvae.report.content import STATES, arrange
+from ghvae.report.facts import Facts
+from ghvae.report.series import series_json
 
-# charts.js has the words for these, in the same order.
-STATUSES = ("warming_up", "sparse", "stable", "warning", "drift")
-DIRECTIONS = ("up", "down", "polarised", "muted")
+_SCRIPTS = ("plots.js", "timeline.js", "hours.js", "address.js", "page.js")
 
 
-def render(facts: Facts) -> str:
-    return _template().render(facts=facts, content=arrange(facts), series=Markup(_series(facts)))
+def report_page(facts: Facts, stamp: str = "") -> str:
+    """`stamp` stands near the page's start, where the next run can find it."""
+    series = series_json([row["topic"] for row in facts.topics], facts.days, facts.hours)
+    zone = facts.written_at.tzinfo
+    return page("report.html", series, facts=facts, content=arrange(facts), zone=zone, stamp=stamp)
+
+
+def page(template: str, series: str, **values: Any) -> str:
+    from plotly.offline import get_plotlyjs
+
+    scripts = [get_plotlyjs(), *map(_static, _SCRIPTS)]
+    return (
+        _templates()
+        .get_template(template)
+        .render(
+            series=Markup(series),
+            style=Markup("".join(map(_static, ("card.css", "page.css", "print.css")))),
+            scripts=[Markup(script) for script in scripts],
+            script_hashes=Markup(" ".join(map(_hash, scripts))),
+            **values,
+        )
+    )
+
+
+def fragment(template: str, **values: Any) -> str:
+    """HTML for a notebook's cell: no script, and styles that reach nothing outside it."""
+    style = _static("card.css").replace(":root", "&")
+    body = _templates().get_template(template).render(**values)
+    return f'<div class="ghvae"><style>.ghvae {{{style}}}</style>{body}</div>'
 
 
 @cache
-def _template() -> jinja2.Template:
+def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("ghvae.report", "."),
+        loader=jinja2.PackageLoader("ghvae.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters.update(wording.FILTERS)
-    scripts = [get_plotlyjs(), _asset("charts.js"), _asset("page.js")]
     templates.globals.update(
-        partly=PARTLY,
-        recent_days=RECENT_DAYS,
-        min_window=MIN_SEGMENTS,
-        window_days=WINDOW_DAYS,
-        style=Markup(_asset("page.css")),
-        scripts=[Markup(script) for script in scripts],
-        script_hashes=Markup(" ".join(_hash(script) for script in scripts)),
+        partly=PARTLY, min_window=MIN_SEGMENTS, window_days=WINDOW_DAYS, states=STATES
     )
-    return templates.get_template("page.html")
+    return templates
 
 
-def _series(facts: Facts) -> str:
-    """The charts' data as JSON. It holds only numbers: Plotly reads markup in any text."""
-    numbers = {row["topic"]: number for number, row in enumerate(facts.topics)}
-    day = pl.col("day").cast(pl.Int32)
-
-    def thousandths(column: str) -> pl.Expr:
-        return (pl.col(column) * 1000).round().cast(pl.Int32, strict=False)
-
-    return (
-        facts.scores.sort("day")
-        .group_by(pl.col("topic").replace_strict(numbers, return_dtype=pl.Int32))
-        .agg(
-            first=day.min(),
-            day=day - day.min(),
-            posts="n_posts",
-            mean=thousandths("mean_sentiment"),
-            expected=thousandths("expected_sentiment"),
-            low=thousandths("expected_low"),
-            high=thousandths("expected_high"),
-            status=pl.col("status").cast(pl.Enum(STATUSES)).to_physical(),
-            direction=pl.col("direction").cast(pl.Enum(DIRECTIONS)).to_physical(),
-        )
-        .sort("topic")
-        .write_json()
-    )
-
-
-def _asset(name: str) -> str:
-    return files("ghvae.report").joinpath(name).read_text(encoding="utf-8")
+def _static(name: str) -> str:
+    return files("ghvae.report").joinpath("static", name).read_text(encoding="utf-8")
 
 
 def _hash(script: str) -> str:

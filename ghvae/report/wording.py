@@ -1,9 +1,17 @@
 """Numbers and dates as the report spells them."""
 
 import re
-from datetime import date
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Any
 
 RAREST = 10_000  # no history is long enough to vouch for longer odds
+_SIGNALS = {
+    "negative": "negative posts",
+    "volume": "the number of posts",
+    "term": "a burst of one term",
+    "mood": "the day's mood",
+    "trend": "a slow trend",
+}
 
 
 def day(value: date) -> str:
@@ -19,9 +27,21 @@ def span(first: date, last: date) -> str:
     return f"{first.day}{month} to {day(last)}"
 
 
+def when(first: date, last: date) -> str:
+    return f"{'on' if first == last else 'from'} {span(first, last)}"
+
+
+def moment(instant: datetime, zone: tzinfo) -> str:
+    local = instant.astimezone(zone)
+    if local.time() == time():
+        return f"the end of {day(local.date() - timedelta(1))}"
+    return f"{local:%H:%M %Z} on {day(local.date())}"
+
+
 def dated(sentence: str) -> str:
-    """The sentence with its ISO dates spelled like the page's others."""
-    return re.sub(r"\d{4}-\d\d-\d\d", lambda iso: day(date.fromisoformat(iso[0])), sentence)
+    """An event's summary, with its ISO dates spelled like the page's others."""
+    iso = r"(?<= )\d{4}-\d\d-\d\d"  # a quoted term that looks like one follows no space
+    return re.sub(iso, lambda found: day(date.fromisoformat(found[0])), sentence)
 
 
 def signed(value: float) -> str:
@@ -36,6 +56,48 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
 
 
+def amount(number: float) -> str:
+    """A count that need not be whole, such as an expected one."""
+    return f"{number:,.{int(number < 9.95)}f}".removesuffix(".0")
+
+
+def growth(before: float, after: float) -> str:
+    if not before:
+        return ""
+    if after >= 2 * before:
+        return f"{amount(after / before)}×"
+    change = round(100 * (after / before - 1))
+    return f"{change:+d}%".replace("-", "−") if change else "0%"
+
+
+def link(url: str | None) -> str | None:
+    """The address, if it is safe to follow."""
+    return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
+
+
+def signals(names: list[str]) -> str:
+    return listed([_SIGNALS[name] for name in names])
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def slice_change(row: dict[str, Any]) -> str:
+    """A row of the kind `slice`, less its name."""
+    share = f"{percent(row['before'])} to {percent(row['during'])} of the posts"
+    if row["changed"] == "share":
+        what = f"its share grew from {share}"
+    else:
+        start = row["sentiment_before"]
+        path = f"is {signed(row['sentiment'])}"
+        if start is not None:
+            path = f"went from {signed(start)} to {signed(row['sentiment'])}"
+        what = f"its mood {path}" + f", and it grew from {share}" * (row["changed"] == "both")
+    carried = f"{percent(row['of_change'])} of the change"
+    return f"{what} ({count(row['item_posts'], 'post')}, {carried})."
+
+
 def strength(p_value: float) -> str:
     return "Strong" if p_value < 1e-4 else "Clear" if p_value < 1e-3 else "Borderline"
 
@@ -46,4 +108,7 @@ def rarity(p_value: float) -> str:
     return f"about 1 in {float(f'{1 / p_value:.2g}'):,.0f}"
 
 
-FILTERS = {f.__name__: f for f in (day, span, dated, signed, percent, count, strength, rarity)}
+_DATES = (day, span, when, moment, dated)
+_NUMBERS = (signed, percent, count, amount, growth, strength, rarity)
+_OTHERS = (link, signals, slice_change)
+FILTERS = {function.__name__: function for function in (*_DATES, *_NUMBERS, *_OTHERS)}

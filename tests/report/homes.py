@@ -50,6 +50,8 @@ def event(first, last, topic="acme", **changes):
         "detected_on": day(first),
         "ended_on": day(last),
         "last_day": day(last),
+        "latest_day": day(last),
+        "signals": ["mood"],
         "kind": "spike",
         "direction": "down",
         "size": -0.4,
@@ -66,15 +68,15 @@ def piped_home(folder):
     return Home(folder / "home")
 
 
-def make_home(path, posts, events=()):
+def make_home(path, posts, events=(), **tables):
     """The first seven days of each topic are warming up, and an event's days are drift."""
     drifted = pl.DataFrame(
         [
-            (e["topic"], e["started_on"] + timedelta(n), e["p_value"])
+            (e["topic"], e["started_on"] + timedelta(n), e["p_value"], e["direction"])
             for e in events
             for n in range((e["last_day"] - e["started_on"]).days + 1)
         ],
-        schema={"topic": pl.String, "day": pl.Date, "p": pl.Float64},
+        schema={"topic": pl.String, "day": pl.Date, "p": pl.Float64, "way": pl.String},
         orient="row",
     )
     home = Home(path)
@@ -87,13 +89,15 @@ def make_home(path, posts, events=()):
                 if(p_value is null, null, 0.3) as expected_sentiment,
                 expected_sentiment - 0.1 as expected_low, expected_sentiment + 0.1 as expected_high,
                 case when p_value is null then 'warming_up' when p is null then 'stable'
-                    else 'drift' end as status, 'down' as direction
-            from posts left join drifted using (topic, day) group by topic, day, p"""
+                    else 'drift' end as status, coalesce(way, 'down') as direction
+            from posts left join drifted using (topic, day) group by topic, day, p, way"""
         db.upsert("drift_scores", db.frame(scores, drifted=drifted))
         topics = """
             select topic, min(day) as first_day, max(day) as last_day, max(day) as scored_through
             from posts group by topic"""
         db.upsert("topics", db.frame(topics))
+        for table, rows in tables.items():
+            db.upsert(table, rows)
         if events:
             db.upsert("drift_events", events)
             db.upsert("drift_evidence", explain_events(db, pl.DataFrame(events)))

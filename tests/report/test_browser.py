@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ghvae.config import Settings
+from ghvae.evidence.examples import readable
 from ghvae.steps.publish.report import write_report
 from ghvae.store.home import Home
 from tests.report.homes import calm, chatter, event, make_home, piped_home
@@ -30,11 +31,12 @@ def test_the_urgent_event_is_drawn_on_the_first_screen(report, visit):
     page = visit(report)
     card = page.locator("#attention .event")
 
-    expect(page.locator("h1")).to_have_text("1 of 2 topics drifted in the 7 days to 9 Apr 2024")
+    expect(page.locator("h1")).to_have_text(
+        "1 of 2 topics had an event in the 7 days to 9 Apr 2024"
+    )
     expect(card.locator("summary")).to_contain_text("battery fire")
     expect(card.get_by_text("Broad change")).to_be_in_viewport()
     expect(card.locator(".timeline .js-fill").first).to_be_in_viewport()
-    expect(card.locator(".moods .bars .point")).to_have_count(10)
     drawn = traces(card.locator(".timeline"))
     assert drawn["drift"]["x"] == ["2024-04-08 00:00"]
     assert drawn["drift"]["y"][0] == pytest.approx(-0.24, abs=0.05)
@@ -44,7 +46,7 @@ def test_the_urgent_event_is_drawn_on_the_first_screen(report, visit):
 def test_a_run_leaves_a_report_of_what_it_found(tmp_path, visit):
     card = visit(piped_home(tmp_path).path / "report.html").locator("#attention .event").first
 
-    expect(card.locator(".term").first).to_have_text("battery fire")
+    expect(card.locator(".term").first).to_contain_text("battery fire")
     expect(card.locator("summary")).to_contain_text("Strong evidence")
     assert traces(card.locator(".timeline"))["drift"]["x"][-1] == "2024-04-09 00:00"
 
@@ -55,10 +57,10 @@ def test_markup_in_a_post_or_a_topic_stays_text(report, visit):
     card = page.locator("#topics .event")
 
     expect(page.locator(".topic h3").last).to_have_text(TOPIC)
-    expect(card.get_by_text(POST, exact=True)).to_be_visible()
-    expect(card.locator(".moods .main-svg").first).to_be_visible()
+    expect(card.locator("figure").get_by_text(readable(POST), exact=True)).to_be_visible()
+    expect(card.locator(".timeline .main-svg").first).to_be_visible()
     expect(card.locator("summary")).to_contain_text("Possible campaign")
-    expect(page.locator("img, h3 b, blockquote *")).to_have_count(0)
+    expect(page.locator("img, h3 b, blockquote bdi *")).to_have_count(0)
 
 
 def test_a_chart_answers_hover_zoom_and_a_click_on_an_event(report, visit):
@@ -71,7 +73,7 @@ def test_a_chart_answers_hover_zoom_and_a_click_on_an_event(report, visit):
 
     page.mouse.move(x, y)
     expect(chart.locator(".hoverlayer")).to_contain_text("Thu 21 Mar 2024")
-    expect(chart.locator(".hoverlayer")).to_contain_text("drift, 101 posts")
+    expect(chart.locator(".hoverlayer")).to_contain_text("drift101 posts")
     expect(chart.locator(".hoverlayer")).to_contain_text("lower than expected")
 
     page.mouse.down()
@@ -89,7 +91,7 @@ def test_a_chart_answers_hover_zoom_and_a_click_on_an_event(report, visit):
 def test_a_link_opens_its_event_and_a_phone_needs_no_sideways_scrolling(report, visit):
     page = visit(report, "#event-a%20%22b%22%20%3Cc%3E", color_scheme="dark", **PHONE)
 
-    expect(page.locator("#topics .event .moods .main-svg").first).to_be_visible()
+    expect(page.locator("#topics .event .timeline .main-svg").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
     plot_areas = page.locator("#attention .nsewdrag").all()
     assert min(area.bounding_box()["width"] for area in plot_areas) > 200
@@ -113,7 +115,7 @@ def test_of_500_topics_only_the_open_ones_are_drawn(tmp_path, visit):
 def test_a_young_home_says_that_it_is_warming_up(tmp_path, visit):
     page = visit(write_report(make_home(tmp_path, calm(3)), Settings()))
 
-    expect(page.locator("h1")).to_have_text("Still warming up")
+    expect(page.locator("h1")).to_have_text("acme: Still warming up")
     assert len(traces(page.locator(".timeline"))["daily mean"]["y"]) == 3
 
 

@@ -1,76 +1,48 @@
-"""Write the report, from a bounded part of the home's history."""
+"""Write the report. The home's own is rewritten only when what it shows has changed."""
 
+import hashlib
 import os
-from datetime import date, datetime, timedelta
+import re
+from datetime import datetime
+from importlib.resources import files
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-import polars as pl
 import psutil
 
 from ghvae.config import Settings
 from ghvae.errors import HomeError
-from ghvae.report.content import Facts
-from ghvae.report.page import render
+from ghvae.report.facts import Facts
+from ghvae.steps.publish.report_facts import TABLES, Scope, read_facts, stale_sources
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home
 from ghvae.store.session import Session
 
 FILE_NAME = "report.html"
-MAX_TOPICS = 1_000
-MAX_EVENTS = 500
-MAX_DAYS = 731
-MAX_POINTS = 90_000  # topics times days
-SILENCE_SHOWN = 28  # days drawn after a topic's last post
-
-_TOPICS = """
-select topic, last_day
-from topics
-left join drift_events using (topic)
-group by topic, last_day
-order by max(coalesce(ended_on, last_day)) filter (event_id is not null) desc nulls last, topic
-limit ?
-"""
-
-_SCORES = """
-select
-    topic, day, n_posts, mean_sentiment, expected_sentiment, expected_low, expected_high,
-    volume_ratio, p_value, status, direction
-from {scores}
-join shown using (topic)
-where day between shown.first and shown.last
-"""
-
-_EVENTS = """
-select drift_events.*
-from drift_events
-join shown using (topic)
-where coalesce(ended_on, shown.last) >= shown.first
-order by ended_on desc nulls first, p_value, event_id
-limit ?
-"""
-
-_EVIDENCE = "from drift_evidence where event_id in (select unnest($ids::varchar[])) order by rank"
-
-_STALE_SOURCES = """
-select source, last_error is not null as failing, last_post_at
-from sources
-where source in (select unnest($configured::varchar[])) and (
-    failing or epoch($now - coalesce(last_post_at, first_polled_at)) > silent_after_hours * 3600
-)
-order by source
-"""
+EVERYTHING = Scope()
+_STAMP_WITHIN = 1_000  # bytes of the page's start
+_NAME_LENGTH = 60  # characters of a file's name that its topics may take
 
 
-def write_report(home: Home, settings: Settings, output: Path | None = None) -> Path:
+def write_report(
+    home: Home, settings: Settings, output: Path | None = None, scope: Scope = EVERYTHING
+) -> Path:
+    """Without `output`, a report of some topics or days goes to the working directory."""
     home.require()
+    now = datetime.now(ZoneInfo(settings.timezone))
+    own = home.path / FILE_NAME
     with home.reading() as db:
-        facts = _read(db, settings)
-    target = (output or home.path / FILE_NAME).expanduser().resolve()
+        stamp = _stamp(db, settings, now) if scope == EVERYTHING else ""
+        if stamp and not output and _has_stamp(own, stamp):
+            return own
+        facts = read_facts(db, settings, scope, now)
+    target = (output or (own if stamp else _name(scope, facts))).expanduser().resolve()
     if target.exists() and not target.is_file():
         raise HomeError(f"{target} is not a file. Give --output a name such as {FILE_NAME}.")
+    from ghvae.report.page import report_page
+
     try:
-        _replace(target, render(facts).encode())
+        _replace(target, report_page(facts, stamp).encode())
     except OSError as error:
         raise HomeError(
             f"The report cannot be written to {target}: {error.strerror}. "
@@ -79,36 +51,31 @@ def write_report(home: Home, settings: Settings, output: Path | None = None) -> 
     return target
 
 
-def _read(db: Session, settings: Settings) -> Facts:
-    now = datetime.now(ZoneInfo(settings.timezone))
-    topics = db.rows(_TOPICS, [MAX_TOPICS])
-    through: date | None = db.value("select max(day) from drift_scores")
-    end = through or now.date()
-    days = min(MAX_DAYS, MAX_POINTS // max(len(topics), 1))
-    # Each topic has its own span, or one whose posts stopped long ago would be drawn empty.
-    shown = (
-        pl.DataFrame(topics, schema={"topic": pl.String, "last_day": pl.Date})
-        .with_columns(last=pl.min_horizontal(pl.col("last_day") + timedelta(SILENCE_SHOWN), end))
-        .with_columns(first=pl.col("last") - timedelta(days - 1))
+def _stamp(db: Session, settings: Settings, now: datetime) -> str:
+    """A digest of all that the page is made from, the code that makes it included."""
+    about = (
+        [part.name for table in TABLES for part in db.parts(table)],
+        [db.state.get(key) for key in ("simulated", "mixed")],
+        (settings.timezone, settings.false_alarm_rate, settings.min_posts),
+        stale_sources(db, settings, now),
+        now.date(),
+        max(path.stat().st_mtime for path in Path(str(files("ghvae.report"))).glob("*/*.html")),
     )
-    scores = db.source("drift_scores", min(shown["first"], default=end))
-    events = db.rows(_EVENTS, [MAX_EVENTS], shown=shown)
-    configured = [source.label for source in settings.sources]
-    return Facts(
-        topics=topics,
-        scores=db.frame(_SCORES.format(scores=scores), shown=shown),
-        events=events,
-        evidence=db.rows(_EVIDENCE, {"ids": [event["event_id"] for event in events]}),
-        stale_sources=db.rows(_STALE_SOURCES, {"configured": configured, "now": now}),
-        all_topics=db.count("topics"),
-        all_events=db.count("drift_events"),
-        through=through,
-        written_at=now,
-        simulated=bool(db.state.get("simulated")),
-        mixed=bool(db.state.get("mixed")),
-        false_alarm_rate=settings.false_alarm_rate,
-        min_posts=settings.min_posts,
-    )
+    return hashlib.sha256(repr(about).encode()).hexdigest()
+
+
+def _has_stamp(path: Path, stamp: str) -> bool:
+    try:
+        with path.open("rb") as page:
+            return stamp.encode() in page.read(_STAMP_WITHIN)
+    except OSError:
+        return False
+
+
+def _name(scope: Scope, facts: Facts) -> Path:
+    topics = re.findall(r"\w+", " ".join(scope.topics))
+    parts = ["report", "-".join(topics)[:_NAME_LENGTH], *map(str, facts.period)]
+    return Path("_".join(filter(None, parts)) + ".html")
 
 
 def _replace(target: Path, content: bytes) -> None:

@@ -1,0 +1,90 @@
+"""An event, or any days that were asked about, with the figures that its card shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from ghvae.report.facts import Row, Span
+
+SURGE_SIGNALS = frozenset({"negative", "volume", "term"})
+FEW_POSTS = 30
+HEADLINES = 3
+_WAYS = {"up": "up", "down": "down", "busy": "busy", "polarised": "split", "muted": "split"}
+_MARKS = {"real": "Marked real", "false-alarm": "Marked a false alarm", "expected": "Expected"}
+
+
+class Level(NamedTuple):
+    measure: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Card:
+    row: Row  # of sql/report/events.sql
+    series: int  # its topic's number in the page's chart data
+    evidence: dict[str, list[Row]]  # by kind
+
+    @classmethod
+    def of(cls, row: Row, series: int, evidence: Iterable[Row]) -> "Card":
+        by_kind = defaultdict(list)
+        for item in evidence:
+            by_kind[item["kind"]].append(item)
+        return cls(row, series, by_kind)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.row["started_on"], self.row["last_day"])
+
+    @property
+    def way(self) -> str:
+        return _WAYS[self.row["direction"]]
+
+    @property
+    def surged(self) -> bool:
+        return self.row["kind"] == "surge" or bool(SURGE_SIGNALS & set(self.row["signals"] or ()))
+
+    @property
+    def mark(self) -> str | None:
+        return _MARKS.get(self.row["mark"])
+
+    @property
+    def has_few_posts(self) -> bool:
+        return self.row["posts_during"] < FEW_POSTS
+
+    @property
+    def headlines(self) -> list[str]:
+        """What it is about, in a few words: the themes that grew, else the terms that rose."""
+        themes, terms = (
+            [row["item"] for row in self.evidence[kind] if row["during"] > row["before"]]
+            for kind in ("theme", "term")
+        )
+        return [row["item"] for row in self.evidence["slice"][:1]] + (themes or terms)[:HEADLINES]
+
+    @property
+    def level(self) -> Level | None:
+        """Two means that are `size` apart when rounded, so that they agree with the summary.
+
+        A gradual change starts from the measured mean. Any other ends at it, and starts from
+        what the mean would have been without the event.
+        """
+        measure = "mean intensity" if self.row["kind"] == "polarisation" else "mean sentiment"
+        measured = next((row for row in self.evidence["overall"] if row["item"] == measure), None)
+        if not measured or self.row["size"] is None:
+            return None
+        size = round(self.row["size"], 2)
+        gradual = self.row["kind"] in ("ramp", "trend")
+        before = round(measured["before"], 2) if gradual else round(measured["during"], 2) - size
+        before = min(max(before, -1, -1 - size), 1, 1 - size)  # both ends stay on the scale
+        return Level(measure, before, before + size)
+
+
+def with_counts(event: Row, days: pl.DataFrame) -> Row:
+    """An event of the first release has no count of posts, so its days give one."""
+    if event["posts_during"] is not None:
+        return event
+    span = pl.col("day").is_between(event["started_on"], event["last_day"])
+    return event | {"posts_during": days.filter(span, topic=event["topic"])["n_posts"].sum()}
