@@ -7,6 +7,9 @@ import click
 
 from ghvae.errors import InputError
 from ghvae.terminal.options import home_option
+from ghvae.terminal.output import plain
+
+SHOWN_TOPICS = 20
 
 
 @click.command()
@@ -17,10 +20,17 @@ from ghvae.terminal.options import home_option
     "--text-before",
     type=click.DateTime(["%Y-%m-%d"]),
     metavar="YYYY-MM-DD",
-    help="Erase the text of posts before this day. Their sentiment stays.",
+    help="Erase the text, link, reach and attributes of posts before this day. Sentiment stays.",
 )
+@click.option("--topic", help="Erase in this topic only; default: in all.")
+@click.option("--dry-run", is_flag=True, help="Show what it would erase; write nothing.")
 def forget(
-    home: Path, ids: tuple[str, ...], authors: tuple[str, ...], text_before: datetime | None
+    home: Path,
+    ids: tuple[str, ...],
+    authors: tuple[str, ...],
+    text_before: datetime | None,
+    topic: str | None,
+    dry_run: bool,
 ) -> None:
     """Erase posts by id or author, or the text of old posts. They do not come back."""
     from ghvae.store.home import Home
@@ -31,14 +41,23 @@ def forget(
         raise InputError("An --id or --author is empty. Nothing was erased.")
     Home(home).require()
 
-    from ghvae.operations.forget import forget_posts
+    from ghvae.operations.forget import Request, forget_posts, preview
     from ghvae.steps.publish.results import publish, running
 
-    with running(home, "forget") as run:
-        day = text_before.date() if text_before else None
-        erased = forget_posts(run, [name.strip() for name in ids], authors, day)
-        publish(run)
+    day = text_before.date() if text_before else None
+    request = Request([name.strip() for name in ids], authors, day, topic)
+    if dry_run:
+        with Home(home).reading() as db:
+            erased = preview(db, request)
+    else:
+        with running(home, "forget") as run:
+            erased = forget_posts(run, request)
+            publish(run)
     click.echo(
-        f"Erased {erased.posts:,} posts, the text of {erased.texts:,} others and "
-        f"{erased.rejected:,} rejected rows. Your own files and backups still have them."
+        f"{'Would erase' if dry_run else 'Erased'} {erased.posts:,} posts, the text of "
+        f"{erased.texts:,} others and {erased.rejected:,} rejected rows. "
+        "Your own files and backups still have them."
     )
+    if erased.topics:
+        shown, rest = erased.topics[:SHOWN_TOPICS], erased.topics[SHOWN_TOPICS:]
+        click.echo(plain(f"Topics: {', '.join(shown)}" + f" and {len(rest):,} more" * bool(rest)))

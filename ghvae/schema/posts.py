@@ -54,7 +54,14 @@ UNBUILT = Table(
 FORGOTTEN = Table(
     "forgotten",
     "One row an erased post or author, so that it is not stored again.",
-    ("digest",),
-    (Column("digest", "VARCHAR", "SHA-256 of the post's identity, or of the author."),),
+    ("digest", "topic"),
+    (
+        Column("digest", "VARCHAR", "SHA-256 of a post's id and time, of its id, or of an author."),
+        Column("topic", "VARCHAR", "The topic in which it was erased; NULL for all."),
+        Column("created_at", "TIMESTAMPTZ", "The post's time, to know it by a rounded one."),
+        Column("id_digest", "VARCHAR", "SHA-256 of the post's id, if the source gave one."),
+        Column("text_digest", "VARCHAR", "SHA-256 of the first letters and digits of its text."),
+        Column("score_digest", "VARCHAR", "SHA-256 of its sentiment, to four places."),
+    ),
     published=False,
 )

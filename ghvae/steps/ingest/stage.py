@@ -6,18 +6,22 @@ Outputs get fresh names and count only once the writer adopts them, so a job can
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 import polars as pl
 import pyarrow as pa
 
+from ghvae.errors import InputError
 from ghvae.progress import progress
+from ghvae.schema.posts import POSTS
 from ghvae.sentiment.language import languages
 from ghvae.sentiment.scorers import FROM_COLUMN
 from ghvae.sources.batch import Context, Reading
 from ghvae.sources.options import ReadOptions
 from ghvae.sources.read import read_file
+from ghvae.store.imports import fingerprint
 from ghvae.store.parts import PartWriter
 
 # A part is the unit that is rewritten, and that one worker scores.
@@ -44,11 +48,30 @@ class File:
 
 
 @dataclass(frozen=True)
+class Content:
+    """A file's bytes at one moment."""
+
+    digest: str
+    stamp: tuple[int, ...]  # changes with any write to the file
+
+
+@dataclass(frozen=True)
 class ReadJob:
     file: File
+    content: Content
     context: Context
     scratch: Path
     import_id: str
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Empty for a correction, which must apply each time, and for a platform's answer."""
+        if self.file.options.replace or not self.file.has_lines:
+            return ""
+        context = self.context
+        return fingerprint(
+            self.content.digest, self.file.options, context.timezone, context.keywords
+        )
 
 
 @dataclass(frozen=True)
@@ -56,16 +79,44 @@ class Staged:
     reading: Reading
     posts: list[Path]
     rejected: list[Path]
-    digest: str | None  # of the file, if some post has no id
+    days: pl.DataFrame  # its topics and days
+    n_posts: int
+    n_ids: int
 
 
 def read_files(jobs: Sequence[ReadJob]) -> list[Staged]:
     with progress("Reading posts") as advance:
-        return [_read(job, advance) for job in jobs]
+        return [_read_unchanged(job, advance) for job in jobs]
 
 
 def local_day(timezone: str) -> pl.Expr:
     return pl.col("created_at").dt.convert_time_zone(timezone).dt.date().alias("day")
+
+
+def content_of(file: File) -> Content:
+    try:
+        stamp = _stamp(file.path)
+        with file.path.open("rb") as opened:
+            return Content(hashlib.file_digest(opened, "sha256").hexdigest(), stamp)
+    except OSError as error:
+        raise InputError(f"{file.path} cannot be opened: {error.strerror}.") from None
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _read_unchanged(job: ReadJob, advance: Callable[[float], None]) -> Staged:
+    """Whatever came of reading a file that changed meanwhile, it is not what the file holds."""
+    try:
+        return _read(job, advance)
+    finally:
+        if not job.file.path.exists() or _stamp(job.file.path) != job.content.stamp:
+            raise InputError(
+                f"{job.file.path} changed while it was read, so nothing was stored. Load it again "
+                "once it is written whole."
+            ) from None
 
 
 def _read(job: ReadJob, advance: Callable[[float], None]) -> Staged:
@@ -79,14 +130,16 @@ def _read(job: ReadJob, advance: Callable[[float], None]) -> Staged:
         "file_digest": None,
         "import_id": job.import_id,
     }
-    day, lacks_ids = local_day(job.context.timezone), False
+    day, n_posts, n_ids = local_day(job.context.timezone), 0, 0
+    days = [pl.DataFrame(schema=POSTS.polars("topic", "day"))]
     with (
         PartWriter(job.scratch, TEXT_PART_ROWS if from_text else PART_ROWS, PART_BYTES) as posts,
         PartWriter(job.scratch) as rejected,
     ):
         for batch in batches:
-            days = batch.posts.select(day).to_series().to_arrow()
-            table = batch.posts_in_arrow().add_column(3, "day", days)
+            own_days = batch.posts.select("topic", day)
+            days.append(own_days.unique())
+            table = batch.posts_in_arrow().add_column(3, "day", own_days["day"].to_arrow())
             for name, value in constants.items():
                 table = table.append_column(name, _constant(value, len(table)))
             # A scorer tells the language of the texts that it reads.
@@ -97,11 +150,11 @@ def _read(job: ReadJob, advance: Callable[[float], None]) -> Staged:
                 if told
                 else _constant(None, len(table)),
             )
-            lacks_ids |= table["id"].null_count > 0
+            n_posts, n_ids = n_posts + len(table), n_ids + batch.posts["id"].count()
             posts.write(table)
             rejected.write(batch.rejected)
             advance(len(table))
-    return Staged(reading, posts.paths, rejected.paths, _digest(file.path) if lacks_ids else None)
+    return Staged(reading, posts.paths, rejected.paths, pl.concat(days).unique(), n_posts, n_ids)
 
 
 def _constant(value: str | None, length: int) -> pa.Array:
@@ -109,8 +162,3 @@ def _constant(value: str | None, length: int) -> pa.Array:
     if value is None:
         return pa.nulls(length, pa.string())
     return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), length), [value])
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

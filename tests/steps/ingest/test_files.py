@@ -10,8 +10,8 @@ from ghvae.sources.options import ReadOptions
 from ghvae.steps.ingest import stage
 from ghvae.steps.ingest.files import ingest_paths
 from ghvae.steps.publish.results import running
-from ghvae.store import repeats
 from ghvae.store.home import Home
+from ghvae.store.repeats import staged
 from tests.pipeline import configure, real_data, saved, simulated
 
 
@@ -45,7 +45,7 @@ def test_a_file_loaded_twice_adds_nothing(home, tmp_path):
 
 def test_repeats_are_found_across_the_parts_and_files_of_one_run(home, tmp_path, monkeypatch):
     monkeypatch.setattr(stage, "PART_ROWS", 25)
-    monkeypatch.setattr(repeats, "HASHES_AT_ONCE", 16)
+    monkeypatch.setattr(staged, "HASHES_AT_ONCE", 16)
     posts = simulated(3)
     first = saved(pl.concat([posts[:60], posts[:10]]), tmp_path / "a.csv")
     counts = ingest(home, first, saved(posts[40:], tmp_path / "b.csv"))
@@ -69,7 +69,7 @@ def test_a_repeat_that_says_something_else_is_warned_of(home, tmp_path, caplog):
     for text in ("good", "bad"):
         ingest(home, written(tmp_path / "a.csv", "id,created_at,text", f"1,2024-01-01,{text}"))
     assert stored(home)["text"].to_list() == ["good"]
-    assert "1 repeats have a post's topic, id and time but other text" in caplog.text
+    assert "1 repeats have another text" in caplog.text
 
 
 def test_equal_rows_without_ids_stay_as_many_posts(home, tmp_path):

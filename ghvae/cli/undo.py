@@ -1,0 +1,47 @@
+"""`ghvae undo`."""
+
+from pathlib import Path
+
+import click
+
+from ghvae.terminal.options import home_option
+from ghvae.terminal.output import plain
+
+SHOWN_TOPICS = 20
+
+
+@click.command()
+@click.argument("import_id")
+@home_option
+@click.option("--dry-run", is_flag=True, help="Show what it would touch; write nothing.")
+def undo(import_id: str, home: Path, dry_run: bool) -> None:
+    """Take an import back, as if it had never been. Its file may be loaded again.
+
+    The table `imports` lists them. Posts that another import also brought stay.
+    """
+    from ghvae.store.home import Home
+
+    Home(home).require()
+
+    from ghvae.operations.undo import preview, undo_import
+    from ghvae.steps.publish.results import publish, running
+
+    if dry_run:
+        with Home(home).reading() as db:
+            undone = preview(db, import_id)
+    else:
+        with running(home, "undo") as run:
+            undone = undo_import(run, import_id)
+            publish(run)
+    lines = [
+        f"{'Would take' if dry_run else 'Took'} back import {import_id}, of {undone.source}.",
+        f"Posts removed: {undone.removed:,}",
+    ]
+    if undone.staying:
+        lines.append(f"Posts that stay, since another import also brought them: {undone.staying:,}")
+    if undone.reverted:
+        lines.append(f"Posts that lose what it corrected or filled in: {undone.reverted:,}")
+    if undone.topics:
+        shown, rest = undone.topics[:SHOWN_TOPICS], undone.topics[SHOWN_TOPICS:]
+        lines.append(f"Topics: {', '.join(shown)}" + f" and {len(rest):,} more" * bool(rest))
+    click.echo("\n".join(map(plain, lines)))

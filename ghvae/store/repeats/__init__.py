@@ -1,0 +1,1 @@
+"""Keep each post once, however it comes again. docs/imports.md gives the rules."""
