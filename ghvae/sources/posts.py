@@ -45,7 +45,10 @@ class PostMaker:
         self._counts: Counter[str] = Counter()
         self._months: set[str] = set()
         if plan.scale:
-            reading.sentiment_from, reading.scale = plan.scale.kind, str(plan.scale.for_topic)
+            reading.sentiment_from = plan.scale.kind
+        # A new topic that comes beside an old one is read like it, and must go on so.
+        scale = plan.scale.for_topic if plan.scale else TopicScale("text")
+        reading.scale = str(scale._replace(of_first_release=plan.of_first_release))
         if plan.time:
             plan.time.times.in_gaps = 0  # the sample is read again
         reading.rough_times = plan.rough_times

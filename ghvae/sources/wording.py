@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ghvae.sources.choice.plan import Plan
-from ghvae.sources.exports import platforms
+from ghvae.sources.exports.records import ROLES
 from ghvae.sources.fields.cells import shown
 from ghvae.sources.formats.table import Table
 from ghvae.sources.options import ReadOptions
@@ -25,7 +25,7 @@ def describe_plan(table: Table, plan: Plan, topic: str) -> dict[str, str]:
         if columns
     ]
     mapping = {
-        "platform": table.platform,
+        "platform": table.platform and table.platform.name,
         "records": table.records,
         "id": plan.id or "(from content)",
         "time": plan.time and plan.time.describe(),
@@ -39,13 +39,12 @@ def describe_plan(table: Table, plan: Plan, topic: str) -> dict[str, str]:
         "attributes": _listed(attributes.columns),
         "left out": ", ".join(left_out),
     }
-    # A platform's own fields go by no name that its dump has.
-    implied = platforms.COLUMNS if table.platform else ()
-    return {
-        role: origin
-        for role, origin in mapping.items()
-        if origin and origin.partition(" ")[0] not in implied
-    }
+    if table.platform:  # its reader sets columns of its own, which the dump does not have
+        for role, column in ROLES.items():
+            first, gap, notes = (mapping[role] or "").partition(" ")
+            if first == column:
+                mapping[role] = table.platform.origins.get(role, "the platform's") + gap + notes
+    return {role: origin for role, origin in mapping.items() if origin}
 
 
 def describe_post(posts: pl.DataFrame) -> str:

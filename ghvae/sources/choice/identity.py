@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
-from ghvae.sources.choice.sample import Sample
+from ghvae.sources.choice.sample import MOST, Sample
 from ghvae.sources.fields import identity, names
 from ghvae.sources.fields.attributes import EMAIL
 from ghvae.sources.fields.names import Claim
-
-MOST = 0.9  # of rows, for a rule to hold of a column
 
 
 def choose_id(
@@ -41,24 +37,20 @@ def _is_key_of_rows(sample: Sample, name: str, shared: str) -> bool:
     return name != shared and MOST * sample.profile(name).distinct > sample.profile(shared).distinct
 
 
-def choose_author(
-    sample: Sample, free: Sequence[str], text: Sequence[str], is_old: bool
-) -> str | None:
-    """A topic of the first release keeps its column, since forgotten authors are known by it."""
-    named = names.candidates("author", free)
-    named = named if is_old else names.by_subject(named, text)
+def choose_author(sample: Sample, free: Sequence[str], text: Sequence[str]) -> str | None:
+    named = names.by_subject(names.candidates("author", free), text)
     usual = names.candidates("author", named, Claim.USUAL)
-    if is_old:
-        usual += [name for name in named if names.words(name)[:1] == ("name",)]
-        named = [*usual, *named]
-    for name in named:
-        profile = sample.profile(name)
-        is_account = not (
-            profile.is_links
-            or profile.is_data
-            or profile.share(EMAIL) > 0.5
-            or sample.cells[name].dtype == pl.Boolean
-        )
-        if profile.filled and (name in usual or is_account):
-            return name
-    return usual[0] if usual else None
+    accounts = [
+        name
+        for name in named
+        if sample.profile(name).filled and (name in usual or _holds_accounts(sample, name))
+    ]
+    # One name for all rows is rather that of the shop or the search.
+    varied = [name for name in accounts if name in usual or sample.profile(name).distinct > 1]
+    return next(iter(varied or accounts or usual), None)
+
+
+def _holds_accounts(sample: Sample, name: str) -> bool:
+    profile = sample.profile(name)
+    is_other = profile.is_links or profile.is_data or profile.share(r"^(?i:true|false)$") > 0.5
+    return not is_other and profile.share(EMAIL) <= 0.5

@@ -1,19 +1,24 @@
 """Which column plays which role, settled from the flags, the names and the first rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from ghvae.errors import InputError
 from ghvae.sources.batch import Context
-from ghvae.sources.choice import details
+from ghvae.sources.choice import released
+from ghvae.sources.choice.attributes import Attributes, choose_attributes
 from ghvae.sources.choice.identity import choose_author, choose_id
+from ghvae.sources.choice.links import choose_links
+from ghvae.sources.choice.reach import choose_reach
 from ghvae.sources.choice.sample import DATE, Sample, flag, take_sample
-from ghvae.sources.choice.scale import ScaleChooser
-from ghvae.sources.choice.text import choose_text, text_by_name
-from ghvae.sources.choice.time import TimeChooser, rough_source
-from ghvae.sources.exports import platforms
-from ghvae.sources.fields import identity, names, topics
+from ghvae.sources.choice.sentiment.chooser import choose_scale
+from ghvae.sources.choice.sentiment.question import Question
+from ghvae.sources.choice.text import choose_text
+from ghvae.sources.choice.time.chooser import TimeChooser
+from ghvae.sources.choice.time.rough import rough_source
+from ghvae.sources.exports.records import ROLES
+from ghvae.sources.fields import flags, identity, names, topics
 from ghvae.sources.fields.links import Links
 from ghvae.sources.fields.names import Claim
 from ghvae.sources.fields.scales import Scale
@@ -34,9 +39,10 @@ class Plan:
     watched: str | None
     scale: Scale | None
     rough_times: bool = False
+    of_first_release: bool = False  # it goes to a topic that keeps that release's choices
     links: Links | None = None
     reach: tuple[str, ...] = ()
-    attributes: details.Attributes = details.Attributes()  # noqa: RUF009
+    attributes: Attributes = field(default_factory=Attributes)
 
     @property
     def core(self) -> list[str]:
@@ -58,9 +64,9 @@ def make_plan(
     """None for a table without rows."""
     flagged = {
         role: _resolved(role, wanted, table.columns)
-        for role, wanted in names.flagged(options).items()
+        for role, wanted in flags.flagged(options).items()
     }
-    asked = [names.resolve("keep", name, table.columns) for name in options.keep_column or ()]
+    asked = [flags.resolve("keep", name, table.columns) for name in options.keep_column or ()]
     sample = take_sample(table, [*chain(*flagged.values()), *asked])
     if sample is None:
         return None
@@ -74,7 +80,7 @@ def _resolved(role: str, wanted: str, columns: Sequence[str]) -> tuple[str, ...]
     is_joined = role == "text" and "+" in wanted and wanted not in columns
     parts = wanted.split("+") if is_joined else [wanted]
     return tuple(
-        names.resolve(role, part.strip() if is_joined else part, columns) for part in parts
+        flags.resolve(role, part.strip() if is_joined else part, columns) for part in parts
     )
 
 
@@ -89,7 +95,7 @@ class _Planner:
     ) -> None:
         self._sample, self._options, self._context = sample, options, context
         self._warnings, self._flagged = warnings, flagged
-        implied = platforms.ROLES if sample.table.platform else {}
+        implied = ROLES if sample.table.platform else {}
         self._given = {role: (name,) for role, name in implied.items()} | flagged
         # A watched column may have another role too.
         self._taken = {n for role, some in self._given.items() if role != "watch" for n in some}
@@ -117,11 +123,13 @@ class _Planner:
         self._take("text", *text)
         time = self._time(text, is_old) if self._context.needs_time else None
         self._take("time", *(time.columns if time else ()))
-        scale = ScaleChooser(sample, self._free, options, kept, self._warnings).choose(bool(text))
+        shared = next(iter(kept)) if len(kept) == 1 else None
+        question = Question(sample, options, shared, is_old, self._warnings)
+        scale = choose_scale(question, self._free, bool(text))
         self._taken.update(scale.columns if scale else ())
         id_column = self._id(text, time, topic, scale)
         self._take("id", id_column)
-        author = self._one("author") or choose_author(sample, self._free, text, is_old)
+        author = self._one("author") or self._author(text, is_old)
         self._take("author", author)
         ages = rough_source(sample, time) if time and not sample.table.platform else None
         if time and ages:
@@ -139,6 +147,7 @@ class _Planner:
             watched=self._one("watch"),
             scale=scale,
             rough_times=bool(ages),
+            of_first_release=is_old,
         )
 
     def with_details(self, plan: Plan) -> Plan:
@@ -150,12 +159,12 @@ class _Planner:
             is_rounded = any(identity.ROUNDED in warning for warning in self._warnings)
             time = plan.time if plan.text and not is_rounded else None
             instants = time.read(sample.cells.head(100)) if time else None
-            links = details.choose_links(sample, self._free, plan.id, instants)
+            links = choose_links(sample, self._free, plan.id, instants)
         self._taken.update(links.columns[-1:] if links else ())
-        reach = self._given.get("reach") or details.choose_reach(sample, self._free)
+        reach = self._given.get("reach") or choose_reach(sample, self._free)
         self._taken.update(reach)
         has = [role for role in ("text", "id") if getattr(plan, role)]
-        attributes = details.choose_attributes(sample, self._free, has, self._options)
+        attributes = choose_attributes(sample, self._free, has, self._options)
         return replace(plan, links=links, reach=reach, attributes=attributes)
 
     def _check_header(self) -> None:
@@ -175,9 +184,7 @@ class _Planner:
         )
 
     def _first_filled(self, role: str) -> str | None:
-        named = names.candidates(role, self._free, Claim.USUAL)
-        filled = (name for name in named if self._sample.profile(name).filled)
-        return next(filled, named[0] if named else None)
+        return self._sample.first_filled(names.candidates(role, self._free, Claim.USUAL))
 
     def _kept_scales(self, topic_column: str | None) -> set[TopicScale]:
         """Those of the topics that the first rows go to."""
@@ -193,7 +200,7 @@ class _Planner:
     def _text(self, is_old: bool) -> tuple[str, ...]:
         if "text" in self._given:
             return self._given["text"]
-        by_name = text_by_name(self._sample, self._free) if is_old else ()
+        by_name = released.text_by_name(self._sample, self._free) if is_old else ()
         if not by_name:
             return choose_text(self._sample, self._free)
         try:
@@ -202,22 +209,42 @@ class _Planner:
             return by_name
         if by_values != by_name:
             self._warnings.append(
-                f"The topic was begun with {'+'.join(by_name)!r} as its text and keeps it, since a "
-                f"change would look like drift. A new topic would read {'+'.join(by_values)!r}, "
-                "as --text-column does for this one."
+                released.kept_warning("text", "+".join(by_name), "+".join(by_values))
             )
         return by_name
 
+    def _author(self, text: Sequence[str], is_old: bool) -> str | None:
+        by_name = released.author_by_name(self._sample, self._free) if is_old else None
+        return by_name or choose_author(self._sample, self._free, text)
+
     def _time(self, text: Sequence[str], is_old: bool) -> TimeColumn:
-        chooser = TimeChooser(self._sample, self._options, self._context.timezone)
+        chooser = TimeChooser(self._sample, self._options, self._context.timezone, self._warnings)
         if name := self._one("time"):
             return chooser.named(name, self._free)
-        if time := chooser.choose(self._free, text, may_refuse=not is_old):
+        if is_old and (by_name := chooser.by_name(self._free)):
+            return self._time_of_old_topic(chooser, by_name, text)
+        if time := chooser.choose(self._free, text):
             return time
         raise InputError(
             "no column says when its posts were written. If one does, name it with --time-column."
             + self._sample.described()
         )
+
+    def _time_of_old_topic(
+        self, chooser: TimeChooser, by_name: TimeColumn, text: Sequence[str]
+    ) -> TimeColumn:
+        """Posts with ids are known again at a better time. The others keep the one they had."""
+        try:
+            better = chooser.choose(self._free, text) or by_name
+        except InputError:
+            return by_name
+        if self._one("id") or self._first_filled("id"):
+            return better
+        if better.written != by_name.written:
+            self._warnings.append(
+                released.kept_warning("time", by_name.written[0], better.written[0])
+            )
+        return by_name
 
     def _id(
         self, text: Sequence[str], time: TimeColumn | None, topic: str | None, scale: Scale | None

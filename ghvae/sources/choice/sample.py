@@ -4,11 +4,12 @@ import json
 import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from random import Random
 
 import polars as pl
 
 from ghvae.errors import InputError
-from ghvae.sources.fields import names
+from ghvae.sources.fields import flags, names
 from ghvae.sources.fields.cells import as_text, is_missing, shown
 from ghvae.sources.formats.table import Table
 
@@ -16,9 +17,10 @@ SAMPLE_ROWS = 20_000
 PROFILED_ROWS = 1_000  # spread over the sample
 MAX_SAMPLED_COLUMNS = 300
 MAX_SHOWN_COLUMNS = 40
+MOST = 0.9  # of rows, for a rule to hold of a column
 
 DATE = (
-    r"^.{0,20}(\d{1,4}[-/.年]\d\d?[-/.月]\d|\pL{3,}\.? \d\d?\pL{0,2},? (\d{4}|\d\d:\d\d)"
+    r"^.{0,45}(\d{1,4}[-/.年]\d\d?[-/.月]\d|\pL{3,}\.? \d\d?\pL{0,2},? (\d{4}|\d\d:\d\d)"
     r"|\d\pL{0,2}\.?[ -](de )?\pL{3,}\.?,?[ -](de )?\d{4}).{0,45}$"
 )
 EPOCH = r"^1[0-9]{9}([0-9]{3})?(\.[0-9]+)?$"
@@ -62,7 +64,8 @@ class Sample:
     def __init__(self, table: Table, cells: pl.DataFrame) -> None:
         self.table, self.cells = table, cells
         self.columns = cells.columns
-        self.spread = cells.gather_every(-(-cells.height // PROFILED_ROWS))
+        n_profiled = min(cells.height, PROFILED_ROWS)
+        self.spread = cells[sorted(Random(0).sample(range(cells.height), n_profiled))]
         self._profiles: dict[str, Profile] = {}
 
     def profile(self, name: str) -> Profile:
@@ -77,6 +80,11 @@ class Sample:
                 profile = Profile(values, len(values) / len(texts), values.n_unique())
             self._profiles[name] = profile
         return self._profiles[name]
+
+    def first_filled(self, columns: Sequence[str]) -> str | None:
+        """If all are empty here, the first."""
+        filled = (name for name in columns if self.profile(name).filled)
+        return next(filled, columns[0] if columns else None)
 
     def warn_of_twin(self, role: str, name: str | None, warnings: list[str]) -> None:
         if name and f"{name}.1" in self.table.columns:
@@ -127,7 +135,7 @@ def take_sample(table: Table, flagged: Collection[str]) -> Sample | None:
     wanted = {*flagged, *likeliest[:MAX_SAMPLED_COLUMNS]}
     columns = [name for name in table.columns if name in wanted]
     if not columns:
-        raise InputError(f"it has no column of single values. {names.listed(table.columns)}")
+        raise InputError(f"it has no column of single values. {flags.listed(table.columns)}")
     rejection = None
     for chunk in table.chunks(columns):
         cells = chunk.cells.head(SAMPLE_ROWS).select(pl.selectors.by_name(columns))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ghvae.sources.choice.sample import Sample
-from ghvae.sources.fields import names
+from ghvae.sources.fields import names, vocabulary
 from ghvae.sources.fields.cells import as_text
 from ghvae.sources.fields.names import Claim
 
@@ -19,6 +19,9 @@ def choose_text(sample: Sample, free: Sequence[str]) -> tuple[str, ...]:
     titles = [name for name in names.candidates("title", free) if sample.profile(name).is_written]
     named = names.candidates("text", free)
     written = [name for name in named if sample.profile(name).is_written]
+    usual = names.candidates("text", written, Claim.NESTED)
+    if not usual and (sides := _pros_and_cons(sample, free)):
+        return (*[name for name in titles if _is_own_title(sample, name, sides[0])][:1], *sides)
     # `comment` may count comments and `post` may be a link, but a usual name may also start empty.
     body = _best_named(sample, written, titles) or _unnamed_prose(sample, free, named, titles)
     if body is None:
@@ -31,16 +34,12 @@ def choose_text(sample: Sample, free: Sequence[str]) -> tuple[str, ...]:
     return (title, body) if title else (body,)
 
 
-def text_by_name(sample: Sample, free: Sequence[str]) -> tuple[str, ...]:
-    """The first release's choice, which its topics keep."""
-    usual = names.candidates("text", free, Claim.USUAL)
-    usual += [name for name in free if names.squash(name) in ("title", "headline")]
-    text = next(
-        (name for name in usual if sample.profile(name).filled), usual[0] if usual else None
-    )
-    if text == "selftext" and "title" in free:
-        return "title", text
-    return (text,) if text else ()
+def _pros_and_cons(sample: Sample, free: Sequence[str]) -> tuple[str, ...]:
+    sides = [
+        [name for name in free if side & {*names.words(name)} and sample.profile(name).is_prose]
+        for side in (vocabulary.PROS, vocabulary.CONS)
+    ]
+    return tuple(side[0] for side in sides) if all(sides) else ()
 
 
 def _best_named(sample: Sample, written: list[str], titles: list[str]) -> str | None:

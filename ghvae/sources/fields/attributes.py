@@ -13,13 +13,13 @@ MAX_ATTRIBUTES = 30
 MAX_KEY_CHARACTERS = 100
 MAX_VALUE_CHARACTERS = 200
 
-EMAIL = r"^[^@\s]+@[^@\s]+\.[A-Za-z]{2,}$"
+EMAIL = r"(^|[\s<:,;(])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}\b"
 
 
 def read_attributes(cells: pl.DataFrame, columns: Sequence[str], asked: Sequence[str]) -> pl.Series:
     """Each row's filled cells as a map, NULL where it has none.
 
-    An email address that strays into a column is left out, unless the column was `asked` for.
+    A value with an email address in it is left out, unless the column was `asked` for.
     """
     values = [_values(cells[name], name in asked) for name in columns]
     is_filled = np.column_stack([one.is_not_null().to_numpy() for one in values])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from ghvae.sources.fields.names import squash
+from ghvae.sources.fields.vocabulary import squash
 
 _WORDS = {
     1.0: """positive pos positiv positif positivo positiva positief pozytywny olumlu good bullish
@@ -23,6 +23,7 @@ _STARS = re.compile(
     r"(?:stars?|sterne?|星|/ ?5|(?:out )?of 5(?: stars| bubbles)?)",
     re.I,
 )
+_POINTS = re.compile(r"((?:10|[1-9])(?:[.,]0)?|[1-9][.,][0-9]) ?(?:/|out of) ?10")
 _COUNTED = {"ONE": -1.0, "TWO": -0.5, "THREE": 0.0, "FOUR": 0.5, "FIVE": 1.0}  # Google's stars
 VERDICTS = {
     **dict.fromkeys(["true", "1", "1.0", "yes", "y", "recommended", "positive"], 1.0),
@@ -36,6 +37,8 @@ def label_value(label: str, graded: bool = False) -> float | None:
     """In a `graded` scheme, which also has `very positive`, plain `positive` is halfway."""
     if stars := _STARS.fullmatch(label):
         return (float(stars[1].replace(",", ".")) - 3) / 2
+    if points := _POINTS.fullmatch(label):
+        return (float(points[1].replace(",", ".")) - 5.5) / 4.5
     if re.fullmatch("[★⭐]{1,5}☆{0,4}", label):
         return (len(label.rstrip("☆")) - 3) / 2
     word = squash(label[:50])

@@ -6,105 +6,21 @@ than the post.
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from ghvae.errors import InputError
-from ghvae.sources.options import ReadOptions
+from ghvae.sources.fields import vocabulary
+from ghvae.sources.fields.vocabulary import CREATED, OTHER_THINGS, PEOPLE, POSTS, squash
 
 MAX_NAME_CHARACTERS = 200  # that are looked at
 
-_WHAT = "(post|tweet|status|comment|message|review|toot|record|item|submission)"
-_CLASS = "(p|prob|proba|probability|score|sentiment|roberta|bert|vader)?"
-
-# Best first. The order is fixed, since a change would read a source's next file by other columns.
-_USUAL = {
-    "id": f"idstr id {_WHAT}id(str)? id{_WHAT} uri 微博id mid",
-    "time": f"""createdutc createdat {_WHAT}?created(at|on|time|date|utc)?(utc|iso)?
-        完整日期 (微博)?发布时间 {_WHAT}?(datetime|timestamp)(utc|ms)?
-        (date|time)?(published|posted|publish|publication|creation|create|pub)(at|on|date|time)?
-        date(created|utc) {_WHAT}?date {_WHAT}?time(utc)? 日期 时间 日時 datum fecha(hora)? data
-        zeit(punkt|stempel)? day ts at epoch unixtime""",
-    "clock": f"time timeofday uhrzeit zeit hora heure 时间 {_WHAT}(created)?time created?time",
-    "zone": "time?zone(name|offset)? tz(name|offset)? (utc|gmt)offset zeitzone 时区",
-    "text": f"""fulltext text {_WHAT}(text|content|body) rawcontent body selftext content
-        tweets? message comment post review caption (微博)?(正文|(中文)?内容) texte texto testo
-        tekst inhalt kommentar comentario commentaire mensaje nachricht 本文 textoriginal
-        textdisplay sentence snippet clean(ed)?(text|tweet)""",
-    "title": f"""title headline {_WHAT}(title|headline|summary) subject summary titel titre titulo
-        标题""",
-    "topic": "topic topicname brand ticker thema tema sujet 主题",
-    "author": """author (author|user)?(username|screenname|handle) authorname user (author|user)id
-        account(acct|name)? 发布人账号 用户昵称 用户id autor auteur""",
-    "score": f"""sentimentscore (vader|sentiment)?compound(score)? (sentiment)?polarity(score)?
-        score sentimentvalue vader(score)? sentiment {_WHAT}sentiment(score)?""",
-    "label": """sentiment(label|class|category) sentiment label [a-z]+sentiment polarity
-        情感(倾向)? sentimiento sentimento stimmung tonalit(y|e|at)""",
-    "stars": "stars starrating rating reviewrating overall",
-    "verdict": "votedup (is|do|would|reviews?do)?recommend(ed|s|ation)?(ind)? ispositive",
-    "positive": f"{_CLASS}pos(itive)?{_CLASS}",
-    "negative": f"{_CLASS}neg(ative)?{_CLASS}",
-    "repost": "is(retweet|repost|reblog) retweetedstatusid(str)?",
-    "url": f"""permalink(url)? {_WHAT}(url|link|permalink) url link (direct|web|share|twitter)url
-        (original|mention|article)(url|link) 链接""",
-    # Beside one of these, `score` counts votes even where it happens to lie within -1 and 1.
-    "votes": "subreddit(id)? upvoteratio ups numcomments",
+_PATTERNS = {
+    role: [re.compile(name) for name in names.split()] for role, names in vocabulary.USUAL.items()
 }
-_PATTERNS = {role: [re.compile(name) for name in names.split()] for role, names in _USUAL.items()}
-_ANY_USUAL = re.compile("|".join(" ".join(_USUAL.values()).split()))
-_WRAPPER = re.compile(rf"^({_WHAT}|data|_source|node)\.(?=\D)")
-
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-POSTS = _set("post tweet status comment message review toot submission mention feedback")
-PEOPLE = _set(
-    """author user username reviewer commenter sender from owner poster creator uploader customer
-    consumer member profile account influencer nickname screenname buyer guest"""
-)
-# A name with one of these words is about something other than the post.
-OTHER_THINGS = _set(
-    """reply replies replied response answer developer dev seller parent root quoted quote retweeted
-    referenced mentioned video product item company business place hotel restaurant app game movie
-    book channel thread conversation forum group page source query search topic image photo media
-    thumbnail avatar attachment attachments entities translated translation order ticket session"""
-)
-# Times of the export, of a later change, or of what the post is about.
-_OTHER_TIMES = _set(
-    """scraped scrape scraping crawled crawl fetched fetch collected collection retrieved retrieval
-    indexed exported export extracted extraction imported ingested inserted loaded downloaded added
-    processed captured seen deleted expires last first joined birth experience event visit visited
-    stay stayed travel trip flown purchase purchased release released start end played zone"""
-)
-_CHANGED = _set("updated update edited edit modified changed")
-CREATED = _set(
-    """created create creation published publish publication pub posted submit submitted sent
-    written reviewed commented taken"""
-)
-_TIMES = _set(
-    """date time datetime timestamp ts dt epoch unix unixtime utc gmt millis when ctime fecha datum
-    tanggal waktu tarih дата"""
-)
-_TEXTS = [  # best first
-    _set("text txt body content contents"),
-    _set("comment message msg review post tweet"),
-    _set("comments reviews feedback verbatim opinion ulasan komentar yorum avis"),
-    _set("sentence snippet excerpt"),
-    _set("description desc caption"),
-]
-_MAY_OWN_TEXT = _set("user customer guest reply")
-_NOT_TEXT = _set(
-    """id ids url link count num number type date time at language lang length title rating score
-    label name status sentiment format"""
-)
-_NAMING = _set("name username nickname nick screen screenname handle display full unique login")
-_NOT_OWN_RATING = _set("average avg mean total count counts num number max best worst scale id")
-_NOT_A_LABEL = _set("confidence conf prob probability gold reason id count model")
+_ANY_USUAL = re.compile("|".join(" ".join(vocabulary.USUAL.values()).split()))
+_WRAPPER = re.compile(rf"^({vocabulary.WHAT}|data|_source|node)\.(?=\D)")
 
 
 class Claim(IntEnum):
@@ -122,12 +38,6 @@ class Rank(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def squash(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name).casefold()
-    return "".join(filter(str.isalnum, letters))
-
-
-@lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """`reviewerID` is `reviewer` and `id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
@@ -142,24 +52,24 @@ def is_of_the_post(name: str) -> bool:
 
 def candidates(role: str, columns: Sequence[str], weakest: Claim = Claim.WEAK) -> list[str]:
     """The columns that are named like this role, best first."""
-    ranked = {name: _ranks(name)[role] for name in columns if role in _ranks(name)}
+    ranked = {name: ranks(name)[role] for name in columns if role in ranks(name)}
     named = [name for name, rank in ranked.items() if rank.claim <= weakest]
     return sorted(named, key=ranked.__getitem__)
 
 
 def rank(role: str, name: str) -> Rank | None:
-    return _ranks(name).get(role)
+    return ranks(name).get(role)
 
 
 @lru_cache(maxsize=8192)
-def _ranks(name: str) -> dict[str, Rank]:
+def ranks(name: str) -> dict[str, Rank]:
     # A unit in brackets, as in `Date (UTC)`, and a wrapper, as in `data.text`, do not count.
     bare = re.sub(r"[(\[].*[)\]]$", "", name[:MAX_NAME_CHARACTERS])
-    ranks = _worded_ranks(bare)
-    ranks |= {role: Rank(Claim.NESTED, place) for role, place in _inner_places(bare).items()}
+    found = _worded_ranks(bare)
+    found |= {role: Rank(Claim.NESTED, place) for role, place in _inner_places(bare).items()}
     for role, place in _usual_places(_WRAPPER.sub("", bare)).items():
-        ranks[role] = Rank(Claim.USUAL, place + len(_PATTERNS[role]))
-    return ranks | {role: Rank(Claim.USUAL, place) for role, place in _usual_places(bare).items()}
+        found[role] = Rank(Claim.USUAL, place + len(_PATTERNS[role]))
+    return found | {role: Rank(Claim.USUAL, place) for role, place in _usual_places(bare).items()}
 
 
 def _usual_places(name: str) -> dict[str, int]:
@@ -191,9 +101,9 @@ def _worded_ranks(name: str) -> dict[str, Rank]:
     found = {"author": _author_rank(spoken, squash(name))}
     if is_of_the_post(name):
         found |= {"time": _time_rank(spoken), "text": _text_rank(spoken), "id": _id_rank(spoken)}
-    elif set(spoken) & (PEOPLE | OTHER_THINGS) <= _MAY_OWN_TEXT and _text_rank(spoken):
+    elif set(spoken) & (PEOPLE | OTHER_THINGS) <= vocabulary.MAY_OWN_TEXT and _text_rank(spoken):
         # `user_review` is the post, and so is `reply_text` in a file of replies.
-        found["text"] = None if _TEXTS[-1].intersection(spoken) else Rank(Claim.WEAK, 0)
+        found["text"] = None if vocabulary.TEXTS[-1].intersection(spoken) else Rank(Claim.WEAK, 0)
     if is_of_the_post(" ".join(word for word in spoken if word not in PEOPLE)):
         found |= _sentiment_ranks(set(spoken))
     return {role: one for role, one in found.items() if one}
@@ -202,29 +112,29 @@ def _worded_ranks(name: str) -> dict[str, Rank]:
 def _time_rank(spoken: Sequence[str]) -> Rank | None:
     said = set(spoken)
     is_in_words = any(sign in word for word in spoken for sign in ("时间", "日期", "日時"))
-    if not (said & (_TIMES | CREATED | _CHANGED) or is_in_words):
+    if not (said & (vocabulary.TIMES | CREATED | vocabulary.CHANGED) or is_in_words):
         return None
-    if said & _CHANGED:
+    if said & vocabulary.CHANGED:
         return Rank(Claim.WEAK, 0)
-    if said & _OTHER_TIMES:
+    if said & vocabulary.OTHER_TIMES:
         return None
-    return Rank(Claim.WORDED, 0 if said & (CREATED | POSTS) else 1)
+    return Rank(Claim.WORDED, 0 if said & (CREATED | POSTS | vocabulary.RATINGS) else 1)
 
 
 def is_another_time(name: str) -> bool:
     """Whether a column's times, by its name, are not when the post was written."""
-    return bool(set(words(name)) & _OTHER_TIMES) or not is_of_the_post(name)
+    return bool(set(words(name)) & vocabulary.OTHER_TIMES) or not is_of_the_post(name)
 
 
 def _text_rank(spoken: Sequence[str]) -> Rank | None:
-    if spoken[-1] in _NOT_TEXT or spoken[0] in ("num", "n", "is", "has"):
+    if spoken[-1] in vocabulary.NOT_TEXT or spoken[0] in ("num", "n", "is", "has"):
         return None
-    places = [place for place, kind in enumerate(_TEXTS) if kind.intersection(spoken)]
+    places = [place for place, kind in enumerate(vocabulary.TEXTS) if kind.intersection(spoken)]
     if not places and any(sign in word for word in spoken for sign in ("内容", "正文", "评论")):
         places = [0]
     # `Opening Text` is less of the post than `Hit Sentence`, and `clean_body` than `body_text`.
     is_part = bool({"opening", "clean", "cleaned", "short", "preview"}.intersection(spoken))
-    return Rank(Claim.WORDED, places[0] + len(_TEXTS) * is_part) if places else None
+    return Rank(Claim.WORDED, places[0] + len(vocabulary.TEXTS) * is_part) if places else None
 
 
 def _id_rank(spoken: Sequence[str]) -> Rank | None:
@@ -239,6 +149,7 @@ def _id_rank(spoken: Sequence[str]) -> Rank | None:
 
 
 def _author_rank(spoken: Sequence[str], spelling: str) -> Rank | None:
+    """A person's name or handle comes first, then a bare `name`, then a person's number."""
     if spelling in ("name", "by", "uniqueid", "displayname"):
         return Rank(Claim.WORDED, 1)
     if spelling in ("uid", "steamid"):
@@ -246,85 +157,29 @@ def _author_rank(spoken: Sequence[str], spelling: str) -> Rank | None:
     people = [at for at, word in enumerate(spoken) if word in PEOPLE]
     if not people or OTHER_THINGS.intersection(spoken):
         return None
-    rest = set(spoken[people[-1] + 1 :]) - {"meta"}
-    if rest <= _NAMING:
-        return Rank(Claim.WORDED, 0)
-    if all(word in _NAMING or word.endswith("id") for word in rest):
-        return Rank(Claim.WORDED, 1 if "unique" in rest else 2)
+    before = set(spoken[: people[-1]]) - vocabulary.FILLERS - PEOPLE - POSTS
+    after = set(spoken[people[-1] + 1 :]) - vocabulary.FILLERS - CREATED
+    if after <= vocabulary.NAMING and not (CREATED.intersection(spoken) - {"posted"}):
+        return Rank(Claim.WEAK if before and not after else Claim.WORDED, 0)
+    if after and all(word in vocabulary.NAMING or word.endswith("id") for word in after):
+        return Rank(Claim.WORDED, 1 if "unique" in after else 2)
     return None
 
 
 def _sentiment_ranks(said: set[str]) -> dict[str, Rank]:
-    ranks = {}
-    rated = said & {"rating", "ratings", "star", "stars", "rate", "评分", "星级", "bewertung"}
-    if (rated or {"review", "score"} <= said) and not said & _NOT_OWN_RATING:
-        # `rating_service` rates a part, and `engagement_rate` is no rating.
-        plain = POSTS | PEOPLE | _set("reviews overall score value im given numeric of out 5")
-        if said - rated <= plain:
-            ranks["stars"] = Rank(Claim.WORDED, len(said))
-    if said & {"sentiment", "sentimen", "tone", "tonality"} and not said & _NOT_A_LABEL:
-        ranks["label"] = Rank(Claim.WORDED, len(said))
-    return ranks
-
-
-def flagged(options: ReadOptions) -> dict[str, str]:
-    """The column that the user gave for each role."""
-    roles = ("id", "time", "text", "topic", "author", "score", "label", "url", "reach", "watch")
-    return {role: name for role in roles if (name := getattr(options, f"{role}_column"))}
-
-
-def meant(wanted: str, columns: Sequence[str]) -> list[str]:
-    """The columns that a flag may mean. A nested field goes by its path, or by the end of it."""
-    if wanted in columns:
-        return [wanted]
-    if alike := [name for name in columns if squash(name) == squash(wanted) != ""]:
-        return alike[:1]
-    inner = [name for name in columns if name.casefold().endswith("." + wanted.casefold())]
-    # The path may also start at the envelope, as in `reviews.voted_up`.
-    outer = [name for name in columns if wanted.endswith("." + name)]
-    return inner or sorted(outer, key=len)[-1:]
-
-
-def resolve(role: str, wanted: str, columns: Sequence[str]) -> str:
-    """The column that a flag means."""
-    found = meant(wanted, columns)
-    if len(found) > 1:
-        raise InputError(
-            f"--{role}-column {wanted} may mean {' or '.join(map(repr, found[:5]))}. "
-            "Give the whole path."
-        )
-    if not found:
-        raise InputError(f"it has no column {wanted!r} for --{role}-column. {listed(columns)}")
-    return found[0]
-
-
-def header_likeness(cells: Sequence[str], options: ReadOptions) -> int:
-    """How many roles these cells would name as a header. The time, which all need, counts twice."""
-    roles = roles_named(cells, options) - {"zone", "url", "verdict"}
-    return len(roles) + ("time" in roles)
-
-
-def roles_named(
-    cells: Sequence[str], options: ReadOptions, weakest: Claim = Claim.USUAL
-) -> set[str]:
-    headings = [
-        cell for cell in cells if 0 < len(cell) <= MAX_NAME_CHARACTERS and not cell.isdigit()
-    ]
-    named = {
-        role for one in headings for role, rank in _ranks(one).items() if rank.claim <= weakest
-    }
-    return (named - {"clock"}) | {
-        role for role, wanted in flagged(options).items() if meant(wanted, headings)
-    }
-
-
-def listed(columns: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:60]) for name in columns[:40])
-    return f"Its columns are {shown}{', and more' if len(columns) > 40 else ''}."
+    found = {}
+    rated = said & vocabulary.RATINGS
+    # `rating_service` rates a part, and `engagement_rate` is no rating.
+    is_plain = said - rated <= vocabulary.AROUND_A_RATING
+    if (rated or (said & {"review", "reviewer"} and "score" in said)) and is_plain:
+        found["stars"] = Rank(Claim.WORDED, len(said))
+    if said & vocabulary.SENTIMENTS and not said & vocabulary.NOT_A_LABEL:
+        found["label"] = Rank(Claim.WORDED, len(said))
+    return found
 
 
 def has_a_role(name: str) -> bool:
-    return bool(_ranks(name))
+    return bool(ranks(name))
 
 
 def by_subject(columns: Sequence[str], text: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from ghvae.sources.fields.labels import VERDICTS, label_value
 from ghvae.sources.topic_scale import TopicScale
 
 ROUNDING = 1e-6  # of the range: a float32 may lie just outside it
+HALF_A_STAR = 0.5  # which some sites allow, and which counts as one
 
 
 class Scale(Protocol):
@@ -61,7 +62,8 @@ class Scores:
 
     def outside(self, numbers: pl.Series) -> pl.Series:
         slack = ROUNDING * (self.high - self.low)
-        return (numbers < self.low - slack) | (numbers > self.high + slack)
+        lowest = HALF_A_STAR if (self.low, self.high) == (1, 5) else self.low - slack
+        return (numbers < lowest) | (numbers > self.high + slack)
 
     def read(self, cells: pl.DataFrame) -> pl.DataFrame:
         written = cells[self.column]

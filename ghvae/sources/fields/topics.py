@@ -9,7 +9,7 @@ import polars as pl
 from ghvae.errors import InputError
 from ghvae.sources.fields.attributes import as_attribute
 from ghvae.sources.fields.cells import as_text, as_words
-from ghvae.sources.fields.names import squash
+from ghvae.sources.fields.vocabulary import squash
 from ghvae.sources.options import ReadOptions
 
 DEFAULT_TOPIC = "all"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ghvae.sources.fields.names import Claim, header_likeness, roles_named
+from ghvae.sources.fields.flags import header_likeness, roles_named
+from ghvae.sources.fields.names import Claim
 from ghvae.sources.formats.table import distinct_names
 from ghvae.sources.options import ReadOptions
 

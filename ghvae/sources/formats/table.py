@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ghvae.sources.exports.records import Platform
+
 MAX_RECORD_BYTES = 64 * 2**20
 
 
@@ -31,8 +33,7 @@ class Chunk:
 class Table:
     columns: list[str]
     chunks: Callable[[Sequence[str]], Iterator[Chunk]]  # reads these columns from the start
-    platform: str | None = None
-    attributes: Collection[str] = ()  # the columns of a platform's dump that are worth keeping
+    platform: Platform | None = None
     unreadable: Collection[str] = ()  # columns of lists and objects
     is_json: bool = False
     records: str | None = None  # where in each JSON value the rows are, if not at its top

@@ -21,36 +21,41 @@ Order = Literal["dmy", "mdy", "ymd"]
 CLOCK = "\x1f"  # stands where the clock was
 
 _MONTH_NAMES = """
-    january januar janvier enero janeiro gennaio januari janner
-    february februar fevrier febrero fevereiro febbraio februari
-    march marz mrz mars marzo marco maart mrt
-    april avril abril aprile
-    may mai mayo maio maggio mei
-    june juni juin junio junho giugno
-    july juli juillet julio julho luglio
-    august aout agosto augustus
-    september septembre septiembre setembro settembre
-    october oktober octobre octubre outubro ottobre
-    november novembre noviembre novembro
-    december dezember decembre diciembre dezembro dicembre
+    january januar janvier enero janeiro gennaio januari janner ocak stycznia января
+    february februar fevrier febrero fevereiro febbraio februari subat lutego февраля
+    march marz mrz mars marzo marco maart mrt maret mart marca марта
+    april avril abril aprile nisan kwietnia апреля
+    may mai mayo maio maggio mei mayıs maja мая
+    june juni juin junio junho giugno haziran czerwca июня
+    july juli juillet julio julho luglio temmuz lipca июля
+    august aout agosto augustus augusti agustus sierpnia августа
+    september septembre septiembre setembro settembre eylul wrzesnia сентября
+    october oktober octobre octubre outubro ottobre ekim pazdziernika октября
+    november novembre noviembre novembro kasım listopada ноября
+    december dezember decembre diciembre dezembro dicembre desember aralık grudnia декабря
 """
 _MONTHS = [line.split() for line in _MONTH_NAMES.strip().splitlines()]
 _FILLER = re.compile(
     r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|at|of|on|the|st|nd|rd|th|t|de|um|uhr"
     r"|a|las|er|h|mo|di|mi|do|fr|sa|so|(mon|diens|donners|frei|sams|sonn)tag|mittwoch"
     r"|(lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miercoles|jueves|viernes|sabado"
-    r"|domingo|[年月日号년월일]|日?(星期|周).|日?.曜日"
+    r"|domingo|[年月日号년월일гв]|года|pukul|日?(星期|周).|日?.曜日"
 )
 _HALF_DAY = re.compile(
     rf"(?<={CLOCK})\s*(?:(a\.? ?m\b\.?)|(p\.? ?m\b\.?))"
     "|(上午|凌晨|早上|午前|오전)|(下午|晚上|中午|午後|오후)"
 )
 _OFFSET = re.compile(rf"{CLOCK}\s*(?:utc|gmt)?\s*([-+−])(\d\d?)(?::?(\d\d))?(?!\d)")
+_DATE_AFTER_WORDS = re.compile(
+    r"(?:[^\W\d_]+[:,.]? )+?(?P<date>(?:(?P<before>[^\W\d_]{3,})\.? \d\d?(?:st|nd|rd|th)?"
+    r"|\d\d?\.? (?:de )?(?P<after>[^\W\d_]{3,})\.?),? (?:de )?\d{4})"
+)
 _RELATIVE = re.compile(r"[a-z] ago$|today|yesterday|just now|前|刚刚|今天|昨天")
 
 # What can be wrong with a time.
 UNREADABLE = "is unreadable"
 NO_YEAR = "has no year; add --year"
+NO_DAY = "names a month, and no day of it"
 RELATIVE = "is relative to an unknown moment; export whole dates"
 SHARED_ZONE = "names one of several zones; add --timezone"
 NO_SUCH_DAY = "is on no day of the calendar"
@@ -87,6 +92,7 @@ def read_day(written: str, year: int | None, zone: tzinfo) -> Day:
         offset = int(named_offset.total_seconds()) if offset is None else offset
         text = text.replace(named[0], " ")
 
+    text = _without_lead_in(text)
     month = None
     for word in re.findall(r"[^\W\d_]+", text):
         if _FILLER.fullmatch(word):
@@ -106,10 +112,20 @@ def read_day(written: str, year: int | None, zone: tzinfo) -> Day:
         if year is None:
             return Day({}, fault=NO_YEAR)
         numbers = [str(year), *numbers] if year_first else [*numbers, str(year)]
+    if month and len(numbers) == 1:
+        return Day({}, fault=NO_DAY)
     if len(numbers) != (2 if month else 3):
         return Day({}, fault=UNREADABLE)
     readings = _readings(numbers, month, year_first)
     return Day(readings, offset, afternoon, None if readings else NO_SUCH_DAY)
+
+
+def _without_lead_in(text: str) -> str:
+    """Review sites write `Reviewed in Canada on March 3, 2024`."""
+    found = _DATE_AFTER_WORDS.fullmatch(text)
+    if not found or not _month(found["before"] or found["after"]):
+        return text
+    return found["date"]
 
 
 def _readings(numbers: list[str], month: int | None, year_first: bool) -> dict[Order | None, date]:

@@ -9,8 +9,8 @@ import polars as pl
 
 from ghvae.errors import InputError
 from ghvae.sources.exports import platforms
-from ghvae.sources.exports.platforms import Record
-from ghvae.sources.fields.names import flagged, roles_named
+from ghvae.sources.exports.records import COLUMNS, Record, Skip
+from ghvae.sources.fields.flags import flagged, roles_named
 from ghvae.sources.formats.json import values as json_values
 from ghvae.sources.formats.json.cells import FlatLines, column, dump
 from ghvae.sources.formats.json.shapes import (
@@ -33,12 +33,10 @@ _DECISIVE = {"topic", "text", "score", "label"}
 
 def open_json(text: Text, head: bytes, options: ReadOptions, warnings: list[str]) -> Table:
     reader = _Reader(text, json_values.is_lines(head), options, warnings)
-    platform = reader.platform
     return Table(
         list(reader.paths),
         reader.chunks,
-        platform.name if platform else None,
-        attributes=platform.attributes.split() if platform else (),
+        reader.platform,
         is_json=True,
         records=", ".join(map(".".join, reader.within)) or None,
     )
@@ -76,7 +74,7 @@ class _Reader:
             raise InputError(f"it has no list of objects at {options.records!r} for --records.")
         self.paths: Paths = {}
         if self.platform or (first and not records):  # with columns, the rejections get told
-            self.paths = {name: (name,) for name in platforms.COLUMNS}
+            self.paths = {name: (name,) for name in COLUMNS}
         for record in records:
             add_paths(record, (), self.paths)
         for wanted in flagged(options).values():  # a place in a list, as in `labels.0.name`
@@ -149,7 +147,7 @@ class _Reader:
                 if isinstance(record, dict):
                     records.append(record)
                     lines.append(value.line)
-                elif isinstance(record, platforms.Skip):
+                elif isinstance(record, Skip):
                     skipped[record.reason] += 1
                 else:
                     rejected.append(Rejection(value.line, "not a post's object", dump(record)))

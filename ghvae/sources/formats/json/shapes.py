@@ -5,8 +5,9 @@ from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any
 
-from ghvae.sources.exports.platforms import Record
-from ghvae.sources.fields.names import Claim, roles_named
+from ghvae.sources.exports.records import Record
+from ghvae.sources.fields.flags import roles_named
+from ghvae.sources.fields.names import Claim
 from ghvae.sources.formats.header import MOMENT
 from ghvae.sources.formats.json.cells import NESTED, encodable, is_boxed
 from ghvae.sources.options import ReadOptions

@@ -1,0 +1,44 @@
+"""Which column gives a post's link, or the id that one is built from."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from ghvae.sources.choice.sample import MOST, Sample
+from ghvae.sources.exports.x import SNOWFLAKE_EPOCH
+from ghvae.sources.fields import names
+from ghvae.sources.fields.cells import as_text
+from ghvae.sources.fields.links import BUILT, Links
+from ghvae.sources.fields.vocabulary import squash
+
+
+def choose_links(
+    sample: Sample, free: Sequence[str], id_column: str | None, instants: pl.Series | None
+) -> Links | None:
+    """`instants` are the sample's times, and None where links are not to be built from ids."""
+    for name in names.candidates("url", free):
+        profile = sample.profile(name)
+        if profile.share(BUILT["Reddit"][0]) >= MOST:
+            return Links((name,), "Reddit")
+        # One address for many posts is that of their video or product.
+        if profile.share("(?i)^https?://") and 2 * profile.distinct > len(profile.values):
+            return Links((name,))
+    if id_column is None or instants is None:
+        return None
+    ids = sample.profile(id_column)
+    if ids.share(BUILT["Bluesky"][0]) >= MOST:
+        return Links((id_column,), "Bluesky")
+    videos = [name for name in sample.columns if squash(name).endswith("videoid")]
+    if videos and ids.share("^Ug") >= MOST:
+        return Links((videos[0], id_column), "YouTube")
+    is_named = "tweet" in names.words(id_column) and ids.share(r"^\d{10,}$") >= MOST
+    is_x = is_named or _tell_their_time(sample.cells[id_column], instants)
+    return Links((id_column,), "X") if is_x else None
+
+
+def _tell_their_time(ids: pl.Series, instants: pl.Series) -> bool:
+    """An id of X holds its post's time, which no other platform's does by the same count."""
+    numbers = as_text(ids.head(100)).cast(pl.Int64, strict=False)
+    told = numbers // 2**22 // 1000 + int(SNOWFLAKE_EPOCH.timestamp())
+    agree = ((told - instants.head(100).dt.epoch("s")).abs() < 2 * 86_400) & (numbers > 10**14)
+    return agree.sum() >= MOST * len(numbers)

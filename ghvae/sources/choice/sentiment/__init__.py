@@ -1,0 +1,1 @@
+"""Which column, if any, holds a table's sentiment, and on what scale."""

@@ -1,0 +1,1 @@
+"""Which column says when a post was written."""
