@@ -8,7 +8,9 @@ from ghvae.errors import CheckError
 from ghvae.steps.build.plan import window_parameter
 from ghvae.store.home import Home
 from ghvae.store.session import Session
-from tests.pipeline import between, day, query, run_steps, saved, simulated, value
+from tests.pipeline import between, configure, day, query, run_steps, saved, simulated, value
+from tests.steering.spam import RULE
+from tests.steps.build.homes import load, rows
 
 
 def test_segments_hold_the_sums_of_their_posts(tmp_path):
@@ -35,10 +37,10 @@ def test_a_window_is_the_usable_days_among_the_28_before(tmp_path):
 
 
 def test_a_topic_that_falls_silent_gets_sparse_rows(tmp_path):
-    run_steps(tmp_path, saved(simulated(3), tmp_path / "a.csv"))
-    run_steps(tmp_path, saved(simulated(5, "b"), tmp_path / "b.csv"))
-    statuses = query(tmp_path, "select status from drift_scores where topic = 'a' order by day")
-    assert statuses["status"].to_list() == ["warming_up"] * 3 + ["sparse"] * 2
+    load(tmp_path, simulated(3), score=True)
+    load(tmp_path, simulated(5, "b"), score=True)
+    statuses = rows(tmp_path, "select status from drift_scores where topic = 'a' order by day")
+    assert statuses == [("warming_up",)] * 3 + [("sparse",)] * 2
 
 
 def test_a_day_is_scored_only_once_it_has_ended(tmp_path):
@@ -103,3 +105,13 @@ def test_each_check_finds_its_fault_alone(broken, segments, windows):
         if Session().rows(check, window_parameter(check), **tables)
     ]
     assert failed == ([broken] if broken else [])
+
+
+def test_a_build_with_nothing_new_runs_no_query_and_commits_nothing(tmp_path, monkeypatch):
+    configure(tmp_path, f"{RULE}[[known_days]]\nfirst_day = {day(1)}")
+    noon = datetime(2024, 1, 3, 12, tzinfo=UTC)
+    load(tmp_path, simulated(3), now=noon)
+    manifest = (tmp_path / "manifest.json").read_bytes()
+    monkeypatch.delattr(Session, "_prepared")
+    load(tmp_path, now=noon + timedelta(hours=1))
+    assert (tmp_path / "manifest.json").read_bytes() == manifest

@@ -1,0 +1,126 @@
+"""The exclusion rule that would remove a campaign, found from a sample of posts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from ghvae.steering.exclusions import account, as_toml, cashtags, hashtags, plain_text, takes
+from ghvae.steering.settings import Exclusion
+
+MAX_COLLATERAL = 0.02  # the share of ordinary posts that a suggested rule may take
+MIN_SHARE = 0.1  # of the event's posts, that it must take
+MIN_OF_CHANGE = 0.5  # the share of the change of mean sentiment that must go with them
+# A shorter kind of rule wins unless another takes this many times its posts.
+CLEARLY_MORE = 1.25
+MIN_POSTS = 3  # with a word or author, for it to be listed
+MOST_WORDS, MOST_AUTHORS = 8, 30
+# Of the posts that words take: the share with a link or tags, over that of ordinary posts.
+PROMOTIONAL = 0.4
+
+_DURING = pl.col("during")
+_WORD = r"\b\pL{4,}\b"
+
+
+def suggest_rule(
+    sample: pl.DataFrame, topic: str | None = None, campaign: bool = True
+) -> str | None:
+    """The rule as TOML, or None if none takes the change and spares ordinary posts.
+
+    `sample` has `during`, `text`, `author` and `sentiment`, for posts before and during an event.
+    A real incident has words of its own too. So unless the event is known to be a `campaign`,
+    words are suggested only if their posts advertise something, by links or tags.
+    """
+    if sample["during"].n_unique() < 2:
+        return None
+    best, most = None, 0.0
+    for conditions in _candidates(sample):
+        taken = sample.with_columns(taken=takes(Exclusion(name="campaign", **conditions)))
+        share = _share(taken.filter(_DURING), pl.col("taken"))
+        if (
+            share >= max(MIN_SHARE, CLEARLY_MORE * most)
+            and _share(taken.filter(~_DURING), pl.col("taken")) <= MAX_COLLATERAL
+            and _removes_change(taken)
+            and (campaign or "words" not in conditions or _advertises(taken))
+        ):
+            best, most = conditions, share
+    topics = [topic] if topic else []
+    return as_toml(Exclusion(name="campaign", topics=topics, **best)) if best else None
+
+
+def _candidates(sample: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    """The conditions of each kind of rule, the least likely to take innocent posts first."""
+    text = pl.col("text")
+    authors = _new_items(sample, pl.concat_list(account(pl.col("author"))))
+    if len(authors):
+        busiest = authors.group_by("item").len().sort("len", "item", descending=[True, False])
+        yield {"authors": busiest["item"].head(MOST_AUTHORS).to_list()}
+    for key, count in (("max_cashtags", cashtags(text)), ("max_hashtags", hashtags(text))):
+        usual = sample.filter(~_DURING).select(count.quantile(1 - MAX_COLLATERAL / 2, "higher"))
+        if usual.item() is not None:
+            yield {key: max(int(usual.item()), 2)}
+    without_links = plain_text(text).str.replace_all(r"https?://\S+|@\w+", "/")
+    if words := _covering(_new_items(sample, without_links.str.extract_all(_WORD))):
+        texts = sample.filter(_DURING).select(without_links).to_series()
+        yield {"words": [_phrase_around(word, texts) for word in words]}
+
+
+def _new_items(sample: pl.DataFrame, items: pl.Expr) -> pl.DataFrame:
+    """A row for each post of the event and item of it that ordinary posts all but lack."""
+    rare = MAX_COLLATERAL / MOST_WORDS * (~sample["during"]).sum()
+    return (
+        sample.select("during", post=pl.int_range(pl.len()), item=items.list.unique())
+        .explode("item")
+        .drop_nulls("item")
+        .filter(
+            _DURING,
+            (~_DURING).sum().over("item") <= rare,
+            _DURING.sum().over("item") >= MIN_POSTS,
+        )
+    )
+
+
+def _covering(words: pl.DataFrame) -> list[str]:
+    """Few words that between them are in most of the posts: each adds the most to those before."""
+    chosen: list[str] = []
+    least = max(MIN_POSTS, MAX_COLLATERAL * words["post"].n_unique())
+    while len(words) and len(chosen) < MOST_WORDS:
+        counts = words.group_by("item").len()
+        word, count = counts.sort("len", pl.col("item").str.len_chars(), "item").row(-1)
+        if count < least:
+            break
+        chosen.append(word)
+        words = words.join(words.filter(item=word), on="post", how="anti")
+    return chosen
+
+
+def _phrase_around(word: str, texts: pl.Series) -> str:
+    """The word with the neighbours that it always has, since a phrase takes fewer other posts."""
+    texts = texts.filter(texts.str.contains(rf"\b{word}\b"))
+    for pattern in (rf"\b(\pL+ {word} \pL+)\b", rf"\b({word} \pL+)\b", rf"\b(\pL+ {word})\b"):
+        phrases = texts.str.extract(pattern)
+        if phrases.n_unique() == 1 and not phrases.has_nulls():
+            return phrases[0]
+    return word
+
+
+def _share(posts: pl.DataFrame, condition: pl.Expr) -> float:
+    return posts.select(condition.mean()).item() or 0.0
+
+
+def _removes_change(sample: pl.DataFrame) -> bool:
+    """Whether the mean comes back, or else most of a flood that did not move it goes."""
+
+    def change(posts: pl.DataFrame) -> float:
+        before, during = (posts.filter(during=side)["sentiment"].mean() for side in (False, True))
+        return 0.0 if during is None or before is None else during - before  # type: ignore[operator]
+
+    whole, left = change(sample), change(sample.filter(~pl.col("taken")))
+    flood = _share(sample.filter(_DURING), pl.col("taken")) >= MIN_OF_CHANGE
+    return flood or abs(left) <= (1 - MIN_OF_CHANGE) * abs(whole)
+
+
+def _advertises(sample: pl.DataFrame) -> bool:
+    marked = pl.col("text").str.contains(r"(?i)https?://|www\.|t\.me/|(?:^|\s)[#$]\pL")
+    taken = sample.filter(_DURING, pl.col("taken"))
+    return _share(taken, marked) - _share(sample.filter(~_DURING), marked) >= PROMOTIONAL

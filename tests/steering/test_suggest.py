@@ -1,0 +1,44 @@
+import tomllib
+
+import polars as pl
+import pytest
+
+from ghvae.steering.suggest import suggest_rule
+from tests.report.homes import calm, chatter
+from tests.steering.spam import spam
+
+BEFORE, ORDINARY = calm(20), chatter(20, 40)
+
+
+def suggested(extra, **options):
+    sample = pl.DataFrame(BEFORE + ORDINARY + extra)
+    text = suggest_rule(sample.with_columns(during=pl.col("day") == pl.col("day").max()), **options)
+    return text and tomllib.loads(text)["exclude"][0]
+
+
+@pytest.mark.parametrize("campaign", [True, False])
+def test_varied_spam_gets_the_words_that_it_shares(campaign):
+    rule = suggested(spam(20), topic="acme", campaign=campaign)
+    assert rule == {"name": "campaign", "topics": ["acme"], "words": ["airdrop", "presale"]}
+
+
+@pytest.mark.parametrize(
+    ("posts", "condition"),
+    [
+        (chatter(20, 30, mood=-0.9, author="@Bot"), {"authors": ["bot"]}),
+        (chatter(20, 30, mood=0.9, extra="$A $B $C $D $E"), {"max_cashtags": 2}),
+        (chatter(20, 30, mood=0.9, extra="#a #b #c #d"), {"max_hashtags": 2}),
+        (chatter(20, 30, mood=-0.9, text="do not trust them"), {"words": ["not trust them"]}),
+    ],
+)
+def test_each_kind_of_campaign_gets_its_kind_of_rule(posts, condition):
+    assert suggested(posts) == {"name": "campaign", **condition}
+
+
+def test_real_complaints_get_no_rule():
+    assert suggested(chatter(20, 60, mood=-0.7)) is None
+    assert suggested(chatter(20, 60, mood=-0.7, extra="battery fire"), campaign=False) is None
+
+
+def test_spam_that_did_not_make_the_change_gets_no_rule():
+    assert suggested(chatter(20, 60, mood=-0.7) + spam(20, 15)) is None
