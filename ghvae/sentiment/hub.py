@@ -34,20 +34,28 @@ def newest_revision(model: str) -> str:
     return Path(config).parent.name  # the cache keeps it in snapshots/COMMIT
 
 
-def load(model: str, revision: str | None, auto_class: str) -> tuple[Any, Any, list[str]]:
+def revision_in_use(model: str) -> str:
+    """The one that a load by name alone last took, which is the one in the cache."""
+    if not _folder(model):
+        with _explained(model):
+            import huggingface_hub
+
+            config = huggingface_hub.try_to_load_from_cache(model, "config.json")
+        if isinstance(config, str):
+            return Path(config).parent.name
+    return newest_revision(model)
+
+
+def load(model: str, revision: str, auto_class: str) -> tuple[Any, Any, list[str]]:
     """The network, its tokeniser, and the weights that its files lack. Its code is never run."""
     transformers = import_transformers(model)
-    if folder := _folder(model):
-        if revision and revision != _digest(folder):
-            raise SettingsError(
-                f"The model in {folder} has changed since it was first used, and its scores would "
-                "look like drift. Put the old files back, or run `ghvae rescore`."
-            )
-        place, revision = str(folder), None
-    else:
-        place = model.partition("@")[0]
-        revision = revision or _cached_revision(place)
-    options = {"revision": revision, "trust_remote_code": False}
+    if (folder := _folder(model)) and revision != _digest(folder):
+        raise SettingsError(
+            f"The model in {folder} has changed since it was first used, and its scores would "
+            "look like drift. Put the old files back, or run `ghvae rescore`."
+        )
+    place = str(folder) if folder else model.partition("@")[0]
+    options = {"revision": None if folder else revision, "trust_remote_code": False}
     with _explained(model):
         network, report = getattr(transformers, auto_class).from_pretrained(
             place, output_loading_info=True, **options
@@ -70,15 +78,6 @@ def _digest(folder: Path) -> str:
     return digest.hexdigest()[:40]
 
 
-def _cached_revision(repository: str) -> str | None:
-    """The first edition recorded no revision. The one in the cache is the one that it used."""
-    with _explained(repository):
-        import huggingface_hub
-
-        config = huggingface_hub.try_to_load_from_cache(repository, "config.json")
-    return Path(config).parent.name if isinstance(config, str) else None
-
-
 @contextmanager
 def _explained(model: str) -> Iterator[None]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -86,7 +85,7 @@ def _explained(model: str) -> Iterator[None]:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         yield
-    except (ImportError, OSError, ValueError) as error:
+    except Exception as error:  # each format of weights and vocabulary has errors of its own
         cause = without_secrets(str(error)).strip().partition("\n")[0].rstrip(".")
         if isinstance(error, ImportError) or "sentencepiece" in str(error).lower():
             advice = "It needs an extra: in a clone, pip install '.[transformers]'"

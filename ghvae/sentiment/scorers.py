@@ -59,9 +59,18 @@ def newest(name: str, home: Path | None = None) -> Scoring:
     return Scoring(name, newest_revision(_model(name)))
 
 
+def revision_in_use(name: str) -> str:
+    """Of a Hugging Face model in the first edition, which recorded none."""
+    from ghvae.sentiment import hub
+
+    return hub.revision_in_use(_model(name))
+
+
 @contextmanager
-def load_scorer(scoring: str | Scoring, home: Path | None = None) -> "Iterator[Scorer]":
-    """A name alone stands for its newest version."""
+def load_scorer(
+    scoring: str | Scoring, home: Path | None = None, first_revision: str | None = None
+) -> "Iterator[Scorer]":
+    """A name alone stands for its newest version. `first_revision` pins a first edition's model."""
     from ghvae.sentiment.scorer import Scorer
 
     name, version = newest(scoring, home) if isinstance(scoring, str) else scoring
@@ -80,7 +89,8 @@ def load_scorer(scoring: str | Scoring, home: Path | None = None) -> "Iterator[S
     else:
         from ghvae.sentiment.transformer import Transformer
 
-        model = Transformer(_model(name), version)
+        revision = version or first_revision or revision_in_use(name)
+        model = Transformer(_model(name), revision, masks_accounts=version is not None)
         yield Scorer(model, reads_uncleaned=model.reads_script if version is None else None)
 
 

@@ -23,8 +23,7 @@ OWN_LANGUAGE_SHARE = 0.85  # of the best language's share
 
 
 class Transformer:
-    def __init__(self, name: str, revision: str | None) -> None:
-        """No revision means the first edition, which gives the model the text as it is."""
+    def __init__(self, name: str, revision: str, masks_accounts: bool = True) -> None:
         model, tokenizer, missing = hub.load(name, revision, "AutoModelForSequenceClassification")
         if missing:
             raise SettingsError(
@@ -34,7 +33,7 @@ class Transformer:
         labels = [str(label) for _, label in sorted(model.config.id2label.items())]
         self._polarities = torch.tensor(polarities(name, labels), dtype=torch.float64)
         self._network = Network(model, tokenizer)
-        self._masks_accounts = revision is not None
+        self._masks_accounts = masks_accounts
         tokens = pl.Series(list(tokenizer.get_vocab()))
         self._multilingual = len(tokens) > MULTILINGUAL_TOKENS
         own_script = in_another_script(tokens).sum() > OWN_SCRIPT_SHARE * len(tokens)

@@ -2,7 +2,6 @@
 
 import polars as pl
 import pytest
-import torch
 
 from ghvae.errors import SettingsError
 from ghvae.sentiment.own.training import train
@@ -10,29 +9,9 @@ from ghvae.sentiment.scorer import Scorer
 from ghvae.sentiment.scorers import Scoring, load_scorer, newest
 from ghvae.sentiment.transformer import polarities
 from tests.sentiment.labelled import reviews
+from tests.sentiment.models import TOKENS, save_model, transformers
 
-transformers = pytest.importorskip("transformers")
-
-TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "day", "very"]
 TEXTS = ["good", "bad day", "very very good day", "good day", "day " * 100]
-
-
-def save_model(folder, kind="BertForSequenceClassification", seed=0, tokens=TOKENS):
-    torch.manual_seed(seed)
-    config = getattr(transformers, kind).config_class(
-        vocab_size=len(tokens),
-        hidden_size=16,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        intermediate_size=16,
-        max_position_embeddings=32,
-        initializer_range=0.5,
-        id2label={0: "positive", 1: "negative", 2: "neutral"},
-    )
-    getattr(transformers, kind)(config).save_pretrained(folder)
-    vocab = {token: at for at, token in enumerate(tokens)}
-    transformers.BertTokenizer(vocab=vocab).save_pretrained(folder)
-    return str(folder)
 
 
 @pytest.fixture(scope="module")
@@ -121,24 +100,6 @@ def test_a_folder_that_changed_is_not_taken_for_the_same_scorer(tmp_path):
         score(pinned, "good")
 
 
-def test_a_topic_keeps_its_revision_after_a_new_upload(tmp_path, monkeypatch):
-    from huggingface_hub import constants
-
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    (refs := tmp_path / "models--acme--mood" / "refs").mkdir(parents=True)
-
-    def upload(commit, seed):
-        save_model(refs.parent / "snapshots" / commit, seed=seed)
-        (refs / "main").write_text(commit)
-        return newest("hf:acme/mood")
-
-    pinned = upload("a" * 40, seed=0)
-    before = score(pinned, "good day")
-    assert (pinned.version, upload("b" * 40, seed=1).version) == ("a" * 40, "b" * 40)
-    assert score(pinned, "good day") == before != score("hf:acme/mood", "good day")
-
-
 def test_an_encoder_adds_its_features_to_an_own_scorer(tmp_path):
     posts = reviews(100)
     words = sorted(set(posts["text"].str.split(" ").explode()))
@@ -146,3 +107,10 @@ def test_an_encoder_adds_its_features_to_an_own_scorer(tmp_path):
     assert abs(own.classifier.coefficients[-16:]).min() > 0
     new = reviews(20, seed=1, labels=(-1, 1))
     assert Scorer(own).score(new["text"])[0].sign().to_list() == new["label"].to_list()
+
+
+def test_damaged_weights_are_named(tmp_path):
+    save_model(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(SettingsError, match="cannot be loaded"):
+        score(f"hf:{tmp_path}", "good")

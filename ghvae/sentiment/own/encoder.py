@@ -5,6 +5,7 @@ import polars as pl
 import torch
 from numpy.typing import NDArray
 
+from ghvae.errors import SettingsError
 from ghvae.sentiment import hub
 from ghvae.sentiment.network import Network
 
@@ -13,7 +14,12 @@ MAX_TOKENS = 128  # what the paraphrase models were trained on
 
 class Encoder:
     def __init__(self, model: str, revision: str) -> None:
-        network, tokenizer, _ = hub.load(model, revision, "AutoModel")
+        network, tokenizer, missing = hub.load(model, revision, "AutoModel")
+        if any(not name.startswith("pooler.") for name in missing):  # the pooler is not used
+            raise SettingsError(
+                f"{model} lacks some of an encoder's weights, so its features would be random. "
+                "Name a sentence encoder."
+            )
         self._network = Network(network, tokenizer, MAX_TOKENS)
         self._width = network.config.hidden_size
 

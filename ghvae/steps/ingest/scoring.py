@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import reduce
 from pathlib import Path
@@ -15,7 +15,14 @@ import pyarrow.parquet as pq
 
 from ghvae.progress import progress
 from ghvae.sentiment.scorer import Scorer
-from ghvae.sentiment.scorers import FROM_COLUMN, Scoring, load_scorer, newest
+from ghvae.sentiment.scorers import (
+    FROM_COLUMN,
+    HUGGING_FACE,
+    Scoring,
+    load_scorer,
+    newest,
+    revision_in_use,
+)
 from ghvae.sentiment.unread import describe_unread
 from ghvae.store.parts import PartWriter
 from ghvae.store.session import scan
@@ -40,12 +47,14 @@ class ScoreJob:
     home: Path
     scorings: Mapping[str, Scoring]  # by topic
     keep: frozenset[tuple[str, date]] = frozenset()  # topics and days to leave as they are
+    first_revisions: Mapping[str, str] = field(default_factory=dict)  # by scorer
 
 
 def topic_row(db: Transaction, topic: str, scorer: str) -> dict[str, str | None]:
     """A new topic's row of `topics`, with the scorer's newest version."""
     found = _NEWEST.setdefault(db, {})
     if scorer not in found:
+        _pin_first_edition(db, scorer)  # before asking the Hub moves the cache on
         from_column = scorer.startswith(FROM_COLUMN)
         found[scorer] = Scoring(scorer, None) if from_column else newest(scorer, db.home)
     return {"topic": topic, "scorer": scorer, "scorer_version": found[scorer].version}
@@ -57,18 +66,33 @@ def score_jobs(db: Transaction, unscored: Mapping[Path, Iterable[str]]) -> list[
         return []
     rows = db.frame("select topic, scorer, scorer_version from topics").iter_rows()
     scorings = {topic: Scoring(name, version) for topic, name, version in rows}
+    by_part = {part: {t: scorings[t] for t in topics} for part, topics in unscored.items()}
+    for name in {scoring.name for own in by_part.values() for scoring in own.values()}:
+        _pin_first_edition(db, name)
+    pins = db.state.get("first_revisions", {})
     return [
-        ScoreJob(part, db.scratch, db.home, {topic: scorings[topic] for topic in topics})
-        for part, topics in unscored.items()
+        ScoreJob(part, db.scratch, db.home, own, first_revisions=pins)
+        for part, own in by_part.items()
     ]
+
+
+def _pin_first_edition(db: Transaction, scorer: str) -> None:
+    """The first release recorded no revision of a model. Its topics keep the one that it left."""
+    if not scorer.startswith(HUGGING_FACE) or scorer in db.state.get("first_revisions", {}):
+        return
+    if db.rows("from topics where scorer = ? and scorer_version is null limit 1", [scorer]):
+        db.state.setdefault("first_revisions", {})[scorer] = revision_in_use(scorer)
 
 
 def score_parts(jobs: Sequence[ScoreJob]) -> list[Path]:
     """Write each part again, with sentiment and language from its text."""
-    wanted = {scoring: job.home for job in jobs for scoring in job.scorings.values()}
+    wanted = {scoring: job for job in jobs for scoring in job.scorings.values()}
     total = sum(pq.read_metadata(job.part).num_rows for job in jobs)
     with ExitStack() as stack:
-        scorers = {one: stack.enter_context(load_scorer(one, home)) for one, home in wanted.items()}
+        scorers = {
+            one: stack.enter_context(load_scorer(one, job.home, job.first_revisions.get(one.name)))
+            for one, job in wanted.items()
+        }
         advance = stack.enter_context(progress("Scoring text", total))
         outputs = []
         for job in jobs:
@@ -87,7 +111,7 @@ def warn_of_unread_text(
         return
     counts = db.frame(
         f"""
-        select scorer, language, count(text) as texts,
+        select scorer, topic, language, count(text) as texts,
             count(text) filter (sentiment is null) as unread,
             count(*) filter (text is null and sentiment is null) as empty
         from {scan(parts)}
@@ -101,8 +125,7 @@ def warn_of_unread_text(
         log.warning(f"{empty:,} posts have no text, and are kept with NULL sentiment.")
     for (scorer,), own in counts.group_by("scorer", maintain_order=True):
         if own["unread"].sum():
-            unread = dict(own.select("language", "unread").iter_rows())
-            log.warning("%s", describe_unread(scorer, unread, int(own["texts"].sum())))
+            log.warning("%s", describe_unread(scorer, own))
 
 
 def with_column(posts: pa.Table, column: pl.Series) -> pa.Table:
