@@ -25,30 +25,34 @@ NEGATIONS = frozenset(
     | {f"{verb}n't" for verb in ("has", "have", "could", "would", "should")}
     | {"tidak", "tak", "gak", "ga", "nggak", "belum", "nicht", "kein", "keine", "niet", "geen"}
     | {"não", "nunca", "pas", "jamais", "non", "nie", "inte", "ikke", "не", "нет"}
+    | {"ne", "değil", "không", "नहीं", "لا"}
 )
 # The lists of stop words were made for documents. Posts have filler of their own, and in a post
 # "down" is news. The Chinese list has characters that begin words such as 无法 and 下载.
 _FILLER = frozenset(
     """rt via im ive thats just like get gets got getting go going gonna will can may might must
     also still even really now one us said say says see think make made hi hey oh ok yes pm
-    yg nya aja untuk""".split()  # noqa: SIM905
+    yg nya aja untuk di ya sih nih jadi udah udh kalo bgt banget""".split()  # noqa: SIM905
 )
 _NOT_STOP_WORDS = frozenset({"down", *"不人无小好打下上起用看比同据距向如使随致自可到来去得给一有"})
 LANGUAGE_SHARE = 0.05  # of some posts, from which a language's stop words apply to them all
 LANGUAGE_SAMPLE = 1_000  # posts that the shares are taken from
 
 # These scripts put no space between words, so each character is a token and terms are grown.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}"
-_LETTER = rf"[\w--[{_UNSPACED}_\u{{fe0f}}\u{{200d}}]]"
-_TOKEN = rf"[{_UNSPACED}]\p{{M}}*|[#$]?{_LETTER}+(?:['-]{_LETTER}+)*|\p{{Extended_Pictographic}}|\."
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_KATAKANA = r"\p{Katakana}ー"  # a run of these is one borrowed word
+_LETTER = rf"[\w--[{_UNSPACED}{_KATAKANA}_\u{{fe0f}}\u{{200d}}]]"
+_TOKEN = (
+    rf"[{_UNSPACED}]\p{{M}}*|[{_KATAKANA}]{{2,}}|[#$]?{_LETTER}+(?:['-]{_LETTER}+)*"
+    r"|\p{Extended_Pictographic}|\."
+)
+_ELIDED = r"(?-u:\b)(?:[cdjlmnst]|qu|dell|all)'([aeiouhéèêà])"  # French and Italian: l'application
 _DEBRIS = (
     r"(?:https?://|www\.|pic\.twitter\.com/)[!-~]*…?"
     r"|(?-u:\b)rt @\w+:?|//@[^:：\s]+[:：]|@[\w.@-]+"
     r"|&#?\w+;|o?网页链接|展开全文c?|转发微博|l\S{1,30}的(?:微博|秒拍)视频"
 )
-
-
-_CUT_OFF = rf"[#$]?{_LETTER}*…$"  # a repost ends in mid-word
+_CUT_OFF = rf"(?:[#$]?{_LETTER}*|https?://\S*)…$"  # a repost ends in mid-word
 _NUMERAL = r"^[#$]?\d[\d-]*[a-z]{0,2}$"
 
 
@@ -69,7 +73,7 @@ def post_terms(texts: pl.Series, languages: pl.Series | None = None) -> pl.Serie
         languages = pl.repeat(None, len(texts), dtype=pl.String, eager=True)
     # Most of what stands between spaces recurs, so the costly patterns see each piece only once.
     pieces = (
-        pl.DataFrame({"piece": clean(texts), "language": languages.cast(pl.String)})
+        pl.DataFrame({"piece": _written(texts), "language": languages.cast(pl.String)})
         .with_row_index("post")
         .with_columns(pl.col("piece").str.replace_all("\n", " ", literal=True).str.split(" "))
         .explode("piece")
@@ -107,15 +111,20 @@ def _own_stop_words(language: str | None) -> frozenset[str]:
     return lists.stop_words(language) - stop_words() - _NOT_STOP_WORDS
 
 
+def _written(texts: pl.Series) -> pl.Series:
+    return clean(texts).str.replace(_CUT_OFF, " . ")
+
+
 def _tokens(cleaned: pl.Series) -> pl.Series:
     """Each post's tokens, of which the last is a break."""
     text = (
         cleaned.fill_null("")
         .str.to_lowercase()
         .str.replace_all(_DEBRIS, " . ")
-        .str.replace(_CUT_OFF, " . ")
+        .str.replace_all("i\u0307", "i", literal=True)  # the lower case of Turkish İ
+        .str.replace_all(_ELIDED, "${1}")
         .str.normalize("NFKC")
-        .str.replace_all(r'[,;:!?()\[\]"|/\r\n。、【】《》]', BREAK)
+        .str.replace_all(r'[,;:!?()\[\]"|/\r\n。、【】《》،؛؟।]', BREAK)
     )
     return (text + BREAK).str.extract_all(_TOKEN)
 
@@ -140,7 +149,7 @@ class Words:
 
     @classmethod
     def of(cls, texts: pl.Series) -> "Words":
-        cleaned = clean(texts)
+        cleaned = _written(texts)
         flat = (
             pl.DataFrame({"token": _tokens(cleaned)})
             .with_row_index("post")

@@ -20,12 +20,15 @@ _NOT_PROSE = r"(?:https?://|www\.)[!-~]+|[@#$][A-Za-z0-9_.]+|\bRT\b|[\p{C}--[\u2
 _MARKER = r"(?-u:\b)(?:[Tt]he|and|with|[Tt]his|that|you|your|have|from|what|they|about)(?-u:\b)"
 _PLAINLY_ENGLISH = rf"(?s){_MARKER}.*{_MARKER}"
 # The detector knows Hindi only in its own script, and much of it is posted in Latin letters.
-_HINDI_MARKER = (
-    r"(?i-u)\b(?:hai|hain|nahi|nahin|nhi|kya|kyu|kyun|bahut|bohot|bhai|yaar|yeh|tha|thi|gaya|raha"
-    r"|rahi|mera|meri|mujhe|bhi|aur|kuch|koi|sabse|bilkul|hota|karo|karna|accha|acha|kharab)\b"
-)
+_HINDI_WORDS = """hai hain hoon tha thi nahi nahin nhi kya kyu kyun kyo kab kaise kaisa abhi bahut
+    bohot bohat buhat bhai yaar yeh aap tum mera meri mere mujhe apna hota hoga gaya gayi raha rahi
+    rahe rha karo karna kiya diya wala wale bhi aur toh lekin kuch koi sabse bilkul sahi accha acha
+    achha achhi kharab bekar bakwas ghatiya paisa paise kaam""".split()  # noqa: SIM905
+_HINDI_MARKER = rf"(?i-u)\b(?:{'|'.join(_HINDI_WORDS)})\b"
+_KANA = r"[\p{Hiragana}\p{Katakana}]"
 _NO_LANGUAGE = "^(un|xx-.*)$"  # unknown, or only the name of a script
-_ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # where the detector's code is another
+# Where the detector's code is another. What it calls Scots is nearly always informal English.
+_ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh", "sco": ENGLISH}
 
 
 def languages(texts: pl.Series) -> pl.Series:
@@ -59,6 +62,9 @@ def detect(cleaned: pl.Series) -> pl.DataFrame:
     hindi = latin.filter(markers >= 2)
     language.scatter(hindi, "hi")
     foreign.scatter(hindi, True)
+    # Japanese is not written without kana, and the detector takes some Chinese for it.
+    japanese = (language == "ja").arg_true()
+    language.scatter(japanese.filter(~prose.gather(japanese).str.contains(_KANA)), "zh")
     # Some English words in a Chinese post do not make it English.
     language.scatter((other_script & (language == ENGLISH)).arg_true(), None)
     return pl.DataFrame({"language": language, "foreign": foreign | is_lost(cleaned)})

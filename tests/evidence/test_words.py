@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 
 from ghvae.evidence.words import Words, post_terms
 
@@ -27,3 +28,19 @@ def test_words_are_cleaned_and_know_their_languages_stop_words():
     assert {"ini", "saya", "the"} <= words.stop_words
     assert not {"die", "kecewa"} & words.stop_words
     assert not {"amp", "i"} & set(words.vocabulary)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "terms"),
+    [
+        ("en", "Awful… really slow servi…", ["awful", "slow"]),
+        ("fr", "L’application ne fonctionne pas, c'est nul", ["application", "fonctionne", "nul"]),
+        ("id", "Aplikasi ini tidak bisa dibuka di hp", ["aplikasi", "dibuka", "hp"]),
+        ("ja", "アプリ、ログイン障害", ["アプリ", "ログイン", "障害"]),
+        ("ru", "Приложение не работает", ["приложение", "работает"]),
+        ("tr", "İnternet kesildi", ["internet", "kesildi"]),
+        ("ar", "التطبيق لا يعمل، الخدمة", ["التطبيق", "يعمل", "الخدمة"]),
+    ],
+)
+def test_terms_are_words_in_any_language(language, text, terms):
+    assert post_terms(pl.Series([text]), pl.Series([language])).item().to_list() == terms

@@ -28,21 +28,26 @@ def test_languages_have_their_iso_codes_and_only_english_is_scored():
     assert languages(pl.Series([None, None])).to_list() == [None, None]
 
 
-@pytest.mark.parametrize("text", ["love it", "meh ok", "woke garbage", "Hi", "BTC", "👍", "5/5"])
+@pytest.mark.parametrize(
+    "text", ["love it", "meh ok", "best app till date", "woke garbage", "Hi", "BTC", "👍", "5/5"]
+)
 def test_short_english_is_read(text):
     assert sentiment([text]).item() is not None
 
 
-@pytest.mark.parametrize("text", ["muy malo", "sehr schlecht", "yeh phone bahut kharab nikla bhai"])
+@pytest.mark.parametrize("text", ["muy malo", "sehr schlecht", "paise wapas karo"])
 def test_short_or_romanised_text_in_another_language_is_not(text):
     assert sentiment([text]).item() is None
 
 
 def test_the_warning_names_languages_shares_and_a_command():
-    message = describe_unread("vader", {"es": 50, "id": 700, None: 2, "en": 0}, 1_000)
+    counts = [("Bank app", "id", 700, 700), ("Bank app", "es", 45, 45), ("shop", "es", 5, 5)]
+    counts += [("shop", None, 10, 2), ("shop", "en", 240, 0)]
+    columns = ["topic", "language", "texts", "unread"]
+    message = describe_unread("vader", pl.DataFrame(counts, columns, orient="row"))
     assert "752 posts" in message
     assert "75% of the posts (Indonesian 70%, Spanish 5%, other or unknown under 1%)" in message
-    assert "`ghvae rescore --scorer hf:" in message
+    assert "`ghvae rescore --scorer hf:" in message and " --topic 'Bank app'`" in message
 
 
 def test_real_indonesian_is_unread_and_real_english_is_read():
@@ -50,3 +55,7 @@ def test_real_indonesian_is_unread_and_real_english_is_read():
     assert sentiment(reviews.filter(reviews.str.len_chars() > 30)).is_not_null().mean() <= 0.1
     tweets = real_data("tweeteval/test_text.txt").read_text("utf-8").rstrip("\n").split("\n")
     assert sentiment(tweets).is_null().mean() <= 0.02
+
+
+def test_han_without_kana_is_chinese():
+    assert languages(pl.Series(["武漢加油", "決算発表が遅れています"])).to_list() == ["zh", "ja"]
