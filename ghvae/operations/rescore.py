@@ -11,7 +11,9 @@ import polars as pl
 
 from ghvae.config import Settings
 from ghvae.errors import InputError
+from ghvae.sentiment.language import languages
 from ghvae.sentiment.scorers import FROM_COLUMN, Scoring, newest
+from ghvae.steering.names import unknown
 from ghvae.steps.build import build_tables
 from ghvae.steps.ingest.scoring import (
     ScoreJob,
@@ -24,6 +26,7 @@ from ghvae.steps.ingest.stage import local_day
 from ghvae.steps.run import Run
 from ghvae.steps.score.days import score_days
 from ghvae.store.judged_days import note_judged_days
+from ghvae.store.manifest import Part
 from ghvae.store.parts import PartWriter
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
@@ -57,7 +60,7 @@ def plan_rescore(
     current = {topic: Scoring(name, version) for topic, name, version in rows}
     for topic in topics:
         if topic not in current:
-            raise InputError(f"There is no topic {topic!r}. `ghvae status` lists the topics.")
+            raise unknown("topic", topic, current)
     sizes = db.frame(_SIZES, {"topics": list(topics or current)})
     newest_of = cache(lambda name: newest(name, home))
     changes = {}
@@ -97,6 +100,7 @@ def rescore_posts(run: Run, topics: Sequence[str], scorer: str | None) -> Plan:
                 _score_text(db, plan)
             if not topics and not scorer:
                 db.state["scorer"] = run.settings.scorer
+            _tell_languages(db)
             days = f"select topic, day from posts where {_CHOSEN} group by all"
             built = f"select topic, day from segments where {_CHOSEN}"
             chosen = {"topics": plan.sizes["topic"].to_list()}
@@ -110,12 +114,27 @@ def _move_days(db: Transaction, timezone: str) -> None:
     if db.state.get("timezone") == timezone:
         return
     for part in db.parts("posts"):
-        with PartWriter(db.scratch) as moved:
-            for posts in batches(db.folder / part.name):
-                days = pl.DataFrame(posts.select(["created_at"])).select(local_day(timezone))
-                moved.write(with_column(posts, days.to_series()))
-        db.swap("posts", [part], moved.paths[0])
+        _derive(db, part, "created_at", local_day(timezone))
     db.state["timezone"] = timezone
+
+
+def _tell_languages(db: Transaction) -> None:
+    """The first release stored none, and its posts have no import."""
+    if db.state.get("languages_told"):
+        return
+    told = pl.col("text").map_batches(languages, pl.String).alias("language")
+    for part in db.holding("posts", "import_id is null and language is null and text is not null"):
+        _derive(db, part, "text", told)
+    db.state["languages_told"] = True
+
+
+def _derive(db: Transaction, part: Part, source: str, column: pl.Expr) -> None:
+    """Write a part of `posts` again, with one column worked out from another."""
+    with PartWriter(db.scratch) as output:
+        for posts in batches(db.folder / part.name):
+            values = pl.DataFrame(posts.select([source])).select(column)
+            output.write(with_column(posts, values.to_series()))
+    db.swap("posts", [part], output.paths[0])
 
 
 def _score_text(db: Transaction, plan: Plan) -> None:

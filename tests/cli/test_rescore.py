@@ -1,7 +1,20 @@
 import polars as pl
 import pytest
 
-from tests.pipeline import configure, day, query, results, run_steps, saved, simulated, value
+from ghvae.errors import InputError
+from ghvae.operations import rescore
+from tests.pipeline import (
+    between,
+    configure,
+    day,
+    query,
+    results,
+    run_steps,
+    saved,
+    simulated,
+    value,
+)
+from tests.promises.released import unpack
 
 # The labels sit far above what the text says, so a change of scorer is a large step.
 POSTS = simulated(45, text=True).with_columns(
@@ -18,7 +31,8 @@ def home(tmp_path):
 def test_a_new_scorer_gives_what_it_would_have_from_the_start(home, tmp_path, ghvae):
     ghvae("rescore", "--home", home, "--topic", "a", "--scorer", "vader")
     run_steps(tmp_path / "clean", tmp_path / "posts.csv", from_text=True)
-    assert results(home) == results(tmp_path / "clean")
+    of_the_file = ["attributes"]  # has the score column where that was not used
+    assert results(home, without=of_the_file) == results(tmp_path / "clean", without=of_the_file)
 
 
 def test_labels_are_replaced_only_in_a_topic_that_is_named(home, ghvae):
@@ -56,4 +70,35 @@ def test_a_topic_without_text_or_an_unknown_one_is_refused(tmp_path, ghvae):
     run_steps(tmp_path, saved(simulated(2), tmp_path / "posts.csv"))
     command = ("rescore", "--home", tmp_path, "--scorer", "vader", "--topic")
     assert "has no text" in ghvae(*command, "a", status=1).stderr
-    assert "no topic 'b'" in ghvae(*command, "b", status=1).stderr
+    assert "no topic 'A'. The nearest is 'a'" in ghvae(*command, "A", status=1).stderr
+
+
+def test_a_dry_run_or_a_failure_changes_nothing(home, ghvae, monkeypatch):
+    command = ("rescore", "--home", home, "--topic", "a", "--scorer", "vader")
+    before = (home / "manifest.json").read_bytes()
+    shown = ghvae(*command, "--dry-run").stdout
+    assert "from column:score to vader (version 2)" in shown and "1350" in shown.replace(",", "")
+    assert (home / "manifest.json").read_bytes() == before
+
+    def fail(run):
+        raise InputError("at the last step")
+
+    monkeypatch.setattr(rescore, "score_days", fail)
+    ghvae(*command, status=1)
+    assert (home / "manifest.json").read_bytes() == before
+
+
+def test_the_released_scoring_stays_until_it_is_rescored(tmp_path, ghvae):
+    home, advice = unpack(tmp_path), "A better one is there"
+    assert advice in ghvae("status", "--home", home, status=1).stdout  # its posts are stale
+    assert "from vader (version 1)" in ghvae("rescore", "--home", home, "--dry-run").stdout
+
+    posts = between(simulated(61, ["app", "new"], 12), 60, 60).drop("score")
+    run_steps(home, saved(posts.with_columns(text=pl.lit("It isn’t good")), tmp_path / "new.csv"))
+    signs = "select distinct topic, sign(sentiment) from posts where text like 'It isn%' order by 1"
+    assert query(home, signs).rows() == [("app", 1), ("new", -1)]
+
+    ghvae("rescore", "--home", home)
+    assert query(home, signs).rows() == [("app", -1), ("new", -1)]
+    assert advice not in ghvae("status", "--home", home, status=1).stdout
+    assert value(home, "select mode(language) from posts where topic = 'news'") == "en"
