@@ -105,7 +105,8 @@ def _show(results: "list[Checked]", with_speed: bool) -> None:
     for one in results:
         found = one.accuracy
         signs = None if found.sign_recall is None else f"{found.sign_recall:.3f}"
-        rows.append([one.scoring, f"{found.macro_recall:.3f}", signs, f"{found.unread_share:.1%}"])
+        unread = f"{found.unread_share:.1%}"
+        rows.append([str(one.scoring), f"{found.macro_recall:.3f}", signs, unread])
         if with_speed:
             rows[-1].append(round(one.posts_per_second or 0))
     write_table([*names, "posts_per_second"] if with_speed else names, rows)

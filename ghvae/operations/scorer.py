@@ -18,6 +18,7 @@ from ghvae.sources.batch import Context
 from ghvae.sources.options import ReadOptions
 from ghvae.sources.paths import expand
 from ghvae.sources.read import read_file
+from ghvae.store.checksums import checksum
 from ghvae.store.files import write_atomically
 from ghvae.store.home import Home
 
@@ -104,6 +105,7 @@ def train_scorer(
         last[name] = max([last.get(name, 0), *versions.versions(home.path, name)]) + 1
         path = versions.path(home.path, name, last[name])
         write_atomically(path, content)
+        db.state.setdefault("files", {})[path.relative_to(home.path).as_posix()] = checksum(path)
     own = Checked(Scoring(OWN + name, str(last[name])), accuracy(compared, probabilistic=True))
 
     from ghvae.tracking.scorer_training import log_scorer_training

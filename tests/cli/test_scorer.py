@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 
 import polars as pl
 import pytest
@@ -20,7 +22,7 @@ def test_a_scorer_is_trained_tracked_checked_and_kept_by_version(tracked_home, t
     home, at = tracked_home, ("--home", tracked_home)
     labelled = saved(with_names(reviews(200)), tmp_path / "labelled.csv")
     report = ghvae("scorer", "train", "bank", labelled, *at).stdout
-    assert "own:bank (version 1)" in report and "vader" in report
+    assert re.search(r"own:bank \(version 1\) +[01]\.\d+.*\n *vader \(version 2\) +0\.0", report)
 
     others = saved(with_names(reviews(90, seed=1)), tmp_path / "others.csv")
     vader, own = json.loads(ghvae("scorer", "check", others, "--format", "json", *at).stdout)
@@ -46,7 +48,8 @@ def test_a_scorer_is_trained_tracked_checked_and_kept_by_version(tracked_home, t
     assert value(home, praise) > 0.3
     assert "A better one is there: version 2" in advice(home)[0]
 
-    ghvae("rescore", *at)
+    home = shutil.move(home, tmp_path / "restored")  # a home holds all that its scorers need
+    ghvae("rescore", "--home", home)
     assert query(home, scorings).rows() == [("own:bank", "2")]
     assert value(home, praise) < -0.3
     assert not advice(home)

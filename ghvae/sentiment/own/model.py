@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import softmax
 
 from ghvae.sentiment.own.features import Features, Floats, Vocabulary, design_matrix
@@ -42,6 +43,9 @@ class Classifier:
         matrix = design_matrix(features, self.words, self.characters)
         return softmax(matrix @ self.coefficients + self.intercepts, axis=1)
 
+    def knows(self, words: sparse.csr_array) -> NDArray[np.bool_]:
+        return self.words.known_share(words) >= MIN_KNOWN_SHARE
+
 
 @dataclass(frozen=True)
 class OwnModel:
@@ -57,12 +61,12 @@ class OwnModel:
     held_out_probabilities: Floats
 
     def reads(self, texts: pl.Series, detected: pl.DataFrame) -> pl.Series:
-        readable = named_languages(detected).is_in(self.about.languages).fill_null(True)
+        readable = in_languages(detected, self.about.languages)
         others = (~readable).arg_true()
         for start in range(0, len(others), TEXTS_PER_ROUND):
             rows = others.slice(start, TEXTS_PER_ROUND)
             words, _ = ngrams(texts.gather(rows))
-            readable.scatter(rows, self.classifier.words.known_share(words) >= MIN_KNOWN_SHARE)
+            readable.scatter(rows, self.classifier.knows(words))
         return readable
 
     def score(self, texts: pl.Series) -> pl.DataFrame:
@@ -104,6 +108,10 @@ def named_languages(detected: pl.DataFrame) -> pl.Series:
     """NULL only for a text with too few words to have a language."""
     untold = pl.when("foreign").then(pl.lit(UNTOLD))
     return detected.select(pl.col("language").fill_null(untold)).to_series()
+
+
+def in_languages(detected: pl.DataFrame, languages: list[str]) -> pl.Series:
+    return named_languages(detected).is_in(languages).fill_null(True)
 
 
 def digests(texts: pl.Series) -> NDArray[np.uint64]:

@@ -22,6 +22,7 @@ from ghvae.sentiment.own.model import (
     OwnModel,
     digests,
     expected_polarity,
+    in_languages,
     load_encoder,
     named_languages,
 )
@@ -56,7 +57,8 @@ def train(
     posts = _enough(posts.with_columns(cleaned=clean(trimmed(posts["text"]))))
     texts, labels = posts["cleaned"], posts["label"].to_numpy()
     revision = hub.newest_revision(encoder) if encoder else None
-    about = About(np.unique(labels).tolist(), _languages(texts), encoder, revision)
+    detected = detect(texts)
+    about = About(np.unique(labels).tolist(), _languages(detected), encoder, revision)
     loaded, parts = load_encoder(about), []
     for start in range(0, len(texts), TEXTS_PER_ROUND):
         parts.append(Features.of(texts.slice(start, TEXTS_PER_ROUND), loaded))
@@ -66,9 +68,12 @@ def train(
     found = digests(texts)
     folds = _folds(found, labels)
     held_out = np.zeros((len(texts), len(about.polarities)), dtype=np.float32)
+    readable = in_languages(detected, about.languages).to_numpy(writable=True)
     for fold in range(FOLDS):
         out = folds == fold
-        held_out[out] = _fit(features.rows(~out), labels[~out]).probabilities(features.rows(out))
+        classifier = _fit(features.rows(~out), labels[~out])
+        held_out[out] = classifier.probabilities(features.rows(out))
+        readable[out] |= classifier.knows(features.words[out])
         advance(0.5 / FOLDS)
 
     # A text that recurs, such as "Good", will come again, and training has rightly learned it.
@@ -76,6 +81,7 @@ def train(
     once = counts == 1
     model = OwnModel(about, _fit(features, labels), distinct[once], held_out[first[once]])
     scores = expected_polarity(held_out, about.polarities)
+    scores = scores.select(pl.when(pl.Series(readable)).then(pl.all()).name.keep())
     return Trained(model, posts.select("text", "label").hstack(scores))
 
 
@@ -102,9 +108,9 @@ def _enough(posts: pl.DataFrame) -> pl.DataFrame:
     return posts
 
 
-def _languages(texts: pl.Series) -> list[str]:
-    counts = named_languages(detect(texts)).drop_nulls().value_counts()
-    common = counts.filter(pl.col("count") >= LANGUAGE_SHARE * len(texts))["language"]
+def _languages(detected: pl.DataFrame) -> list[str]:
+    counts = named_languages(detected).drop_nulls().value_counts()
+    common = counts.filter(pl.col("count") >= LANGUAGE_SHARE * len(detected))["language"]
     return sorted(set(common) - {UNTOLD})
 
 

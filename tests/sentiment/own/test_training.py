@@ -44,6 +44,12 @@ def test_another_language_is_unread(model):
     assert Scorer(model).read(pl.Series([None])).rows() == [(None, None, None)]
 
 
+def test_held_out_posts_are_unread_where_new_ones_would_be():
+    stray = pl.DataFrame({"text": ["服务很差，我再也不会用了"], "label": [-1]})
+    held_out = train(pl.concat([stray, reviews(100)]), None).held_out
+    assert held_out["sentiment"].is_null().arg_true().to_list() == [0]
+
+
 def test_a_score_does_not_depend_on_its_batch(model):
     posts = reviews(50, seed=2)
     assert scored(model, posts)[7].rows() == scored(model, posts[7]).rows()
