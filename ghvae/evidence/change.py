@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 Row = dict[str, Any]
@@ -11,6 +12,8 @@ MOODS = ("very negative", "negative", "neutral", "positive", "very positive")
 NEUTRAL = 0.05  # as in `n_negative`: a post is negative or positive beyond this
 # A surge of one term adds few posts or none, and any group would be all of so small a change.
 LEAST_ADDED = 0.25
+BUSY = 1.5  # days that raised no event are told as a surge from this many times the usual posts
+CLEAR_CHANGE = 2  # and as a change of mood from this many standard errors
 NEWS_PULL = 0.25  # a neutral post in a surge tells what happened, so it may be quoted too
 
 
@@ -93,9 +96,14 @@ def change_of(event: Row, before: Period, during: Period) -> Change:
     usual, now = getattr(before, measure), getattr(during, measure)
     if usual is None or now is None:
         return Surge(0, _added(event, "posts", before, during))
-    if event["kind"] != "surge":
+    if event["kind"] is None:  # any days that someone asks about
+        moved = abs(now - usual) > CLEAR_CHANGE * _standard_error(before, during)
+        surged = not moved or growth(event, before, during) >= BUSY
+        sign = moved * (1 if now > usual else -1)
+    else:
+        surged, sign = event["kind"] == "surge", {"down": -1, "up": 1}.get(event["direction"], 0)
+    if not surged:
         return MeanChange(measure, usual, now - usual)
-    sign = {"down": -1, "up": 1}.get(event["direction"], 0)
     return Surge(sign, _added(event, "negative" if sign < 0 else "posts", before, during))
 
 
@@ -113,6 +121,13 @@ def _added(event: Row, counted: str, before: Period, during: Period) -> float:
     if seen and expected is not None:
         return max(1 - expected / seen, LEAST_ADDED)
     return max(1 - 1 / growth(event, before, during), LEAST_ADDED)
+
+
+def _standard_error(before: Period, during: Period) -> float:
+    """Of the change of mean, with each earlier post taken at the middle of its mood."""
+    middles, shares = np.linspace(-0.8, 0.8, len(MOODS)), np.array(before.moods)
+    variance = shares @ middles**2 - (shares @ middles) ** 2
+    return float(np.sqrt(max(variance, 0) * (1 / before.posts + 1 / during.posts)))
 
 
 def _share(value: float) -> float:

@@ -12,7 +12,8 @@ from ghvae.report.facts import Row, Span
 SURGE_SIGNALS = frozenset({"negative", "volume", "term"})
 FEW_POSTS = 30
 HEADLINES = 3
-_WAYS = {"up": "up", "down": "down", "busy": "busy", "polarised": "split", "muted": "split"}
+GROWN = 1.5  # times its earlier share; a theme that grew less is the usual talk
+WAYS = {"up": "up", "down": "down", "busy": "busy", "polarised": "split", "muted": "split"}
 _MARKS = {"real": "Marked real", "false-alarm": "Marked a false alarm", "expected": "Expected"}
 
 
@@ -41,7 +42,7 @@ class Card:
 
     @property
     def way(self) -> str:
-        return _WAYS[self.row["direction"]]
+        return WAYS[self.row["direction"]]
 
     @property
     def surged(self) -> bool:
@@ -59,7 +60,7 @@ class Card:
     def headlines(self) -> list[str]:
         """What it is about, in a few words: the themes that grew, else the terms that rose."""
         themes, terms = (
-            [row["item"] for row in self.evidence[kind] if row["during"] > row["before"]]
+            [row["item"] for row in self.evidence[kind] if row["during"] > GROWN * row["before"]]
             for kind in ("theme", "term")
         )
         return [row["item"] for row in self.evidence["slice"][:1]] + (themes or terms)[:HEADLINES]

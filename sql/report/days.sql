@@ -44,6 +44,8 @@ select
     c.p_value as surge_p_value,
     c.alarm_posts as alarm_negative,
     c.silent,
+    c.by_counts,
+    c.term,
     g.incomplete,
     coalesce(s.status, 'open') as status,
     coalesce(s.n_posts, c.n_posts) as n_posts,

@@ -30,6 +30,7 @@ def explain_events(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
     """The rows of drift_evidence for events, each with its `last_day`. Store their scores first.
 
     An event with a list of days in `against` is compared with those, and not with the usual.
+    One whose `kind` is None is told as whichever change its posts show.
     """
     if events.is_empty():
         return _SCHEMA.to_frame()
