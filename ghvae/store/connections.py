@@ -1,6 +1,6 @@
 """Empty in-memory DuckDB connections, each on an instance that nobody else is using.
 
-An instance takes 20 ms to start, and a run opens dozens, so those that are given back are kept.
+An instance takes 30 ms to start and end, and a run opens a dozen, so they are lent again.
 """
 
 import os
@@ -18,11 +18,14 @@ _ATTACHED = "select count(*) from duckdb_databases() where not internal"
 class Instance:
     def __init__(self) -> None:
         self._root = duckdb.connect(config=OFFLINE)
+        self._root.execute("set global TimeZone = 'UTC'")
         self._defaults = set(self._root.execute(_SETTINGS).fetchall())
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         self._connection = self._root.cursor()
-        self._connection.execute("attach ':memory:' as session; use session")
+        self._connection.execute(
+            "attach ':memory:' as session; use session; set enable_progress_bar = false"
+        )
         return self._connection
 
     def give_back(self) -> None:
