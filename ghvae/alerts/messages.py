@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from types import MappingProxyType
 from typing import Any, NamedTuple
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from ghvae.alerts.settings import AlertSettings
 from ghvae.alerts.text import TOPIC_LENGTH, counted, plain, quoted, shortened
@@ -21,6 +22,12 @@ _CHANGES = {
     "down": "a fall",
     "polarised": "polarised opinion",
     "muted": "muted opinion",
+    "busy": "more posts than usual",
+}
+_SURGE_TITLES = {
+    "down": "Surge of negative posts",
+    "up": "Surge of praise",
+    "busy": "Surge of posts",
 }
 _GROUP_TITLES = {
     "event": "{} alarmed together",
@@ -49,7 +56,9 @@ class Message(NamedTuple):
         return body + closing
 
 
-def event_message(event: Row, evidence: Sequence[Row], settings: AlertSettings) -> Message:
+def event_message(
+    event: Row, evidence: Sequence[Row], settings: AlertSettings, zone: str = "UTC"
+) -> Message:
     """An event's summary, and the first of its evidence, which comes in order of rank."""
 
     def of(kind: str) -> list[Row]:
@@ -60,6 +69,7 @@ def event_message(event: Row, evidence: Sequence[Row], settings: AlertSettings) 
     lines = [plain(event["summary"]), *_counts(event)]
     if rising:
         lines.append(f"Terms that rose: {', '.join(map(_term, rising))}.")
+    lines += [_slice(row) for row in of("slice")[:1]]
     lines += [plain(row["item"]) for row in of("verdict")]
     if figures := [_figure(row) for row in of("overall") if _is_told(row, event)]:
         lines.append(f"Before and during: {'; '.join(figures)}.")
@@ -69,7 +79,7 @@ def event_message(event: Row, evidence: Sequence[Row], settings: AlertSettings) 
         lines += ["", "Posts:", *map(quoted, posts)]
 
     link = event_link(event["event_id"], settings)
-    closing = f"Event {event['event_id']}, detected on {event['detected_on']}.\n{link or ''}"
+    closing = f"Event {event['event_id']}, {_when(event, zone)}.\n{link or ''}"
     fields = {"alert": "event"} | event_fields(event, settings)
     fields |= {"terms": [row["item"] for row in rising], "posts": posts}
     return Message(_title(event), "\n".join(lines), closing.strip(), fields)
@@ -150,18 +160,29 @@ def event_link(event_id: str, settings: AlertSettings) -> str | None:
 
 
 def _title(event: Row) -> str:
-    signals = event["signals"] or ["mood"]
-    if "mood" in signals or "trend" in signals:
-        what = "Sentiment drift"
-    elif "negative" in signals:
-        what = "Surge of negative posts"
-    else:
-        what = "Surge of posts"
+    what = _SURGE_TITLES[event["direction"]] if event["kind"] == "surge" else "Sentiment drift"
     return f"{what} in {plain(event['topic'], TOPIC_LENGTH)}"
 
 
+def _when(event: Row, zone: str) -> str:
+    """An alarm is dated at the end of its hour, which for the current hour is still to come."""
+    if not _surged(event):
+        return f"detected on {event['detected_on']}"
+    hour = (event["alarmed_at"] - timedelta(hours=1)).astimezone(ZoneInfo(zone))
+    return f"detected in the hour from {hour:%Y-%m-%d %H:%M %Z}"
+
+
+def _surged(event: Row) -> bool:
+    return bool(set(event["signals"] or ()) - {"mood", "trend"})
+
+
+def _has_counts(event: Row) -> bool:
+    """A trend lasts for months, and the level of its first day is no forecast of them."""
+    return event["kind"] != "trend" and None not in (event["posts_during"], event["expected_posts"])
+
+
 def _counts(event: Row) -> list[str]:
-    if event.get("posts_during") is None or event["expected_posts"] is None:
+    if _surged(event) or not _has_counts(event):  # the summary of a surge tells them
         return []
     line = f"{counted(event['posts_during'], 'post')} against {_expected(event['expected_posts'])}"
     if event["negative_during"] is not None and event["expected_negative"] is not None:
@@ -177,7 +198,7 @@ def _expected(posts: float) -> str:
 def _is_told(overall: Row, event: Row) -> bool:
     """The count against its forecast says more than a rate a day, above all on the open day."""
     if overall["item"] == "posts a day":
-        return not _counts(event)
+        return not _has_counts(event)
     known = overall["before"] is not None and overall["during"] is not None
     return known and overall["item"] == "mean sentiment"
 
@@ -189,6 +210,15 @@ def _figure(row: Row) -> str:
 
 def _term(row: Row) -> str:
     return f"{plain(row['item'], 40)} ({row['before']:.0%} → {row['during']:.0%})"
+
+
+def _slice(row: Row) -> str:
+    changes = []
+    if row["changed"] != "mood":
+        changes.append(f"share of posts {row['before']:.0%} → {row['during']:.0%}")
+    if row["changed"] != "share" and None not in (row["sentiment_before"], row["sentiment"]):
+        changes.append(f"sentiment {row['sentiment_before']:+z.2f} → {row['sentiment']:+z.2f}")
+    return f"Above all in {plain(row['item'], TOPIC_LENGTH)}: {'; '.join(changes)}."
 
 
 def _earlier(told: Row) -> str:

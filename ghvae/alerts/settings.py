@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-DIRECTIONS = ("up", "down", "polarised", "muted")
+DIRECTIONS = ("up", "down", "polarised", "muted", "busy")
 KINDS = ("surge", "spike", "shift", "ramp", "trend", "polarisation")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 

@@ -100,7 +100,7 @@ def _message(
 ) -> Message:
     if event is None:
         return messages.withdrawal_message(told[-1])
-    message = messages.event_message(event, evidence, settings.alerts)
+    message = messages.event_message(event, evidence, settings.alerts, settings.timezone)
     if kind == "escalation":
         return messages.escalation_message(message, told[-1])
     if kind == "correction":
