@@ -196,7 +196,9 @@ def _expected(posts: float) -> str:
 
 
 def _is_told(overall: Row, event: Row) -> bool:
-    """The count against its forecast says more than a rate a day, above all on the open day."""
+    """A surge's summary has both figures, and counts against a forecast say more than a rate."""
+    if event["kind"] == "surge":
+        return False
     if overall["item"] == "posts a day":
         return not _has_counts(event)
     known = overall["before"] is not None and overall["during"] is not None

@@ -28,7 +28,7 @@ class Publication(Protocol):
         """A table expression that has at least the rows of these days."""
 
     def query(self, sql: str, params: Sequence[Any] = ()) -> Any:
-        """Run DuckDB's SQL, and return its cursor."""
+        """Run DuckDB's SQL, and return its relation."""
 
     def draft(self, suffix: str) -> Path:
         """A fresh path for a file on its way out."""

@@ -14,6 +14,11 @@ EVENT = dict.fromkeys([*EVENTS.names, "q_value"]) | {
     "summary": "Sentiment fell by 0.35.",
     "detected_on": date(2024, 5, 2),
 }
+COUNTS = {"posts_during": 1_412, "expected_posts": 95.2}
+COUNTS |= {"negative_during": 300, "expected_negative": 0.3}
+SURGE = EVENT | COUNTS | {"kind": "surge", "direction": "down", "signals": ["negative"]}
+SURGE |= {"summary": "1,412 posts against 95 expected.", "size": float("nan")}
+SURGE |= {"alarmed_at": datetime(2024, 5, 2, 14, tzinfo=UTC)}
 EVIDENCE = [
     {"kind": "verdict", "item": "Broad change."},
     {"kind": "overall", "item": "mean sentiment", "before": 0.2, "during": -0.15},
@@ -38,17 +43,44 @@ def test_an_event_is_told_with_its_evidence():
     assert len(message.text()) < 500
 
 
-def test_a_surge_is_told_against_its_forecast_with_fields_and_a_link():
-    surge = EVENT | {"signals": ["negative"], "posts_during": 1_412, "expected_posts": 95.2}
-    surge |= {"negative_during": 300, "expected_negative": 0.3, "size": float("nan")}
-    surge |= {"alarmed_at": datetime(2024, 5, 2, 14, tzinfo=UTC)}
-    message = event_message(surge, EVIDENCE, AlertSettings(report_url="https://a.example/r.html"))
-    assert message.title == "Surge of negative posts in phones"
-    assert "1,412 posts against 95 expected; 300 negative against under 1 expected." in message.body
-    assert "posts a day" not in message.body
+def test_a_change_of_mood_is_told_against_the_forecast_of_its_posts():
+    body = event_message(EVENT | COUNTS, EVIDENCE, SETTINGS).body
+    assert "1,412 posts against 95 expected; 300 negative against under 1 expected." in body
+    assert "posts a day" not in body
+
+
+def test_a_surge_is_told_with_its_hour_fields_and_a_link_and_its_counts_once():
+    settings = AlertSettings(report_url="https://a.example/r.html")
+    message = event_message(SURGE, EVIDENCE, settings, "Asia/Tokyo")
+    assert message.text().count("1,412") == 1 and "Before and during" not in message.body
+    assert "detected in the hour from 2024-05-02 22:00 JST." in message.closing
     fields = json.loads(json.dumps(message.fields, allow_nan=False))
+    assert (fields["posts_during"], fields["negative_during"]) == (1_412, 300)
     assert fields["alarmed_at"] == "2024-05-02T14:00:00+00:00"
     assert fields["url"] == message.text().splitlines()[-1] == "https://a.example/r.html#event-e1"
+
+
+@pytest.mark.parametrize(
+    ("direction", "title"), [("down", "negative posts"), ("up", "praise"), ("busy", "posts")]
+)
+def test_a_surge_is_called_by_its_direction(direction, title):
+    message = event_message(SURGE | {"direction": direction}, [], SETTINGS)
+    assert message.title == f"Surge of {title} in phones"
+
+
+@pytest.mark.parametrize(
+    ("changed", "told"),
+    [
+        ("mood", "sentiment +0.30 → -0.50"),
+        ("both", "share of posts 20% → 45%; sentiment +0.30 → -0.50"),
+        ("share", "share of posts 20% → 45%"),
+    ],
+)
+def test_the_first_slice_is_told_by_what_changed(changed, told):
+    first = {"kind": "slice", "item": "version = 4.2", "changed": changed, "before": 0.2}
+    first |= {"during": 0.45, "sentiment_before": 0.3, "sentiment": -0.5}
+    message = event_message(EVENT, [first, first | {"item": "country = FR"}], SETTINGS)
+    assert message.body.splitlines()[1:] == [f"Above all in version = 4.2: {told}."]
 
 
 def test_a_topic_is_text_too_except_in_its_field():

@@ -1,7 +1,7 @@
 """A Mastodon hashtag timeline, paged forward with `min_id`.
 
-The cursor holds `since`, the oldest time wanted; `anchor`, the id from which every poll reads
-again; and `min_id`, how far an unfinished poll got.
+The cursor holds `since`, the oldest time wanted; `anchor`, the id from which the timeline is read
+again; `min_id`, from which the next poll goes on instead; and `reread_at`, when that lapses.
 """
 
 import logging
@@ -24,6 +24,10 @@ PAGE_SIZE = 40
 # read. So each poll reads the last day again, or as much of it as is cheap.
 OVERLAP = timedelta(hours=24)
 MAX_OVERLAP_STATUSES = 2_000
+# A server allows 300 pages in 15 minutes for all sources together, and new statuses come last. So
+# an overlap of more than a few pages is read once an hour, however often the source is polled.
+CHEAP_OVERLAP_STATUSES = 5 * PAGE_SIZE
+REREAD_EVERY = timedelta(hours=1)
 
 Status = dict[str, Any]
 
@@ -37,7 +41,10 @@ def pages(api: Api, source: Source, cursor: Cursor) -> Iterator[Page]:
         yield Page([], {"since": since.isoformat()})
         return
 
-    min_id = cursor.get("min_id") or anchor
+    min_id, reread_at = cursor.get("min_id") or anchor, parse_time(cursor.get("reread_at"))
+    if reread_at and reread_at <= now:
+        min_id, reread_at = anchor, None
+    times = {"since": since.isoformat(), "reread_at": reread_at and reread_at.isoformat()}
     overlap: deque[Status] = deque()
     # A short page is not the end: the server filters a page after cutting it.
     while statuses := _timeline(api, source, min_id=min_id):
@@ -50,8 +57,10 @@ def pages(api: Api, source: Source, cursor: Cursor) -> Iterator[Page]:
         ):
             anchor = overlap.popleft()["id"]
         wanted = [status for status in statuses if not _is_before(status, since)]
-        yield Page(wanted, {"since": since.isoformat(), "anchor": anchor, "min_id": min_id})
-    yield Page([], {"since": since.isoformat(), "anchor": anchor, "min_id": None})
+        yield Page(wanted, times | {"anchor": anchor, "min_id": min_id})
+    if not reread_at and len(overlap) > CHEAP_OVERLAP_STATUSES:
+        times["reread_at"] = (now + REREAD_EVERY).isoformat()
+    yield Page([], times | {"anchor": anchor, "min_id": min_id if times["reread_at"] else None})
 
 
 def _timeline(api: Api, source: Source, **params: str) -> list[Status]:

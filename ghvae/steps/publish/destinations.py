@@ -94,7 +94,7 @@ class _Publication:
         return f"(from {rows}{days})"
 
     def query(self, sql: str, params: Sequence[Any] = ()) -> Any:
-        return self._db.connection.execute(sql, params)
+        return self._db.connection.sql(sql, params=params or None)
 
     def draft(self, suffix: str) -> Path:
         return self._db.draft(suffix)

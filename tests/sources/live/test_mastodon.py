@@ -15,6 +15,24 @@ def test_ids_that_do_not_tell_the_time(mastodon, tmp_path):
     assert posts.has_all(mastodon)
 
 
+def test_a_busy_timeline_is_read_again_once_an_hour(mastodon, tmp_path):
+    for minutes in range(400, 0, -1):
+        mastodon.post(ago(minutes=minutes))
+    posts = Collector(mastodon.source(), tmp_path)
+    posts.poll()
+    mastodon.post(ago(hours=5))  # it federates late
+    for _ in range(2):
+        mastodon.post(ago(seconds=1))
+        mastodon.requests.clear()
+        posts.poll()
+        assert len(mastodon.requests) == 3
+    assert len(posts.uris) == 402
+    posts.cursor["reread_at"] = ago(seconds=1).isoformat()
+    posts.poll()
+    assert posts.has_all(mastodon)
+    assert posts.cursor["reread_at"] > ago(minutes=-59).isoformat()
+
+
 def test_a_hashtag_in_any_script(mastodon, tmp_path):
     mastodon.hashtag = "手机"
     mastodon.post(ago(hours=1))

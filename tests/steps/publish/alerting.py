@@ -1,6 +1,6 @@
 """Rows put straight into a home's tables, and the alerts that follow from them."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from ghvae.alerts.settings import AlertSettings
 from ghvae.config import Settings
@@ -49,4 +49,5 @@ def event(event_id, days_ago, **columns):
     day = ago(days_ago)
     about = {"event_id": event_id, "topic": "phones", "summary": f"Summary of {event_id}."}
     about |= {"kind": "shift", "direction": "down", "severity": 20.0, "signals": ["mood"]}
+    about["alarmed_at"] = datetime.combine(day, time(12), UTC)
     return about | {"started_on": day, "detected_on": day, "ended_on": day} | columns
