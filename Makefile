@@ -1,16 +1,22 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# One thread each: with a worker on each core, torch's and NumPy's spare threads only spin.
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # Compiling every module at install takes minutes, so those that the tests use are cached on import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-quick lint bench docs
 
 demo: .venv/.installed
 	$(BIN)/ghvae demo --home ghvae-demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+# The tests that start no server and build no home.
+test-quick: .venv/.installed-dev
+	$(PYTEST) -m 'not slow'
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -24,6 +30,7 @@ bench: .venv/.installed-dev .venv-nannyml
 	$(BIN)/python -m tests.benchmarks.training
 	$(BIN)/python -m tests.benchmarks.scorers
 	$(BIN)/python -m tests.benchmarks.detection
+	$(BIN)/python -m tests.benchmarks.surges
 	$(BIN)/python -m tests.benchmarks.year
 
 # Writes the references for tables, settings and commands from the code.

@@ -30,6 +30,7 @@ from ghvae.flows.ingest import ingest
 from ghvae.flows.retrain import retrain
 from ghvae.steps.publish.outbox import deliver_alerts, queue_failure
 from ghvae.steps.publish.results import record_failure
+from ghvae.steps.publish.summary import PARTIAL
 from ghvae.store.home import Home
 
 log = logging.getLogger(__name__)
@@ -121,7 +122,7 @@ class Upkeep:
                 behind.add(flow)
             if last := await self._last(flow):
                 self.latest[flow] = last.id
-                if last.state_type != "COMPLETED" and last.state_name != "Partial":
+                if last.state_type != "COMPLETED" and last.state_name != PARTIAL:
                     behind.add(flow)
         if behind or (at_first_start and "daily" not in self.latest):
             # Off its schedule, the daily flow also does the training that is due.
@@ -151,7 +152,7 @@ class Upkeep:
             last = await self._last(flow)
             if last and last.id != self.latest.get(flow):
                 self.latest[flow] = last.id
-                is_partial = last.state_name == "Partial"  # it has told of itself
+                is_partial = last.state_name == PARTIAL  # it has told of itself
                 if last.state and last.state_type in ("FAILED", "CRASHED") and not is_partial:
                     found[flow] = last.state.message or "The run failed."
             for running in await self._runs(flow, ["RUNNING"]):

@@ -16,7 +16,7 @@ from prefect.states import Completed, Failed
 
 from ghvae.errors import GhvaeError
 from ghvae.steps.publish.results import publish, running
-from ghvae.steps.publish.summary import markdown, verdict
+from ghvae.steps.publish.summary import PARTIAL, markdown, verdict
 from ghvae.steps.run import Run
 
 RETRY_SECONDS = [2.0, 10.0]
@@ -38,7 +38,7 @@ def flow(work: Callable[..., Run]) -> Any:
             return run  # a subflow: the run goes on
         name, message = verdict(run)
         # A caller in Python gets the run, with its problems. On a schedule only the colour shows.
-        if run.problems and deployment.id:
+        if name == PARTIAL and deployment.id:
             return Failed(name=name, message=message, data=GhvaeError(message))
         return Completed(name=name, message=message, data=run)
 

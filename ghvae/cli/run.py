@@ -43,7 +43,7 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
 
         check_scorer(settings.scorer)
         if paths:
-            _try_reading(paths, reading, settings, show=dry_run)
+            _try_reading(paths, reading, settings, home, show=dry_run)
         elif options or dry_run:
             flag = "--" + next(iter(options), "dry_run").replace("_", "-")
             raise InputError(f"{flag} is about the files that you name, and none is named.")
@@ -60,19 +60,21 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
 
 
 def _try_reading(
-    paths: Sequence[str], options: ReadOptions, settings: Settings, show: bool
+    paths: Sequence[str], options: ReadOptions, settings: Settings, home: Path, show: bool
 ) -> None:
     from ghvae.sources.read import read_file
     from ghvae.steps.ingest.files import named_files, reading_context
+    from ghvae.store.home import Home
 
+    context = reading_context(settings, Home(home))
     for file in islice(named_files(paths, options), None if show else TRIED_FIRST):
-        reading, batches = read_file(file.path, options, reading_context(settings))
+        reading, batches = read_file(file.path, options, context)
         batch = next(iter(batches), None)
         if not show:
             continue
         click.echo(plain(file.name))
-        for role, origin in reading.mapping.items():
-            click.echo(plain(f"  {role}: {origin}"))
+        for line in reading.lines():
+            click.echo(plain(f"  {line}"))
         for warning in reading.warnings:
             log.warning("%s", warning)
         if batch:

@@ -4,7 +4,6 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from ghvae import sql
-from ghvae.alerts.text import counted
 from ghvae.config import Settings, load_settings
 from ghvae.errors import SettingsError
 from ghvae.operations.rescore_advice import better_scorings
@@ -43,7 +42,7 @@ def home_status(home: Home, settings: Settings | None = None) -> Row:
         today = now.astimezone(ZoneInfo(db.state.get("timezone", settings.timezone))).date()
         sources, topics = _sources(db, settings, now), _topics(db, settings, today)
         status = {
-            "notices": [*standing.notices(db), *better_scorings(db, home.path)],
+            "notices": better_scorings(db, home.path),
             "posts": db.count("posts"),
             "champion": next(iter(db.rows(_CHAMPION)), None),
             "sources": sources,
@@ -99,14 +98,7 @@ def _topics(db: Session, settings: Settings, today: date) -> list[Row]:
 
 
 def _failures(db: Session) -> list[str]:
-    """Runs that failed and that no later run has made up for, and alerts that cannot be sent."""
-    problems = [
+    return [
         f"The last {run['flow']} run did not complete: {run['message']}"
         for run in db.rows(sql.relation("status/failed_runs"))
     ]
-    unsent = db.rows("select last_error from alerts where status = 'pending' and attempts > 0")
-    if unsent:
-        problems.append(
-            f"Not delivered, {counted(len(unsent), 'alert')}: {unsent[0]['last_error']}"
-        )
-    return problems

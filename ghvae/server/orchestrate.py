@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-FOR_SCORING = ("ghvae.steps.score.days", "ghvae.steps.score.mood")
-FOR_TRAINING = ("ghvae.steps.retrain.train", "ghvae.tracking.training")
+FOR_SCORING = ("ghvae.steps.score.days", "ghvae.drift.mood.walk")
+FOR_TRAINING = ("ghvae.training.challenge", "ghvae.tracking.training")
 
 
 def call_flow(
@@ -36,6 +36,8 @@ def call_flow(
     server = None if running else embedded.Server(database.folder_of(path))
     if server:
         log.info("Starting Prefect.")
+    else:
+        click.echo(f"Prefect  {without_secrets(str(running))}")
     with ExitStack() as stack:
         try:
             check()

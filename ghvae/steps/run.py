@@ -91,7 +91,6 @@ class Run:
         self.days_scored = 0
         self.new_events: list[dict[str, Any]] = []
         self.source_errors: list[str] = []
-        self.destination_errors: list[str] = []
         self.tracking_error: str | None = None
         self.period: Period | None = None  # what its summary covers, once it is recorded
         self._earlier: Period | None = None
@@ -103,7 +102,7 @@ class Run:
     @property
     def problems(self) -> list[str]:
         """What failed without stopping the run."""
-        return [*self.source_errors, *self.destination_errors, *filter(None, [self.tracking_error])]
+        return [*self.source_errors, *filter(None, [self.tracking_error])]
 
     @property
     def today(self) -> date:

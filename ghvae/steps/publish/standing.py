@@ -5,11 +5,13 @@ from datetime import date
 from typing import Any
 
 from ghvae import sql
+from ghvae.alerts.text import counted
 from ghvae.store.session import Session
 
 Row = dict[str, Any]
 
 _EVENT = "event_id, topic, started_on, detected_on, alarmed_at, kind, severity, mark, summary"
+_UNSENT = "select last_error from alerts where status = 'pending' and attempts > 0"
 
 
 def open_events(db: Session) -> list[Row]:
@@ -35,9 +37,7 @@ def today(db: Session, day: date) -> list[Row]:
 
 def faults(db: Session) -> list[str]:
     """What steps have left for a person to fix. Each takes its own back once it is fixed."""
-    return list(db.state.get("faults", {}).values())
-
-
-def notices(db: Session) -> list[str]:
-    """The same, for what is only worth knowing."""
-    return list(db.state.get("notices", {}).values())
+    found = [*db.state.get("faults", {}).values(), *filter(None, [db.state.get("champion_note")])]
+    if db.count("alerts") and (unsent := db.rows(_UNSENT)):
+        found.append(f"Not delivered, {counted(len(unsent), 'alert')}: {unsent[0]['last_error']}")
+    return found

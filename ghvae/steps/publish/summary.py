@@ -11,6 +11,7 @@ from ghvae.steps.run import Counts, Period, Run
 from ghvae.store.session import Session
 
 SHOWN = 10  # of each kind; the tables have the rest
+PARTIAL = "Partial"  # the state of a run that ended, though something that it did failed
 
 _REJECTED = """
 select source, line, reason from rejected_rows where rejected_at >= ?
@@ -32,7 +33,8 @@ def lines(run: Run) -> list[str]:
         found += [f"Event    {e['topic']}: {e['summary']}" for e in new[:SHOWN]]
         found += [f"Open     {e['topic']}: {e['summary']}" for e in still_open[:SHOWN]]
         found += [f"Today    {line}" for line in _today(standing.today(db, run.today))]
-        return found + [f"Note     {note}" for note in (*run.notes, *standing.faults(db))]
+        notes = dict.fromkeys([*run.notes, *standing.faults(db)])
+    return found + [f"Note     {note}" for note in notes]
 
 
 def markdown(run: Run) -> str:
@@ -42,7 +44,7 @@ def markdown(run: Run) -> str:
         new, still_open = _events(db, period.event_ids)
         rejected = db.rows(_REJECTED, [period.since, SHOWN, 5 * SHOWN])
         today = standing.today(db, run.today)
-        faults, notices = standing.faults(db), standing.notices(db)
+        faults = standing.faults(db)
     sections = {
         "What failed": _list([_code(problem) for problem in (*period.problems, *faults)], None),
         "What came in": _came_in(period, rejected),
@@ -53,7 +55,7 @@ def markdown(run: Run) -> str:
         "Still open": _list([_event(event) for event in still_open]),
         "Today so far": _list([_code(line) for line in _today(today)], None),
         "Models": _list(_trainings(run)),
-        "Notes": _list([_code(note) for note in (*run.notes, *notices)]),
+        "Notes": _list([_code(note) for note in run.notes if note not in faults]),
     }
     return "\n\n".join(
         part for title, parts in sections.items() if parts for part in (f"## {title}", *parts)
@@ -62,8 +64,10 @@ def markdown(run: Run) -> str:
 
 def verdict(run: Run) -> tuple[str, str]:
     """A name and a message for the run's final state in Prefect."""
-    if run.problems:
-        return "Partial", " ".join(run.problems)
+    with run.home.reading() as db:
+        problems = [*run.problems, *standing.faults(db)]
+    if problems:
+        return PARTIAL, " ".join(problems)
     if run.flow != "retrain":
         stored = counted(run.total.stored, "post")
         scored = _scored(run.days_scored, len(run.new_events))
