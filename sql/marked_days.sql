@@ -1,6 +1,7 @@
 -- Grain: one row a topic and day that is a known day, or part of a marked event.
 -- Inputs: known (topic, first_day, last_day, note), marks and topics.
 -- The mark of an open event reaches the next day to be scored, and so grows with the event.
+-- A trend's days are ordinary one by one, or else are other events, so its mark holds none.
 with periods as (
     select
         t.topic,
@@ -23,6 +24,7 @@ with periods as (
         m.note
     from marks as m
     inner join topics as t on m.topic = t.topic
+    where m.event_kind is distinct from 'trend'
 ),
 
 calendar as (

@@ -51,4 +51,5 @@ def exclude(home: Path, dry_run: bool, **conditions: Any) -> None:
         with running(home, "exclude") as run:
             apply_rules(run)
             publish(run)
-        click.echo(f"Days scored again: {run.days_scored:,}.")
+        for line in (f"Days scored again: {run.days_scored:,}", *run.notes):
+            click.echo(plain(line))

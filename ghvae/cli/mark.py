@@ -42,13 +42,17 @@ def mark(event_id: str, finding: str, home: Path, note: str | None, dry_run: boo
 
     with Home(home).reading() as db:
         event = find_event(db, event_id)
+    notes: list[str] = []
     if not dry_run:
         with running(home, "mark") as run:
             text = note and note.encode(errors="replace").decode()
             mark_event(run, event_id, None if finding == "none" else finding, text)
             publish(run)
+        notes = run.notes
     click.echo(plain(f"{event['event_id']} in {event['topic']}: {event['summary']}"))
     verb = "It would be" if dry_run else "It is now"
     state = "unmarked" if finding == "none" else f"marked {finding}"
     before = f" (it was {event['mark']})" if event["mark"] not in (None, finding) else ""
-    click.echo(f"{verb} {state}{before}, so {EFFECTS[finding]}.")
+    effect = "" if event["event_kind"] == "trend" else f", so {EFFECTS[finding]}"
+    for line in (f"{verb} {state}{before}{effect}.", *notes):
+        click.echo(plain(line))

@@ -63,7 +63,7 @@ def merge(old: str, into: str, home: Path, dry_run: bool) -> None:
     with _publishing(home) as run:
         repeats = merge_topics(run, old, into)
     shared = f" Posts that both had, now stored once: {repeats:,}." if repeats else ""
-    _tell(home, old, f"Merged {both}.{shared}")
+    _tell(home, old, f"Merged {both}.{shared}", *run.notes)
 
 
 @topics.command()
@@ -102,10 +102,11 @@ def _publishing(home: Path) -> Iterator["Run"]:
         publish(run)
 
 
-def _tell(home: Path, old: str, outcome: str) -> None:
+def _tell(home: Path, old: str, *lines: str) -> None:
     from ghvae.operations.topics import settings_naming
 
-    click.echo(plain(outcome))
+    for line in lines:
+        click.echo(plain(line))
     if sections := settings_naming(load_settings(home), old):
         log.warning(
             f"{FILE_NAME} still names {old!r} under {', '.join(sections)}. "

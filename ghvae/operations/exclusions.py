@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
+from ghvae.operations.changes import change
 from ghvae.steering.exclusions import excluded_by
 from ghvae.steering.names import unknown
 from ghvae.steering.preview import Preview
 from ghvae.steering.settings import Exclusion
-from ghvae.steps.build import build_tables
 from ghvae.steps.build.exclusions import judged_posts
 from ghvae.steps.run import Run
-from ghvae.steps.score.days import score_days
 from ghvae.store.home import Home
 
 
@@ -33,6 +32,5 @@ def require_topics(home: Home, names: Sequence[str]) -> None:
 
 
 def apply_rules(run: Run) -> None:
-    with run.home.one_commit():
-        build_tables(run)
-        score_days(run)
+    with change(run):
+        pass  # every build brings the posts into line with the rules

@@ -5,8 +5,8 @@ from typing import Any
 from ghvae.operations.changes import change
 from ghvae.steering.names import unknown
 from ghvae.steps.run import Run
+from ghvae.steps.score.marks import show_marks
 from ghvae.store.session import Session
-from ghvae.store.transaction import Transaction
 
 Row = dict[str, Any]
 
@@ -15,6 +15,7 @@ _EVENTS = """
 select event_id, coalesce(event.topic, marks.topic) as topic,
     coalesce(event.started_on, marks.started_on) as started_on,
     if(event.event_id is null, marks.ended_on, event.ended_on) as ended_on,
+    coalesce(kind, event_kind) as event_kind,
     coalesce(summary, 'The event has been withdrawn.') as summary, marks.mark, marks.note
 from drift_events as event full join marks using (event_id)
 """
@@ -37,16 +38,8 @@ def mark_event(run: Run, event_id: str, mark: str | None, note: str | None = Non
         event = find_event(db, event_id)
         note = event["note"] if note is None else note.strip() or None
         if mark:
-            days = {key: event[key] for key in ("event_id", "topic", "started_on", "ended_on")}
-            db.upsert("marks", [days | {"mark": mark, "note": note, "marked_at": run.started_at}])
+            db.upsert("marks", [event | {"mark": mark, "note": note, "marked_at": run.started_at}])
         else:
             db.delete("marks", "event_id = ?", [event["event_id"]])
-        copy_marks(db, [event["event_id"]])
+        show_marks(db, [event["event_id"]])
     return event
-
-
-def copy_marks(db: Transaction, event_ids: list[str]) -> None:
-    """Show these events' marks in `drift_events`."""
-    own = "from marks where marks.event_id = drift_events.event_id"
-    values = {name: f"(select marks.{name} {own})" for name in ("mark", "note")}
-    db.update("drift_events", values, "list_contains($ids, event_id)", {"ids": event_ids})

@@ -5,13 +5,17 @@ from typing import Any
 from ghvae.config import Settings
 from ghvae.errors import InputError
 from ghvae.operations.changes import change
-from ghvae.operations.mark import copy_marks
 from ghvae.schema import TABLES
 from ghvae.schema.column import Table
 from ghvae.sources.fields.topics import MAX_TOPIC_CHARACTERS
+from ghvae.sources.topic_scale import TopicScale
+from ghvae.steering.exclusions import toml_line
 from ghvae.steering.names import unknown
 from ghvae.steps.build.tables import request_build
+from ghvae.steps.ingest.merge import merge_posts
+from ghvae.steps.ingest.topics import kept_scales
 from ghvae.steps.run import Run
+from ghvae.store import imports
 from ghvae.store.session import Session, literal
 from ghvae.store.transaction import Transaction
 
@@ -25,17 +29,6 @@ _DAYS = """
 select $into as topic, day from (from unbuilt union select topic, day from segments
     union select topic, day from posts) where topic in ($old, $into) group by day
 """
-# Two topics may each have had an event for one incident, of which one is left after a merge.
-_HEIRS = """
-select distinct on (event.event_id) marks.* replace (event.event_id as event_id),
-    marks.event_id as was
-from marks join drift_events as event using (topic)
-where topic = $into and marks.event_id not in (select event_id from drift_events)
-    and event.event_id not in (select event_id from marks)
-    and marks.started_on <= coalesce(event.ended_on, 'infinity')
-    and event.started_on <= coalesce(marks.ended_on, 'infinity')
-order by event.event_id, marked_at desc
-"""
 
 
 def rename_topic(run: Run, old: str, new: str) -> None:
@@ -43,28 +36,20 @@ def rename_topic(run: Run, old: str, new: str) -> None:
     with run.home.writing() as db:
         check_rename(db, old, new)
         _relabel(db, old, new)
+        lines = ", ".join(literal(toml_line("topics", [name])) for name in (old, new))
+        db.update("drift_evidence", {"item": f"replace(item, {lines})"}, "kind = 'rule'")
         _after_change(db, run.settings, old, new)
 
 
 def merge_topics(run: Run, old: str, into: str) -> int:
     """Return the number of posts that both topics had, and that are now stored once."""
-    names = {"old": old, "into": into}
-    with run.home.one_commit():
-        with change(run) as db:
-            merged = check_merge(db, old, into)
-            days = db.frame(_DAYS, names)
-            posts = db.count("posts")
-            db.delete("windows", "topic = ?", [old])
-            _relabel(db, old, into)
-            repeats = posts - db.count("posts")
-            db.upsert("topics", [merged])
-            db.upsert("unbuilt", days)
-            _after_change(db, run.settings, old, into)
-        with run.home.writing() as db:
-            if len(heirs := db.frame(_HEIRS, {"into": into})):
-                db.delete("marks", "event_id in (select was from heirs)", heirs=heirs)
-                db.upsert("marks", heirs.drop("was"))
-                copy_marks(db, heirs["event_id"].to_list())
+    with change(run) as db:
+        check_merge(db, old, into)
+        db.upsert("unbuilt", db.frame(_DAYS, {"old": old, "into": into}))
+        repeats = merge_posts(db, old, into)
+        db.delete("windows", "topic = ?", [old])
+        _relabel(db, old, into)
+        _after_change(db, run.settings, old, into)
     return repeats
 
 
@@ -99,22 +84,22 @@ def check_rename(db: Session, old: str, new: str) -> None:
         raise InputError(f"The topic {new!r} exists. To join the two, use `ghvae topics merge`.")
 
 
-def check_merge(db: Session, old: str, into: str) -> Row:
-    """Return the merged topic's row."""
-    source, target = find_topic(db, old), find_topic(db, into)
+def check_merge(db: Session, old: str, into: str) -> None:
+    rows = [find_topic(db, name) for name in (old, into)]
     if old == into:
         raise InputError(f"A topic cannot be merged into itself, and both are {old!r}.")
+    scales = kept_scales(db)
+    for row in rows:
+        row["scale"] = str(TopicScale.parse(scales[row["topic"]])._replace(of_first_release=False))
     for column in ("scorer", "scorer_version", "scale"):
-        one, other = source[column], target[column]
-        # The first release kept no scale, so a topic that it loaded last has none to compare.
-        if one != other and (column != "scale" or (one and other)):
+        one, other = (row[column] or "of the first release" for row in rows)
+        if one != other:
+            what = column.replace("_", " ")
             raise InputError(
-                f"{old!r} has the {column.replace('_', ' ')} {one or 'of the first release'}, and "
-                f"{into!r} has {other or 'that of the first release'}. Mixing them would look like "
-                "drift, so nothing was changed. If both have text, score it alike first: "
+                f"{old!r} has the {what} {one}, and {into!r} the {what} {other}. Mixing them would "
+                "look like drift, so nothing was changed. If both have text, score it alike first: "
                 "`ghvae rescore --topic FROM --topic INTO --scorer NAME`."
             )
-    return target | {"scale": target["scale"] or source["scale"]}
 
 
 def contents(db: Session, name: str) -> str:
@@ -166,5 +151,6 @@ def _has_twin(table: Table) -> str:
 
 
 def _after_change(db: Transaction, settings: Settings, *renamed: str) -> None:
+    imports.topics_changed(db)
     ruled = {topic for rule in settings.exclude for topic in rule.topics}
     request_build(db, all_exclusions=not ruled.isdisjoint(renamed))

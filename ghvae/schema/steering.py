@@ -4,7 +4,8 @@ from ghvae.schema.column import DAY, EVENT_ID, TOPIC, Column, Table
 
 MARKS = Table(
     "marks",
-    "One row an event that a person has marked. It stays if the event is withdrawn.",
+    "One row an event that a person has marked. If the event is withdrawn, the mark stays, and "
+    "passes to any that is found on its days.",
     ("event_id",),
     (
         EVENT_ID,
@@ -13,6 +14,7 @@ MARKS = Table(
         Column("note", "VARCHAR", "That person's note."),
         Column("started_on", "DATE", "The first day that the mark covers."),
         Column("ended_on", "DATE", "The last; NULL while the event is open."),
+        Column("event_kind", "VARCHAR", "The event's kind. The mark of a trend holds no days."),
         Column("marked_at", "TIMESTAMPTZ", "When the mark was made."),
     ),
 )

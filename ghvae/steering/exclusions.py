@@ -75,11 +75,13 @@ def hashtags(text: pl.Expr) -> pl.Expr:
 
 def as_toml(rule: Exclusion) -> str:
     """The rule as it is written in `ghvae.toml`."""
-    given = {
-        key: value for key, value in msgspec.to_builtins(rule).items() if value not in (None, [])
-    }
-    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in given.items())
-    return "\n".join(["[[exclude]]", *lines]).replace("\x7f", r"\u007f")
+    given = msgspec.to_builtins(rule).items()
+    lines = (toml_line(key, value) for key, value in given if value not in (None, []))
+    return "\n".join(["[[exclude]]", *lines])
+
+
+def toml_line(key: str, value: object) -> str:
+    return f"{key} = {json.dumps(value, ensure_ascii=False)}".replace("\x7f", r"\u007f")
 
 
 def _any_word(words: Sequence[str]) -> str:

@@ -124,10 +124,12 @@ def test_a_dropped_topic_is_as_if_never_loaded_and_may_be_loaded_again(home, ghv
     assert run_steps(home, home / "posts.csv").total.stored == len(POSTS)
 
 
-@pytest.mark.parametrize("column", ["scorer", "scorer_version", "scale"])
-def test_a_merge_refuses_to_mix_scorers_or_scales(home, ghvae, column):
+@pytest.mark.parametrize(
+    "other", [{"scorer": "'vader'"}, {"scorer_version": "'2'"}, {"scale": "'scores 1 to 5'"}]
+)
+def test_a_merge_refuses_to_mix_scorers_or_scales(home, ghvae, other):
     with Home(home).writing() as db:
-        db.update("topics", {column: "topic"}, "true")
+        db.update("topics", other, "topic = 'a'")
     assert "Mixing them" in ghvae("topics", "merge", "a", "b", "--home", home, status=1).output
 
 

@@ -40,6 +40,7 @@ def build_tables(run: Run) -> None:
             exclusions.apply_to_new_posts(db, settings.exclude)
         else:
             exclusions.apply_to_history(db, settings.exclude)
+            warnings.of_erased_text(db, settings)
         if any(before.get(key) != now[key] for key in ("exclude", "known_days")):
             warnings.of_unknown_topics(db, settings)
         new_posts = db.frame("from unbuilt")

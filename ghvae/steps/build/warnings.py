@@ -51,6 +51,15 @@ def of_incomplete_days(days: pl.DataFrame) -> None:
     )
 
 
+def of_erased_text(db: Session, settings: Settings) -> None:
+    erased_before = db.state.get("text_erased_before")
+    if erased_before and any(rule.reads_text for rule in settings.exclude):
+        log.warning(
+            f"The text of posts before {erased_before} was erased, so a new or changed rule cannot "
+            "take them. If it takes many later posts, that day may look like a change of mood."
+        )
+
+
 def of_unknown_topics(db: Session, settings: Settings) -> None:
     named = [(f"The rule {r.name!r}", topic) for r in settings.exclude for topic in r.topics]
     named += [("[[known_days]]", known.topic) for known in settings.known_days if known.topic]

@@ -65,16 +65,20 @@ def test_a_post_whose_text_was_erased_stays_with_its_rule(spammed, caplog):
     load(spammed)
     with Home(spammed).writing() as db:
         db.update("posts", {"text": "null"}, "true")
+        db.state["text_erased_before"] = "2030-01-01"
     configure(spammed, RULE + '[[exclude]]\nname = "tags"\nmax_hashtags = 9\ntopics = ["Acme"]')
     load(spammed)
     assert rows(spammed, EXCLUDED) == [("airdrops", 100)]
+    assert "before 2030-01-01 was erased, so a new or changed rule cannot" in caplog.text
     assert "names the topic 'Acme', which this home lacks. The nearest is 'acme'" in caplog.text
 
 
 def test_a_topic_whose_posts_are_all_excluded_keeps_its_scorer_and_has_no_results(spammed, ghvae):
     load(spammed, as_file(spam(3, topic="junk")), score=True)
     configure(spammed, RULE)
-    assert "in junk: 50 of 50 posts (100.0%)" in ghvae("exclude", "--home", spammed).output
+    shown = ghvae("exclude", "--home", spammed).output
+    assert "in junk: 50 of 50 posts (100.0%)" in shown
+    assert "Events withdrawn: 1" in shown and "Events found" not in shown
     junk = query(spammed, "select scorer, first_day from topics where topic = 'junk'")
     assert junk.rows() == [("column:score", None)]
     assert query(spammed, "from drift_scores where topic = 'junk'").is_empty()

@@ -4,6 +4,7 @@ from ghvae.config import settings_from
 from ghvae.errors import SettingsError
 from ghvae.operations.mark import mark_event
 from ghvae.steps.publish.results import running
+from ghvae.store.home import Home
 from tests.pipeline import between, configure, day, simulated
 from tests.steps.build.homes import load, rows
 
@@ -40,3 +41,13 @@ def test_the_mark_of_an_open_event_follows_it_to_its_end(tmp_path):
     for first, last in ((26, 35), (36, 39)):
         load(tmp_path, between(posts, first, last), score=True)
     assert rows(tmp_path, MARKED) == [("a", day(at), False, True, None) for at in (25, 26, 27)]
+
+
+def test_the_mark_of_a_trend_holds_no_days(tmp_path):
+    load(tmp_path, simulated(10))
+    with Home(tmp_path).writing() as db:
+        mark = {"topic": "a", "mark": "false-alarm", "started_on": day(2)}
+        trend = mark | {"event_id": "1", "event_kind": "trend", "ended_on": day(8)}
+        db.upsert("marks", [trend, mark | {"event_id": "2", "ended_on": day(2)}])
+    load(tmp_path)
+    assert rows(tmp_path, MARKED) == [("a", day(2), True, True, None)]
