@@ -44,7 +44,8 @@ select
     round(c.expected_posts, 2) as expected_posts,
     round(c.expected_negative, 2) as expected_negative,
     coalesce(m.n_scored, 0)::bigint as n_scored,
-    round(m.mean - m.usual, 6) as mean_change,
+    -- A topic that is judged on volume has too few posts with sentiment to speak for it.
+    if(c.expected_negative is null, null, round(m.mean - m.usual, 6)) as mean_change,
     sqrt(greatest(m.variance, 0) / m.n_scored) as standard_error
 from spans as s
 left join counted as c on s.number = c.number

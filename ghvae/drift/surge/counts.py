@@ -11,7 +11,7 @@ NEGATIVE_BELOW = -0.05
 SPANS = (3, 12, 24)  # hours: a sudden burst, a working day, a slow build-up
 NEGATIVE_WEIGHT = 2 / 3  # the rest is volume's, which rises first where a scorer misses the anger
 LEAST_SCORED = 0.2  # a topic with a smaller share of posts with sentiment is judged on volume
-PRIOR = Prior(typical=Tail(2.0, 0.6), lightest=Tail(1.5, 0.4))
+PRIOR = Prior(typical=Tail(2.0, 0.7), lightest=Tail(1.5, 0.4))
 LOOKBACK_DAYS = forecast.LOOKBACK_DAYS + deviation.DISPERSION_DAYS + 1
 
 

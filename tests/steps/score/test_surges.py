@@ -54,10 +54,12 @@ POSTS = pl.concat(
     [
         stream("quiet"),
         with_incident("outage"),
-        with_incident("praise", 0.9),
+        with_incident("praise", 0.9, per_hour=150),
         with_incident("long", hours=5 * 24, per_hour=12),
         with_incident("dates").with_columns(pl.col("created_at").dt.truncate("1d")),
-        with_incident("unscored", per_hour=60).with_columns(score=pl.lit(None, pl.Float64)),
+        with_incident("unscored", per_hour=60).with_columns(
+            score=pl.when(pl.int_range(pl.len()) % 100 == 0).then("score")
+        ),
         stream("gap").join(LATE, on="id", how="anti"),
         stream("growth", 1.02 ** np.arange(DAYS)),
         stream("step", np.where(np.arange(DAYS) < 35, 1, 3)),
@@ -99,9 +101,10 @@ def test_praise_is_a_rise(home):
     assert [event["direction"] for event in surges(home, "praise")] == ["up"]
 
 
-def test_a_topic_without_sentiment_alarms_on_volume(home):
+def test_a_topic_with_next_to_no_sentiment_alarms_on_volume(home):
     (event,) = surges(home, "unscored")
     assert (event["kind"], event["direction"], event["signals"]) == ("surge", "busy", ["volume"])
+    assert event["size"] is None and "sentiment" not in event["summary"]
     assert event["alarmed_at"] <= ONSET + timedelta(hours=3)
 
 
