@@ -15,10 +15,11 @@ import pyarrow as pa
 from ghvae.errors import InputError
 from ghvae.sources.batch import Batch, Context, Reading
 from ghvae.sources.choice.plan import make_plan
-from ghvae.sources.formats.columnar import open_frame, open_parquet
+from ghvae.sources.formats.columnar import open_frame
 from ghvae.sources.formats.delimited import open_delimited
 from ghvae.sources.formats.json.records import open_json
 from ghvae.sources.formats.json.values import is_json
+from ghvae.sources.formats.parquet import open_parquet
 from ghvae.sources.formats.table import Table
 from ghvae.sources.formats.text import Text
 from ghvae.sources.formats.workbook import open_workbook

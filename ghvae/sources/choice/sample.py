@@ -15,6 +15,7 @@ from ghvae.sources.formats.table import Table
 
 SAMPLE_ROWS = 20_000
 PROFILED_ROWS = 1_000  # spread over the sample
+PROFILED_CHARACTERS = 1_000  # of a cell
 MAX_SAMPLED_COLUMNS = 300
 MAX_SHOWN_COLUMNS = 40
 MOST = 0.9  # of rows, for a rule to hold of a column
@@ -70,7 +71,7 @@ class Sample:
 
     def profile(self, name: str) -> Profile:
         if name not in self._profiles:
-            texts = as_text(self.spread[name])
+            texts = as_text(self.spread[name]).str.head(PROFILED_CHARACTERS)
             if not texts.count():  # a column that few rows fill
                 rare = as_text(self.cells[name]).drop_nulls().head(PROFILED_ROWS)
                 rare = rare.filter(~is_missing(rare))

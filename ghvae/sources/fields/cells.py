@@ -8,6 +8,9 @@ MISSING = [
     *("", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil"),
     *("<na>", "\\n", "#n/a", "#value!", "#name?", "#div/0!", "#ref!", "#num!", "missing"),
 ]
+_DECOMPOSED = r"[\x00\u0300-\u036f\u1100-\u11ff\u3099\u309a]"
+# Composing is slow, and changes no text of Latin letters, punctuation and emoji alone.
+_MAY_COMPOSE = r"[^\x01-\u02ff\u2010-\u20cf\u2600-\u27bf\ufe0f\x{1f300}-\x{1faff}]"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -40,9 +43,11 @@ def within_calendar(times: pl.Series) -> pl.Series:
 def as_words(cells: pl.Series) -> pl.Series:
     """As text, with accents composed: macOS stores them apart, and no word would then match."""
     texts = as_text(cells)
-    if texts.str.contains(r"[\x00\u0300-\u036f\u1100-\u11ff\u3099\u309a]").any():
-        return as_text(texts.str.replace_all("\0", "", literal=True).str.normalize("NFC"))
-    return texts
+    if not texts.str.contains(_DECOMPOSED).any():
+        return texts
+    rows = texts.str.contains(_MAY_COMPOSE).arg_true()
+    composed = texts.gather(rows).str.replace_all("\0", "", literal=True).str.normalize("NFC")
+    return texts.clone().scatter(rows, as_text(composed))
 
 
 def without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:

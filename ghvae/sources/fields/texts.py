@@ -9,6 +9,8 @@ from ghvae.sources.fields.cells import as_words, without
 # Also `[deleted by user]` and `[ Removed by Reddit on account of ... ]`.
 REMOVED = r"(?is)^\\?\[\s*(deleted|removed)(\s+by\s.{1,300})?\s*\\?\]$"
 
+QUOTED_CHARACTERS = 30  # of a body, for a title that has them to be a copy
+
 _UTF8_AS_LATIN1 = r"[\u00c2-\u00f4][\u0080-\u00bf]"
 
 
@@ -31,6 +33,9 @@ def read_text(cells: pl.DataFrame, columns: Sequence[str], from_json: bool) -> p
     text, *bodies = (_unguarded(read_words(cells[name], from_json)) for name in columns)
     for body in bodies:
         is_repeated = body.str.starts_with(text.str.strip_chars_end(".… ")).fill_null(False)
+        # A listening suite makes a tweet's title from its author and its text.
+        is_quoted = text.str.contains(body.str.head(QUOTED_CHARACTERS), literal=True)
+        is_repeated |= (is_quoted & (body.str.len_chars() >= QUOTED_CHARACTERS)).fill_null(False)
         text = without(text, is_repeated)
         text = (text + "\n\n" + body).fill_null(text).fill_null(body)
     return text

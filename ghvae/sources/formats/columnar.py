@@ -1,69 +1,24 @@
-"""Typed tables: Parquet files, and frames in memory."""
+"""Typed tables: Arrow, Polars and pandas."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ghvae.errors import InputError
 from ghvae.sources.formats.table import Chunk, Table, distinct_names
 
 CHUNK_ROWS = 500_000
-CHUNK_BYTES = 32 * 2**20
 CHUNK_CELLS = 3_000_000
-# A post's time alone takes bits; only equal rows pack tighter than this.
-MAX_ROWS_A_BYTE = 100
-FREELY_UNPACKED_ROWS = 5_000_000
 
 
-def open_parquet(path: Path) -> Table:
-    with pq.ParquetFile(path) as file:
-        schema = _flat(file.schema_arrow.empty_table()).schema
-        columns = schema.names
-        groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
-    most_rows = max(FREELY_UNPACKED_ROWS, MAX_ROWS_A_BYTE * path.stat().st_size)
-    if sum(group.num_rows for group in groups) > most_rows:
-        raise InputError(
-            f"it unpacks to over {MAX_ROWS_A_BYTE} rows a byte, as only the same rows over and "
-            "over do. If that is intended, save it as CSV."
-        )
-    row_bytes = max((group.total_byte_size / max(group.num_rows, 1) for group in groups), default=1)
-    n_rows = max(min(CHUNK_ROWS, int(CHUNK_BYTES / max(row_bytes, 1))), 1)
-    # A partitioned data set keeps a column in its folders' names, as in topic=Acme/.
-    partitions = {}
-    for folder in path.absolute().parents:
-        name, equals, value = folder.name.partition("=")
-        if not equals:
-            break
-        if name not in columns:
-            partitions[name] = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-
-    def frames(names: Sequence[str]) -> Iterator[pl.DataFrame]:
-        stored = [name for name in names if name in columns] or columns[:1]
-        constants = {name: pl.lit(value, pl.String) for name, value in partitions.items()}
-        with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
-            for batch in file.iter_batches(min(n_rows, _rows_for(stored)), columns=stored):
-                batch.validate(full=True)  # Polars trusts that text is UTF-8
-                frame = pl.DataFrame(_flat(pa.table(batch)).select(stored))
-                yield frame.with_columns(**constants).select(pl.selectors.by_name(names))
-
-    return Table(
-        [*columns, *partitions],
-        lambda names: _chunks(frames(names)),
-        unreadable={column.name for column in schema if not _is_single(column.type)},
-    )
-
-
-def _rows_for(columns: Sequence[str]) -> int:
+def rows_for(columns: Sequence[str]) -> int:
     return min(CHUNK_ROWS, CHUNK_CELLS // len(columns))
 
 
-def _is_single(kind: pa.DataType) -> bool:
+def is_single(kind: pa.DataType) -> bool:
     """Whether each cell is one value that can be written as text."""
     odd = pa.types.is_duration(kind) or pa.types.is_interval(kind) or pa.types.is_decimal256(kind)
     return not (odd or pa.types.is_nested(kind))
@@ -79,17 +34,19 @@ def open_frame(frame: Any) -> Table:
             raise InputError(
                 f"it is a {type(frame).__name__}, not a Polars, pandas or Arrow table."
             )
-        table = _flat(pa.table(frame))
+        table = flat(pa.table(frame))
         frame = pl.DataFrame(table.rename_columns(distinct_names(table.column_names)))
     while structs := [name for name, kind in frame.schema.items() if kind == pl.Struct]:
         frame = frame.unnest(structs, separator=".")
     if extended := [
         name for name, kind in frame.schema.items() if isinstance(kind, pl.BaseExtension)
     ]:
-        frame = frame.with_columns(pl.DataFrame(_flat(frame.select(extended).to_arrow())))
+        frame = frame.with_columns(pl.DataFrame(flat(frame.select(extended).to_arrow())))
 
     def chunks(names: Sequence[str]) -> Iterator[Chunk]:
-        return _chunks(frame.select(pl.selectors.by_name(names)).iter_slices(_rows_for(names)))
+        return numbered_chunks(
+            frame.select(pl.selectors.by_name(names)).iter_slices(rows_for(names))
+        )
 
     kinds = frame.schema.items()
     unreadable = {
@@ -108,10 +65,10 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
             columns[name] = pa.array(frame.iloc[:, at], from_pandas=True)
         except (pa.ArrowException, OverflowError):  # objects of several types
             columns[name] = pa.array(frame.iloc[:, at].astype("string"), from_pandas=True)
-    return pl.DataFrame(_flat(pa.table(columns)))
+    return pl.DataFrame(flat(pa.table(columns)))
 
 
-def _flat(table: pa.Table) -> pa.Table:
+def flat(table: pa.Table) -> pa.Table:
     for at, column in enumerate(table.schema):
         if (plain := _without_extension(column, table.column(at))) is not None:
             table = table.set_column(at, column.name, plain)
@@ -147,7 +104,7 @@ def _without_extension(column: pa.Field, cells: pa.ChunkedArray) -> pa.Array | N
     return pa.array(periods.to_timestamp(), from_pandas=True)
 
 
-def _chunks(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:
+def numbered_chunks(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:
     row = 1
     for frame in frames:
         yield frame_chunk(frame, pl.int_range(row, row + frame.height, eager=True))

@@ -14,6 +14,7 @@ from ghvae.sources.fields.cells import as_number, is_missing
 from ghvae.sources.fields.labels import label_value
 from ghvae.sources.fields.scales import Labels, Probabilities, Scale, Scores
 from ghvae.sources.fields.vocabulary import squash
+from ghvae.sources.topic_scale import TopicScale
 
 # Where no name tells the scale, its top must be this common among this many rows. Few posts get
 # five votes while none gets six.
@@ -100,7 +101,7 @@ def as_unflagged_scores(question: Question, column: str, labels: Sequence[str]) 
             return as_labels(question, column)
         if question.may_guess and not labels and (whole := _as_whole_scores(question, column)):
             return whole
-        if question.kept and question.kept.kind == "text":
+        if question.kept == TopicScale("text") and (numbers >= 0).all():
             raise Unfit(f"its topic does so, and whole numbers in {column!r} may be votes.")
     for label in labels if not (numbers < 0).any() else ():
         polarity = Labels(label).read(cells)["sentiment"]
