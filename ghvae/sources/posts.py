@@ -106,7 +106,8 @@ class PostMaker:
             posts = cells.select(
                 created_at=pl.when(~is_filler(cells[plan.core])).then(pl.lit(UNDATED))
             )
-        from_json = self._table.is_json
+        # Without an id, a post is known by its text as the release that stored it read it.
+        from_json = self._table.is_json and not (plan.of_first_release and plan.id is None)
         posts = posts.with_columns(
             id=_NO_TEXT if ids is None else ids,
             topic=pl.lit(self._topic),

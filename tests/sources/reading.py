@@ -51,3 +51,8 @@ def _whole(reading, batches):
     assert posts["created_at"].null_count == posts["topic"].null_count == 0
     assert rejected["reason"].null_count == rejected["raw"].null_count == 0
     return Result(reading, pl.DataFrame(posts), pl.DataFrame(rejected))
+
+
+def attributes(result):
+    pairs = result.posts["attributes"].to_arrow().to_pylist()
+    return [None if row is None else dict(row) for row in pairs]

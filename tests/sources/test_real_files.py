@@ -10,6 +10,9 @@ from tests.sources.reading import read, utc
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 
+FIRST = utc(2024, 3, 13, 21, 10, 5)
+WORKED_OUT = utc(2024, 3, 20, 21, 19, 5, 250_000)
+
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real files are not in {DATA}")
 
 
@@ -56,3 +59,30 @@ def test_weibo_needs_only_its_year():
     result = read(DATA / "weibo.csv", year=2020)
     assert (result.posts.height, result.posts["text"].null_count()) == (10_000, 37)
     assert "GB18030" in result.warned
+
+
+@pytest.mark.parametrize(
+    ("name", "n_posts", "first", "columns", "sentiment"),
+    [
+        ("twint_zone.csv", 6, utc(2024, 3, 14, 3, 10, 5), {"text": "tweet"}, None),
+        ("telegram_result.json", 6, FIRST, {"text": "text"}, None),
+        ("telegram_bad_escape.json", 6, FIRST, {"text": "text"}, None),
+        ("amazon.csv", 6, utc(2024, 3, 1), {"text": "reviewText"}, 1),
+        ("period.parquet", 10, utc(2024, 3, 13), {}, 0.2),
+        ("meltwater_news.csv", 6, utc(2024, 3, 13), {"text": "Hit Sentence"}, 1),
+        ("review_description.csv", 6, FIRST, {"text": "review_description"}, 1),
+        ("ytdlp.info.json", 6, FIRST, {"records": "comments"}, None),
+        ("youtube_api_threads.json", 6, FIRST, {"id": "id"}, None),
+        ("steam_api.json", 6, FIRST, {"sentiment": "voted_up (yes is 1, no is -1)"}, 1),
+        ("steam_by_id.json", 6, FIRST, {"id": "recommendationid"}, 1),
+        ("steam_score01.csv", 6, utc(2024, 3, 13), {"sentiment": "score (0 to 1)"}, 1),
+        ("play_scraper.csv", 6, FIRST, {"sentiment": "score (1 to 5)"}, 1),
+        ("apify_tiktok_comments.json", 6, FIRST, {"id": "cid", "author": "uniqueId"}, None),
+        ("yt_comment_downloader.jsonl", 6, WORKED_OUT, {"id": "cid"}, None),
+    ],
+)
+def test_an_export_needs_no_flag(name, n_posts, first, columns, sentiment):
+    result = read(DATA / "exports" / name)
+    assert (result.posts.height, result["created_at"][0]) == (n_posts, first)
+    assert columns.items() <= result.reading.mapping.items()
+    assert result["sentiment"][0] == sentiment

@@ -11,6 +11,8 @@ from ghvae.sources.fields.cells import as_text
 from ghvae.sources.fields.links import BUILT, Links
 from ghvae.sources.fields.vocabulary import squash
 
+_MEDIA = r"(?i)\.(png|jpe?g|gif|webp|mp4)(\?|$)"
+
 
 def choose_links(
     sample: Sample, free: Sequence[str], id_column: str | None, instants: pl.Series | None
@@ -21,7 +23,8 @@ def choose_links(
         if profile.share(BUILT["Reddit"][0]) >= MOST:
             return Links((name,), "Reddit")
         # One address for many posts is that of their video or product.
-        if profile.share("(?i)^https?://") and 2 * profile.distinct > len(profile.values):
+        is_own = 2 * profile.distinct > len(profile.values) and profile.share(_MEDIA) < 0.5
+        if is_own and profile.share("(?i)^https?://"):
             return Links((name,))
     if id_column is None or instants is None:
         return None

@@ -233,13 +233,10 @@ class _Planner:
     def _time_of_old_topic(
         self, chooser: TimeChooser, by_name: TimeColumn, text: Sequence[str]
     ) -> TimeColumn:
-        """Posts with ids are known again at a better time. The others keep the one they had."""
         try:
             better = chooser.choose(self._free, text) or by_name
         except InputError:
             return by_name
-        if self._one("id") or self._first_filled("id"):
-            return better
         if better.written != by_name.written:
             self._warnings.append(
                 released.kept_warning("time", by_name.written[0], better.written[0])

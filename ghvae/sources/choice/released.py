@@ -1,7 +1,7 @@
 """The first release chose by names alone, and the topics that it began keep its choices.
 
-Another text would look like drift, forgotten authors are known by their column, and a post
-without an id is known by its time.
+Another text would look like drift, forgotten authors are known by their column, and posts are
+known by their times.
 """
 
 from collections.abc import Sequence

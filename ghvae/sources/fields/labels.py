@@ -20,7 +20,8 @@ _STRONG = re.compile("^(very|extremely|strongly|highly)")
 _WEAK = re.compile("^(somewhat|slightly|weakly|mildly)")
 _STARS = re.compile(
     r"(?:rated )?([1-5](?:[.,][05])?) ?"
-    r"(?:stars?|sterne?|星|/ ?5|(?:out )?of 5(?: stars| bubbles)?)",
+    r"(?:stars?|sterne?|étoiles?|estrell?as?|stelle|bintang|星"
+    r"|/ ?5|(?:out )?of 5(?: stars| bubbles)?)",
     re.I,
 )
 _POINTS = re.compile(r"((?:10|[1-9])(?:[.,]0)?|[1-9][.,][0-9]) ?(?:/|out of) ?10")

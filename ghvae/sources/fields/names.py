@@ -186,7 +186,8 @@ def by_subject(columns: Sequence[str], text: Sequence[str]) -> list[str]:
     """Beside `comment_text`, `comment_date` is the post's time and `post_date` is not."""
     subject = POSTS.intersection(words(text[-1])) if text else frozenset()
     if not any(subject.intersection(words(name)) for name in columns):
-        return list(columns)
+        # A comment's own columns may have plain names, beside those of the post that it is under.
+        return sorted(columns, key=lambda name: "comment" in subject and "post" in words(name))
     return [
         name
         for name in columns

@@ -42,7 +42,11 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
             return Header((1, filled[at]), at + 1, distinct_names(row), _zone_note(rows[:at]))
 
     usual = sorted(filter(None, filled))[sum(map(bool, filled)) // 2] if any(filled) else 0
-    at = next(row for row in range(len(rows)) if filled[row] >= min(usual, 3))
+    # pandas leaves the heading of its index blank.
+    has_index = [
+        len(row) == usual == n + 1 and not row[0] for row, n in zip(rows, filled, strict=True)
+    ]
+    at = next(row for row in range(len(rows)) if filled[row] >= min(usual, 3) or has_index[row])
     if dated[at]:
         return Header((0, usual), at, distinct_names([""] * len(rows[at])))
     return Header((0, usual), at + 1, distinct_names(rows[at]))

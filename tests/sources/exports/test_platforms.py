@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.sources.reading import read, utc
+from tests.sources.reading import attributes, read, utc
 
 
 @pytest.fixture
@@ -158,3 +158,27 @@ def test_bluesky_search_results_and_feeds(dump):
 def test_fields_added_to_a_dump_still_count(dump):
     result = dump(TWEET | {"topic": "Food", "sentiment": "negative"})
     assert result.posts.select("topic", "sentiment").rows() == [("Food", -1)]
+
+
+def test_x_v2_with_the_fields_that_say_post(dump):
+    post = {"id": "2", "created_at": "2020-02-14T19:00:55.000Z", "text": "Lo…"}
+    page = {
+        "data": [
+            post | {"note_post": {"text": "Long"}, "edit_history_post_ids": ["1", "2"]},
+            post | {"id": "3", "referenced_posts": [{"type": "reposted", "id": "5"}]},
+        ],
+        "includes": {"posts": [post | {"id": "5", "text": "Whole"}]},
+    }
+    assert posts(dump(page)) == [("1", WRITTEN, "Long", None), ("3", WRITTEN, "Whole", None)]
+
+
+def test_a_dump_gives_links_reach_and_a_few_attributes(dump):
+    tweet = TWEET | {"favorite_count": 2, "retweet_count": 3, "lang": "en", "truncated": False}
+    comment = {"id": "c", "link_id": "t3_p", "created_utc": 1581706855, "body": "Hi", "score": 4}
+    for record, url, reach, kept in [
+        (tweet, f"https://x.com/i/status/{TWEET['id_str']}", 5, {"lang": "en"}),
+        (comment, "https://www.reddit.com/comments/p/_/c", 4, {"link_id": "t3_p"}),
+    ]:
+        result = dump(record)
+        assert (result["url"], result["reach"], attributes(result)) == ([url], [reach], [kept])
+    assert result.reading.lines()[0] == "platform: Reddit; time: created_utc (with its own zone)"

@@ -8,7 +8,8 @@ import polars as pl
 
 from ghvae.errors import InputError
 from ghvae.sources.choice.sample import DATE, EPOCH, MOST, Sample, flag
-from ghvae.sources.choice.time.candidate import Candidate
+from ghvae.sources.choice.time.candidate import MIN_BUNCHING, Candidate
+from ghvae.sources.choice.time.rough import AGO
 from ghvae.sources.fields import names, vocabulary
 from ghvae.sources.fields.cells import as_text, is_missing
 from ghvae.sources.fields.names import Claim
@@ -20,6 +21,7 @@ from ghvae.sources.times.date_order import STRAY_SHARE
 from ghvae.sources.times.instants import NO_TIME
 from ghvae.sources.times.zones import zone_of_cell, zone_of_heading
 
+_SPELLINGS = vocabulary.TIMES | {"iso", "parsed", "formatted", "ms"}
 _CLOCK = r"^[0-9]{1,2}:[0-9]{2}"
 
 
@@ -35,26 +37,35 @@ class TimeChooser:
 
     def by_name(self, free: Sequence[str]) -> TimeColumn | None:
         """The first column with a usual name that can be read."""
-        found = next(self._readable(names.candidates("time", free, Claim.USUAL), free, []), None)
+        found = next(self._readable(names.candidates("time", free, Claim.USUAL), free, {}), None)
         return found.column if found else None
 
     def choose(self, free: Sequence[str], text: Sequence[str]) -> TimeColumn | None:
         """None if no column has times."""
         named = names.by_subject(names.candidates("time", free, Claim.WORDED), text)
-        failures: list[InputError] = []
+        failures: dict[str, InputError] = {}
         found = list(self._readable(named, free, failures))
         if not found and failures:
-            raise failures[0]
+            raise next(iter(failures.values()))
         if not found:
             return self._unnamed(free)
         best = self._among_rivals(found[0], found[1:])
         for other in found:
             if other.refines(best):
                 best = other
+        for name, failure in failures.items():
+            if MIN_BUNCHING * (best.seconds // 86_400).n_unique() <= self._days_told(name):
+                raise failure  # what is left is the time of the export
         return best.column
 
+    def _days_told(self, name: str) -> int:
+        """How many different days a column speaks of, though it cannot be read."""
+        values = self._sample.profile(name).values
+        told = values.filter(values.str.contains(f"{DATE}|{AGO}"))
+        return told.str.replace(r"[0-9]+:[0-9:.]+.*", "").n_unique()
+
     def _readable(
-        self, named: Sequence[str], free: Sequence[str], failures: list[InputError]
+        self, named: Sequence[str], free: Sequence[str], failures: dict[str, InputError]
     ) -> Iterator[Candidate]:
         for name in named:
             is_usual = name in names.candidates("time", [name], Claim.NESTED)
@@ -63,7 +74,7 @@ class TimeChooser:
             try:
                 candidate = self._read(name, free)
             except InputError as failure:
-                failures.append(failure)
+                failures[name] = failure
                 continue
             # Where the post's own time cannot be read, some other time must not stand in for it.
             if is_usual or not failures or self._may_stand_in(name, named[0]):
@@ -75,7 +86,7 @@ class TimeChooser:
         return (
             not self._sample.profile(unread).share(DATE)
             or bool(spoken & (vocabulary.CREATED | vocabulary.POSTS))
-            or spoken >= set(names.words(unread))
+            or set(names.words(unread)) <= spoken <= {*names.words(unread), *_SPELLINGS}
         )
 
     def _unnamed(self, free: Sequence[str]) -> TimeColumn | None:

@@ -11,7 +11,7 @@ from ghvae.sources.times.column import TimeColumn
 
 MAX_EXPORT_TIME = timedelta(hours=1)  # that a scraper takes for the posts of one age
 
-_AGO = r"(?i)\b(day|week|month|year)s? ago|^(vor|il y a|hace|há) \S+ \pL+$|[天周月年]前"
+AGO = r"(?i)\b(day|week|month|year)s? ago|^(vor|il y a|hace|há) \S+ \pL+$|[天周月年]前"
 
 
 def rough_source(sample: Sample, time: TimeColumn) -> str | None:
@@ -20,12 +20,12 @@ def rough_source(sample: Sample, time: TimeColumn) -> str | None:
     Posts of one age then have almost one time, which exact times of that age do not.
     """
     for name in names.candidates("time", sample.columns):
-        if name in time.written or sample.profile(name).share(_AGO) < 0.5:
+        if name in time.written or sample.profile(name).share(AGO) < 0.5:
             continue
         ages = as_text(sample.spread[name]).str.replace(r"\s*\(.*\)$", "")
         rows = pl.DataFrame({"age": ages, "time": time.read(sample.spread)}).drop_nulls()
         spans = (
-            rows.filter(pl.col("age").str.contains(_AGO), pl.col("age").is_duplicated())
+            rows.filter(pl.col("age").str.contains(AGO), pl.col("age").is_duplicated())
             .group_by("age")
             .agg(span=pl.col("time").max() - pl.col("time").min())["span"]
         )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice, starmap
+from itertools import chain, islice, starmap
 from typing import Any
 
 import polars as pl
@@ -20,6 +20,8 @@ from ghvae.sources.formats.json.shapes import (
     is_envelope,
     records_at,
     unwrap,
+    values_at,
+    without_parents,
 )
 from ghvae.sources.formats.json.values import Value
 from ghvae.sources.formats.table import Chunk, Rejection, Table
@@ -77,11 +79,14 @@ class _Reader:
             self.paths = {name: (name,) for name in COLUMNS}
         for record in records:
             add_paths(record, (), self.paths)
+        self._keys = {path[0] for path in self.paths.values()}
+        self.paths = without_parents(self.paths, records)
         for wanted in flagged(options).values():  # a place in a list, as in `labels.0.name`
             path = tuple(wanted.split("."))
-            if any(map(str.isdigit, path)) and any(one is not None for one in _at(path, records)):
+            if any(map(str.isdigit, path)) and any(
+                one is not None for one in values_at(path, records)
+            ):
                 self.paths.setdefault(wanted, path)
-        self._keys = {path[0] for path in self.paths.values()}
         self._is_flat = in_lines and not self.platform and records == contents
 
     def _inner_posts(self, records: list[Record], is_alone: bool) -> list[tuple[str, ...]]:
@@ -127,7 +132,7 @@ class _Reader:
             )
             if warning not in self._warnings:
                 self._warnings.append(warning)
-        cells = pl.DataFrame({name: column(_at(self.paths[name], records)) for name in names})
+        cells = pl.DataFrame({name: column(values_at(self.paths[name], records)) for name in names})
 
         def raw(rows: list[int]) -> list[str]:
             return [dump(records[row]) for row in rows]
@@ -181,17 +186,6 @@ class _Reader:
                 ValueError,
             ):  # another shape
                 yield [record]
-
-
-def _at(path: tuple[str, ...], records: list[Any]) -> list[Any]:
-    for key in path:
-        if key.isdigit():
-            records = [
-                dict(zip(map(str, count()), one, strict=False)) if isinstance(one, list) else one
-                for one in records
-            ]
-        records = [one.get(key) if isinstance(one, dict) else None for one in records]
-    return records
 
 
 def _groups(values: Iterable[Value | Rejection]) -> Iterator[list[Value | Rejection]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 from ghvae.sources.exports.records import Record
@@ -14,6 +14,7 @@ from ghvae.sources.options import ReadOptions
 
 MAX_COLUMN_DEPTH = 8
 MAX_ENVELOPE_DEPTH = 6
+SEARCHED_ITEMS = 20  # of a list, for further lists
 
 Paths = dict[str, tuple[str, ...]]  # the keys that lead to each column
 
@@ -55,7 +56,12 @@ def _page(content: Record, options: ReadOptions, depth: int) -> list[Any]:
     values = list(content.values())
     lists = [items for items in values if isinstance(items, list) and any(map(is_post, items[:3]))]
     if lists:
-        return list(chain.from_iterable(lists))
+        # A thread's first post stands beside the list of its replies.
+        fields = next(item for item in lists[0] if isinstance(item, dict)).keys()
+        openers = [
+            one for one in values if is_post(one) and 2 * len(one.keys() & fields) > len(one)
+        ]
+        return list(chain(openers, *lists))
     if _is_keyed(content) and is_post(values[0]) and is_post(values[-1]):
         return values
     inner = (value for value in values if depth and isinstance(value, dict))
@@ -120,6 +126,8 @@ def _lists(record: Record, outer: tuple[str, ...]) -> Iterator[tuple[tuple[str, 
     for key, value in islice(record.items(), 200):
         if isinstance(value, list):
             yield (*outer, key), value
+            for item in value[:SEARCHED_ITEMS] if len(outer) < MAX_ENVELOPE_DEPTH else ():
+                yield from _lists(item, (*outer, key)) if isinstance(item, dict) else ()
         elif isinstance(value, dict) and len(outer) < MAX_ENVELOPE_DEPTH:
             yield from _lists(value, (*outer, key))
 
@@ -147,6 +155,17 @@ def records_at(content: Any, path: Sequence[str]) -> Iterator[Any]:
         yield from records_at(content[path[0]], path[1:])
 
 
+def values_at(path: tuple[str, ...], records: list[Any]) -> list[Any]:
+    for key in path:
+        if key.isdigit():
+            records = [
+                dict(zip(map(str, count()), one, strict=False)) if isinstance(one, list) else one
+                for one in records
+            ]
+        records = [one.get(key) if isinstance(one, dict) else None for one in records]
+    return records
+
+
 def add_paths(record: Record, outer: tuple[str, ...], paths: Paths) -> None:
     for key, value in record.items():
         path = (*outer, key)
@@ -154,3 +173,13 @@ def add_paths(record: Record, outer: tuple[str, ...], paths: Paths) -> None:
             add_paths(value, path, paths)
         else:
             paths.setdefault(encodable(".".join(path)), path)
+
+
+def without_parents(paths: Paths, records: list[Record]) -> Paths:
+    """A field that is an object in some records and null in the others is no column itself."""
+    parents = {path[:depth] for path in paths.values() for depth in range(1, len(path))}
+
+    def has_values(path: tuple[str, ...]) -> bool:
+        return any(not isinstance(one, dict | None) for one in values_at(path, records))
+
+    return {name: path for name, path in paths.items() if path not in parents or has_values(path)}
