@@ -32,7 +32,9 @@ summed as (
         coalesce(sum(f.polarity_sq) / 1e12, 0) as sum_polarity_sq,
         coalesce(sum(f.intensity_sq) / 1e12, 0) as sum_intensity_sq,
         coalesce(sum(f.cross_product) / 1e12, 0) as sum_cross,
-        bool_or(f.scorer != s.scorer or f.scorer_version is distinct from s.scorer_version) as frozen
+        bool_or(
+            f.scorer != s.scorer or f.scorer_version is distinct from s.scorer_version
+        ) as frozen
     from fixed_point as f
     inner join scorers as s on f.topic = s.topic
     group by f.topic, f.day

@@ -7,8 +7,14 @@ import pytest
 from click.testing import CliRunner
 
 from ghvae.cli.main import main
+from ghvae.operations.mark import mark_event
+from ghvae.steps.publish.results import running
 from ghvae.store import warehouse
-from tests.report.homes import calm, chatter, day, event, make_home, piped_home
+from ghvae.store.home import Home
+from tests.pipeline import configure
+from tests.report.homes import calm, chatter, day, event, make_home
+from tests.steering.spam import RULE, as_file, spam
+from tests.steps.build.homes import load, rows
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = {path.name: path.read_text() for path in (ROOT / "sql/examples").glob("*.sql")}
@@ -87,17 +93,59 @@ def test_alarm_rate_by_month(home):
     assert ask(home, "alarm_rate_by_month.sql", "judged_days", "drift_days") == [(48, 1), (18, 1)]
 
 
-def test_every_example_runs_through_the_command_on_what_the_pipeline_wrote(tmp_path):
-    options = ["--home", str(piped_home(tmp_path).path), "--format", "json"]
-    answers = {
-        name: json.loads(CliRunner().invoke(main, ["sql", sql, *options]).stdout)
+@pytest.fixture(scope="module")
+def answers(tmp_path_factory):
+    """Each example's rows, through the command, from a home that the pipeline wrote."""
+    home = tmp_path_factory.mktemp("piped")
+    configure(home, RULE)
+    fire = chatter(39, 60, mood=-0.6, extra="battery fire", version="2.0")
+    others = spam(39, 25) + chatter(-9000, 1) + chatter(5, 2, "zed")
+    posts = [{"version": "1.0"} | post for post in calm(40) + fire + others]
+    load(home, as_file(posts), score=True)
+    with running(home, "mark") as run:
+        mark_event(run, rows(home, "select event_id from drift_events")[0][0], "real")
+    warehouse.publish(Home(home))
+    options = ["--home", str(home), "--format", "json"]
+    return {
+        name.removesuffix(".sql"): json.loads(
+            CliRunner().invoke(main, ["sql", sql, *options]).stdout
+        )
         for name, sql in EXAMPLES.items()
     }
 
-    assert answers["terms_of_events.sql"][0]["terms"].startswith("battery fire")
-    assert answers["drifted_this_week.sql"][0]["verdict"].startswith("Broad change")
-    assert answers["topic_history.sql"][0]["status"] == "drift"
-    assert "battery fire" in answers["posts_behind_an_event.sql"][0]["text"]
+
+@pytest.mark.parametrize(
+    ("name", "first_row"),
+    [
+        ("today_so_far", {"topic": "acme", "posts": 100, "latest_status": "surge"}),
+        ("drifted_this_week", {"started_on": str(day(39)), "mark": "real"}),
+        ("worst_events", {"topic": "acme", "mark": "real"}),
+        ("topic_history", {"status": "drift", "n_posts": 100}),
+        ("slices_of_events", {"slice": "version = 2.0", "share_before": 0, "share_during": 0.6}),
+        ("sentiment_by_attribute", {"attribute_value": "2.0", "posts": 60}),
+        ("excluded_posts", {"excluded_by": "airdrops", "posts": 25, "share_of_topic": 0.015}),
+        ("marks_by_topic", {"events": 1, "real_ones": 1, "unmarked": 0}),
+        ("recent_imports", {"posts_stored": 1688, "topics": ["acme", "zed"]}),
+    ],
+)
+def test_an_example_on_what_the_pipeline_wrote(answers, name, first_row):
+    assert {column: answers[name][0][column] for column in first_row} == first_row
+
+
+def test_the_examples_about_an_event_tell_of_its_posts_less_the_excluded(answers):
+    assert answers["terms_of_events"][0]["terms"].startswith("battery fire")
+    assert answers["drifted_this_week"][0]["verdict"].startswith("Broad change")
+    assert "battery fire" in answers["posts_behind_an_event"][0]["text"]
+    assert sum(hour["posts"] for hour in answers["hours_of_an_event"]) == 40 + 100
+
+
+def test_days_without_a_verdict(answers):
+    reasons = {(r["topic"], r["day"]): r["reason"] for r in answers["days_without_a_verdict"]}
+
+    assert "far from the rest" in reasons["acme", str(day(-9000))]
+    assert "earlier days" in reasons["acme", str(day(3))]
+    assert "too few posts" in reasons["zed", str(day(5))]
+    assert ("acme", str(day(20))) not in reasons
 
 
 def test_the_manual_lists_each_example_with_its_question():

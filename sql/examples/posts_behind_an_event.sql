@@ -12,14 +12,21 @@ select
     p.created_at,
     p.author,
     p.sentiment,
-    p.text
+    p.text,
+    p.url
 from posts as p
 inner join chosen as e on p.topic = e.topic
 where
     p.day between e.started_on and coalesce(e.ended_on, 'infinity')
-    and p.sentiment is not null
+    and p.excluded_by is null
 order by
-    if(e.kind = 'polarisation', p.intensity, p.sentiment * sign(e.size)) desc,
+    case e.direction
+        when 'down' then -p.sentiment
+        when 'up' then p.sentiment
+        when 'polarised' then p.intensity
+        when 'muted' then -p.intensity
+    end desc,
+    p.reach desc,
     p.created_at asc,
     p.id asc
 limit 50

@@ -12,7 +12,10 @@ select
     s.topic,
     s.day,
     s.n_posts,
+    s.n_negative,
     s.status,
+    s.alarmed_at,
+    round(s.expected_negative) as expected_negative,
     round(s.mean_sentiment, 3) as mean_sentiment,
     round(s.expected_low, 3) as expected_low,
     round(s.expected_high, 3) as expected_high
