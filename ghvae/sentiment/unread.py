@@ -8,7 +8,8 @@ from ghvae.sentiment.language import ENGLISH, language_name
 from ghvae.sentiment.scorers import MULTILINGUAL_MODEL
 
 NAMED_LANGUAGES, NAMED_TOPICS = 4, 3
-MUCH_UNREAD = 0.1  # of a topic's posts
+# Of a topic's posts. Any English stream has a few in other languages, which need no new scorer.
+SOME_UNREAD, MUCH_UNREAD = 0.01, 0.1
 
 
 def describe_unread(scorer: str, counts: pl.DataFrame) -> str:
@@ -20,6 +21,7 @@ def describe_unread(scorer: str, counts: pl.DataFrame) -> str:
         .agg(pl.sum("unread"))
         .sort(-pl.col("unread"), "language")
         .head(NAMED_LANGUAGES)
+        .filter((pl.int_range(pl.len()) == 0) | (pl.col("unread") >= 0.01 * n_texts))
     )
     shares = [f"{language_name(code)} {_percent(n, n_texts)}" for code, n in common.iter_rows()]
     if shares and (rest := total - common["unread"].sum()):
@@ -32,20 +34,21 @@ def describe_unread(scorer: str, counts: pl.DataFrame) -> str:
     if not shares:
         return f"{message}."
     message += f" ({', '.join(shares)})."
+    topics = _topics(counts, MUCH_UNREAD) or _topics(counts, SOME_UNREAD)
+    if not topics:
+        return message
     train = "learn a scorer from labelled posts with `ghvae scorer train NAME FILE`"
     if scorer == MULTILINGUAL_MODEL:
         return f"{message} To read them, {train}."
-    rescore = f"`ghvae rescore --scorer {MULTILINGUAL_MODEL}{_topic_flags(counts)}`"
-    return f"{message} To read them, run {rescore}, or {train}."
+    rescore = ["ghvae", "rescore", "--scorer", MULTILINGUAL_MODEL]
+    if len(topics) <= NAMED_TOPICS:
+        rescore += [word for topic in topics for word in ("--topic", topic)]
+    return f"{message} To read them, run `{shlex.join(rescore)}`, or {train}."
 
 
-def _topic_flags(counts: pl.DataFrame) -> str:
-    """Where a few topics hold the unread posts, the others need no slower scorer."""
+def _topics(counts: pl.DataFrame, unread_share: float) -> list[str]:
     topics = counts.group_by("topic").agg(pl.sum("texts", "unread"))
-    named = topics.filter(pl.col("unread") > MUCH_UNREAD * pl.col("texts"))["topic"].sort()
-    if len(named) > NAMED_TOPICS:
-        return ""
-    return "".join(f" --topic {shlex.quote(topic)}" for topic in named)
+    return sorted(topics.filter(pl.col("unread") >= unread_share * pl.col("texts"))["topic"])
 
 
 def _percent(count: int, total: int) -> str:

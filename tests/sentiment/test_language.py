@@ -49,6 +49,9 @@ def test_the_warning_names_languages_shares_and_a_command():
     assert "75% of the posts (Indonesian 70%, Spanish 5%, other or unknown under 1%)" in message
     assert "`ghvae rescore --scorer hf:" in message and " --topic 'Bank app'`" in message
 
+    few = pl.DataFrame([("shop", "es", 5, 5), ("shop", "en", 995, 0)], columns, orient="row")
+    assert describe_unread("vader", few).endswith("under 1% of the posts (Spanish under 1%).")
+
 
 def test_real_indonesian_is_unread_and_real_english_is_read():
     reviews = pl.read_parquet(real_data("incidents/bank_app.parquet"))["text"]

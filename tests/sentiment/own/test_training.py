@@ -2,12 +2,13 @@ import polars as pl
 import pytest
 
 from ghvae.errors import HomeError, InputError
-from ghvae.sentiment.accuracy import accuracy
+from ghvae.sentiment.accuracy import accuracy, as_labels
 from ghvae.sentiment.own import saving
 from ghvae.sentiment.own.ngrams import ngrams
 from ghvae.sentiment.own.training import train
 from ghvae.sentiment.scorer import Scorer
-from tests.sentiment.labelled import reviews
+from tests.pipeline import real_data
+from tests.sentiment.labelled import NAMES, reviews
 
 
 @pytest.fixture(scope="module")
@@ -83,3 +84,15 @@ def test_a_saved_scorer_gives_the_same_scores_and_damage_is_noticed(model, tmp_p
 def test_too_few_posts_or_classes_are_refused(posts, message):
     with pytest.raises(InputError, match=message):
         train(posts, None)
+
+
+def test_real_tweets_and_reviews_are_learned():
+    tweets = pl.read_csv(real_data("airline_tweets.csv"), infer_schema=False).select(
+        "text", label=pl.col("airline_sentiment").replace_strict(list(NAMES.values()), list(NAMES))
+    )
+    bank = pl.read_parquet(real_data("incidents/bank_app.parquet"))
+    bank = bank.select("text", label=as_labels(bank["score"])).filter(pl.col("label") != 0)
+    for posts, n_trained, least in ((tweets, len(tweets) // 2, 0.75), (bank, 4_000, 0.92)):
+        posts = posts.sample(fraction=1, shuffle=True, seed=0)
+        model = train(posts[:n_trained], None).model
+        assert accuracy(scored(model, posts[n_trained:]), True).macro_recall >= least
