@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 
 from ghvae.sentiment.cleaning import clean
 from ghvae.sentiment.scorers import load_scorer
-from tests.pipeline import query, real_data, run_steps
+from ghvae.sources.batch import Context
+from ghvae.sources.options import ReadOptions
+from ghvae.sources.read import read_file
+from tests.pipeline import real_data
 
 
 def garbled(text, encoding):
@@ -68,15 +71,19 @@ def test_any_text_is_scored_as_it_would_be_alone(texts):
         assert together[:2] == [scorer.read(pl.Series([text])).row(0) for text in texts[:2]]
 
 
-def test_real_exports_have_the_signs_that_their_authors_meant(tmp_path):
-    signs = {
-        "curly_apostrophe.csv": [-1] * 5,
-        "html_text.csv": [-1, -1, 1, -1, -1],
-        "emoji_sign.csv": [-1, -1, 1, -1, -1],
-        "facebook_mojibake.json": [-1, 1, -1, -1, 1],
-        "romanised_hindi.csv": [None] * 5,
-    }
-    for name in signs:
-        run_steps(tmp_path, real_data(f"exports/{name}"), topic=name)
-    found = "select topic, list(sign(sentiment) order by created_at) from posts group by topic"
-    assert dict(query(tmp_path, found).rows()) == signs
+@pytest.mark.parametrize(
+    ("name", "signs"),
+    [
+        ("curly_apostrophe.csv", [-1] * 5),
+        ("html_text.csv", [-1, -1, 1, -1, -1]),
+        ("emoji_sign.csv", [-1, -1, 1, -1, -1]),
+        ("facebook_mojibake.json", [-1, 1, -1, -1, 1]),
+        ("telegram_result.json", [1, -1, 0, 1, -1, 1]),
+        ("romanised_hindi.csv", [None] * 5),
+    ],
+)
+def test_exports_have_the_signs_that_their_authors_meant(name, signs):
+    _, batches = read_file(real_data(f"exports/{name}"), ReadOptions(), Context("UTC"))
+    texts = pl.concat([batch.posts["text"] for batch in batches])
+    with load_scorer("vader") as scorer:
+        assert scorer.score(texts)[0].sign().to_list() == signs
