@@ -1,10 +1,11 @@
 -- Grain: one row a topic and day, with or without posts, for each day of the topic's span.
--- Inputs: spans (topic, first_day, last_day) and recent_segments, from 28 days before them.
+-- Inputs: spans (topic, first_day, last_day) and recent_segments, from $window_days days before them.
 with calendar as (
     select
         topic,
         first_day,
-        first_day + unnest(range(-28, last_day - first_day + 1))::integer as day  -- noqa: RF04
+        first_day
+        + unnest(range(-$window_days, last_day - first_day + 1))::integer as day  -- noqa: RF04
     from spans
 ),
 
@@ -18,7 +19,7 @@ candidates as (
     from calendar as c
     left join recent_segments as s on c.topic = s.topic and c.day = s.day
     window earlier as (
-        partition by c.topic order by c.day rows between 28 preceding and 1 preceding
+        partition by c.topic order by c.day rows between $window_days preceding and 1 preceding
     )
 )
 

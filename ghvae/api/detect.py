@@ -2,17 +2,15 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
-from datetime import date, datetime
+from contextlib import ExitStack
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
-from ghvae import sql
 from ghvae.config import Settings, settings_from
 from ghvae.drift.mood.walk import InForce, walk
 from ghvae.errors import InputError
@@ -21,11 +19,9 @@ from ghvae.model.ghvae import GHVAE
 from ghvae.sentiment.scorers import load_scorer
 from ghvae.sources.options import ReadOptions
 from ghvae.sources.read import read_frame
-from ghvae.steps.build import last_closed_day
+from ghvae.steps.build.frames import segments_and_windows
 from ghvae.steps.ingest.files import reading_context
 from ghvae.steps.ingest.stage import local_day
-from ghvae.store.session import Session
-from ghvae.training.backfill import champions
 
 _IDENTITY = ("topic", "id", "created_at")
 
@@ -34,8 +30,9 @@ def detect(frame: Any, model: Any = None, **options: Any) -> pl.DataFrame:
     """Score a Polars, pandas or Arrow table of posts, and return the rows of `drift_scores`.
 
     `model` is a file from a home's `models` folder, its bytes, or what `mlflow.pyfunc.load_model`
-    returns. Without one, it trains as a backfill does. `options` are settings and the keys of a
-    source, such as `false_alarm_rate` and `time_column`; `model_settings` stands for `[model]`.
+    returns. Without one, the pretrained model scores, as in a new home. `options` are settings
+    and the keys of a source, such as `false_alarm_rate` and `time_column`; `model_settings` stands
+    for `[model]`.
 
     >>> scores = detect(pl.read_parquet("posts.parquet"))  # doctest: +SKIP
     >>> scores.filter(status="drift")  # doctest: +SKIP
@@ -44,29 +41,25 @@ def detect(frame: Any, model: Any = None, **options: Any) -> pl.DataFrame:
     own = {key: value for key, value in options.items() if key in Settings.__struct_fields__}
     settings = settings_from(own)
     reading = settings_from({key: options[key] for key in options.keys() - own}, ReadOptions)
-    given = None if model is None else _loaded(model)
+    in_force = InForce(date.min, 1, weights.pretrained(settings.model))
+    if model is not None:
+        in_force = InForce(date.min, 0, loaded_model(model))
     posts = _without_repeats(pl.concat(_posts(frame, reading, settings), rechunk=False))
-    with closing(Session()) as db:
-        segments = db.frame(
-            sql.relation("segments"),
-            {"min_posts": settings.min_posts},
-            day_posts=posts.with_columns(scorer=0),
-            scorers=posts.select(pl.col("topic").unique(), scorer=0),
-        )
-        today = datetime.now(ZoneInfo(settings.timezone)).date()
-        spans = segments.group_by("topic").agg(first_day=pl.col("day").min())
-        spans = spans.with_columns(last_day=pl.lit(last_closed_day(segments, today), pl.Date))
-        windows = db.frame(sql.relation("windows"), spans=spans, recent_segments=segments)
-    models = (
-        [InForce(date.min, 0, given)] if given else champions(segments, windows, settings.model)
+    segments, windows = segments_and_windows(posts, settings)
+    scores, _ = walk(
+        segments,
+        windows,
+        pl.DataFrame(),
+        [in_force],
+        false_alarm_rate=settings.false_alarm_rate,
+        min_posts=settings.min_posts,
+        holidays=settings.holidays,
     )
-    rates = {"false_alarm_rate": settings.false_alarm_rate, "min_posts": settings.min_posts}
-    scores, _ = walk(segments, windows, pl.DataFrame(), models, **rates)  # type: ignore[arg-type]
     version = pl.col("model_version").replace(0, None)
     return scores.with_columns(version).sort("topic", "day")
 
 
-def _loaded(model: Any) -> GHVAE:
+def loaded_model(model: Any) -> GHVAE:
     if hasattr(model, "unwrap_python_model"):
         model = model.unwrap_python_model().weights
     if isinstance(model, str | PathLike) and Path(model).is_file():
@@ -96,7 +89,11 @@ def _posts(frame: Any, options: ReadOptions, settings: Settings) -> Iterator[pl.
             if len(batch.rejected):
                 rejected += len(batch.rejected)
                 example = example or batch.rejected["reason"][0].as_py()
-            yield posts.select(*_IDENTITY, local_day(settings.timezone), "sentiment", "intensity")
+            day, for_rules = (
+                local_day(settings.timezone),
+                ("text", "author") if settings.exclude else (),
+            )
+            yield posts.select(*_IDENTITY, day, "sentiment", "intensity", *for_rules)
     if not reading.records:
         raise InputError("The table has no rows.")
     notes = list(reading.warnings)
@@ -113,4 +110,4 @@ def _without_repeats(posts: pl.DataFrame) -> pl.DataFrame:
     hashes = np.sort(posts.select(_IDENTITY).drop_nulls("id").hash_rows().to_numpy())
     if (hashes[1:] == hashes[:-1]).any():
         posts = posts.filter(pl.col("id").is_null() | pl.struct(_IDENTITY).is_first_distinct())
-    return posts.drop("id", "created_at")
+    return posts.drop("id")

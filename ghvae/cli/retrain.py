@@ -24,7 +24,7 @@ def retrain(home: Path) -> None:
     if not run.trainings:
         raise GhvaeError(
             "There are too few days to train on: a topic needs about four weeks. "
-            "Until then, the untrained model scores."
+            "Until then, the pretrained model scores."
         )
     for row in run.trainings:
         click.echo(

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from ghvae.drift.mood.rows import RESUMED_FROM
 from ghvae.drift.mood.walk import InForce, walk
 from ghvae.errors import GhvaeError
 from ghvae.evaluation.baselines import THRESHOLDS, baselines
 from ghvae.evaluation.planting import CHANGES, plant, shares
-from ghvae.model.arrays import LOOKBACK_DAYS, WINDOW_DAYS
+from ghvae.model.arrays import MEMORY_DAYS, WINDOW_DAYS
 
 TRIALS = 100  # of each change
 MIN_MEMBERS = WINDOW_DAYS // 2  # in the window of the day on which a change is planted
@@ -57,8 +58,9 @@ def backtest(
         plant(copy, CHANGES[name])
         for (name,), copy in copies.partition_by("change", as_dict=True).items()
     )
-    due = trials.select(topic="trial", day=pl.date_ranges("first_day", "last_day")).explode("day")
-    earlier = _copied(untouched.select("topic", "day", "episode_state", "surprise"), trials)
+    due = _copied(windows.select("topic", "day", "members"), trials)
+    due = due.filter(pl.col("day").is_between("first_day", "last_day"))
+    earlier = _copied(untouched.select(RESUMED_FROM), trials)
     outcomes = scored(planted, due, earlier).join(trials, left_on="topic", right_on="trial")
 
     thresholds = {OURS: -math.log(false_alarm_rate)} | THRESHOLDS
@@ -83,7 +85,7 @@ def _trials(untouched: pl.DataFrame, possible: pl.DataFrame) -> pl.DataFrame:
 
 
 def _copied(rows: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
-    recent = pl.col("day") >= pl.col("first_day") - pl.duration(days=LOOKBACK_DAYS)
+    recent = pl.col("day") >= pl.col("first_day") - pl.duration(days=MEMORY_DAYS)
     return rows.join(trials, on="topic").filter(recent).with_columns(topic="trial")
 
 

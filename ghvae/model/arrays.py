@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 WINDOW_DAYS = 28
 MIN_SEGMENTS = 7  # usable ones among those days, before a day is scored
 LOOKBACK_DAYS = 4 * WINDOW_DAYS  # spread, rhythm and calibration remember longer than the level
+MEMORY_DAYS = 364  # of earlier scores, for what is rare or slow: far tails, and trends
 DIMENSIONS = ("polarity", "intensity")
 
 _EPOCH = date(1970, 1, 1).toordinal()

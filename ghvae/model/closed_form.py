@@ -1,7 +1,7 @@
 """The random-effects estimate of z, which the window encoder (3) and its weights (5) correct.
 
-Component k of the mixture stands for "the level has been what it is since segment k". The first
-member's component therefore says that nothing has changed within the window.
+Within a kind of day, component k stands for "the level has been what it is since segment k".
+The first member's component therefore says that nothing has changed within the window.
 """
 
 import math
@@ -56,7 +56,7 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
     level = total / redundancy * level_variance
 
     first = present * (members == members[:, :1])
-    pull, shift, sharpening = _towards_former(
+    shrinkage, shift, sharpening = _towards_former(
         level[:, :1], level_variance[:, :1], redundancy[:, :1], context
     )
     level, level_variance = level + first * shift, level_variance + first * sharpening
@@ -69,8 +69,8 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
 
     earlier = precision[:, :1] - precision + TINY
     step = total / (precision + TINY) - (total[:, :1] - total) / earlier
-    doubt = redundancy[:, :1] / earlier + redundancy / (precision + TINY)
-    evidence = _change_evidence(step, doubt, CHANGE_VARIANCE)
+    uncertainty = redundancy[:, :1] / earlier + redundancy / (precision + TINY)
+    evidence = _change_evidence(step, uncertainty, CHANGE_VARIANCE)
 
     days = members.clamp(min=1)
     features = [
@@ -78,8 +78,8 @@ def estimate(latent: Tensor, noise: Tensor, past: Segments, context: Context) ->
         (evidence / 4).clamp(-2, 2),
         first,
         level.clamp(-3, 3),
-        (step * torch.rsqrt(doubt)).clamp(-4, 4) / 2,
-        first * (3 * pull).clamp(-2, 2),
+        (step * torch.rsqrt(uncertainty)).clamp(-4, 4) / 2,
+        first * (3 * shrinkage).clamp(-2, 2),
         recent_excess / (days + 4),
     ]
     return Estimate(
@@ -98,7 +98,8 @@ def _towards_former(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Where the whole window agrees with the weeks before it, they sharpen its level.
 
-    Returns their pull if the level is certainly the same, then the change of level and variance.
+    Returns the shrinkage towards them if the level is certainly the same, then the change of
+    level and of variance.
     """
     gap = context.former - level
     gap_variance = variance + redundancy / context.former_precision
@@ -107,9 +108,9 @@ def _towards_former(
     return gain * gap, same * gain * gap, same * gain * ((1 - same) * gain * gap**2 - variance)
 
 
-def _change_evidence(step: Tensor, doubt: Tensor, variance: float) -> Tensor:
+def _change_evidence(step: Tensor, uncertainty: Tensor, variance: float) -> Tensor:
     """The log Bayes factor for a true step of this prior variance, against none."""
-    each = step**2 / doubt / (1 + doubt / variance) - (variance / doubt).log1p()
+    each = step**2 / uncertainty / (1 + uncertainty / variance) - (variance / uncertainty).log1p()
     return each.sum(-1, keepdim=True) / 2
 
 

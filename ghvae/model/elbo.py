@@ -29,12 +29,15 @@ class Elbo(NamedTuple):
 
 def elbo(model: GHVAE, window: Window, generator: torch.Generator) -> Elbo:
     """An unbiased estimate: one draw of z', and one of z for each component, weighted by π."""
-    past, context = window.past, window.context
+    past = window.past
+    context, outlook = model.encode_context(window.context)
     present = past.present
 
     q_segments = segment_posterior(model, past, context)
     latent = _draw(q_segments, generator)
-    mixture = model.encode_window(latent, torch.zeros_like(latent), past, context)
+    mixture = model.encode_window(
+        latent, torch.zeros_like(latent), past, context, outlook.change_odds
+    )
     z = _draw(mixture.components, generator)
     weight = mixture.log_weight.exp()
 
@@ -45,7 +48,7 @@ def elbo(model: GHVAE, window: Window, generator: torch.Generator) -> Elbo:
     posts = model.decode_segments(latent, past.count, context)
     return Elbo(
         log_p_z=(weight * log_p_z).sum(-1),
-        log_p_segments=(weight * log_p_segments).sum(-1),
+        log_p_segments=(weight * log_p_segments).sum(-1) + _kinds_log_prob(past, context),
         log_p_posts=posts_log_prob(posts, past).sum((1, 2)),
         log_q_z=(weight * log_q_z).sum(-1),
         log_q_segments=(present * q_segments.log_prob(latent)).sum((1, 2)),
@@ -77,6 +80,12 @@ def segments_log_prob(decoded: Decoded, latent: Tensor, past: Segments) -> Tenso
         day_before(past.present),
     )
     return (past.present[:, None] * days.log_prob(latent[:, None])).sum((2, 3))
+
+
+def _kinds_log_prob(past: Segments, context: Context) -> Tensor:
+    """Equation 7's choice between the peaks. q gives each member one kind, with certainty."""
+    chosen = torch.lerp(1 - context.peak_share, context.peak_share, past.kind)
+    return (past.present * chosen.log()).sum((1, 2))
 
 
 def posts_log_prob(post: Normal, segments: Segments) -> Tensor:

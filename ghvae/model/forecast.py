@@ -13,6 +13,8 @@ from ghvae.model.window import Window
 HEAVIEST_TAIL = 0.5  # two degrees of freedom
 # Under a heavier tail the same robust spread means a narrower core: by this much a unit of tail.
 CORE_SHRINKAGE = 1.5
+RECENT_DAYS = (1, 2, 4, 8, 16)
+MEMORY_CLIP = 3.0  # deviations
 
 
 class Predictive(NamedTuple):
@@ -22,6 +24,9 @@ class Predictive(NamedTuple):
     location: Tensor  # [B, K, 2]
     scale: Tensor  # [B, K, 2]
     df: Tensor  # [B, 1, 2]
+
+    def of(self, rows: Tensor) -> "Predictive":
+        return Predictive(*(values[rows] for values in self))
 
     def log_prob(self, mean: Tensor, live: Tensor) -> Tensor:
         """The joint log density, [B], of a mean's live dimensions. Both are [B, 1, 2]."""
@@ -51,49 +56,83 @@ class Predictive(NamedTuple):
 
 
 class Forecast(NamedTuple):
+    """All but the last two are of a day of the first kind."""
+
     mean: Tensor  # [B, 2] of the new segment's z': the moments of the decoded mixture
     std: Tensor  # [B, 2]
     day: Predictive
+    peak: Tensor  # [B, 1, 2] how far from that a day of the second kind lies
+    peak_share: Tensor  # [B] its chance; 0 where there is one kind of day
+
+    def log_prob(self, mean: Tensor, live: Tensor) -> Tensor:
+        first, share = self.day.log_prob(mean, live), self.peak_share
+        rows = share.nonzero()[:, 0]
+        second = self.day.of(rows).log_prob((mean - self.peak)[rows], live[rows])
+        both = torch.logaddexp(first[rows] + (-share[rows]).log1p(), second + share[rows].log())
+        return first.index_put((rows,), both)
 
 
 def forecast(model: GHVAE, window: Window) -> Forecast:
     """Of the new segment this reads the count, the variance and the weekday, never the mean."""
-    past, new, context = window.past, window.new, window.context
+    past, new = window.past, window.new
+    context, outlook = model.encode_context(window.context)
     segments = model.encode_segments(past, context)
     noise = segments.scale**2
-    mixture = model.encode_window(segments.loc, noise, past, context)
+    mixture = model.encode_window(segments.loc, noise, past, context, outlook.change_odds)
     decoded = model.decode_window(mixture.components.loc, context)
     log_weight = mixture.log_weight[..., None]
     weight = log_weight.exp()
 
     trust = past.present[:, -1:] * decoded.between / (decoded.between + noise[:, -1:])
     each = decode_day(decoded, new.calendar, segments.loc[:, -1:], past.calendar[:, -1:], trust)
+    memories = _memories(window, past.present / (context.between + noise), context.former)
+    location = each.loc + (outlook.memory * memories).sum(1, keepdim=True)
     level_error = LEVEL_SCALE * mixture.components.scale[..., :2]
     variance = each.scale**2 + (level_error * (1 - decoded.persistence * trust)) ** 2
     variance = variance + context.calendar_error
-    mean, matched = _matched(weight, each.loc, variance)
+
+    # Peaks that are drawn together keep their common mean and variance.
+    share, separation = context.peak_share, outlook.separation
+    location = location + share * (1 - separation) * context.peak
+    variance = variance + share * (1 - share) * context.peak**2 * (1 - separation**2).clamp(min=0)
+    variance = variance * outlook.stretch
+    mean, matched = _matched(weight, location, variance)
 
     post = model.decode_segments(mean, new.count, context)
-    total = variance + decoded.dispersion * post_variance(new, post.scale**2) / new.count
+    dispersion = decoded.dispersion * outlook.dispersion * outlook.stretch
+    total = variance + dispersion * post_variance(new, post.scale**2) / new.count
 
-    # Two things fatten the tail: days that are wild by nature, and doubt about the spread. The
+    # Two things fatten the tail: days that are wild by nature, and an uncertain spread. The
     # second rules on a surge, when sampling noise no longer hides how little is known of it.
     wild = context.tail * torch.exp(1.5 * (weight * decoded.tail).sum(1, keepdim=True))
-    doubt = (context.between_error * (weight / total).sum(1, keepdim=True)) ** 2 / 2
+    uncertain = (context.between_error * (weight / total).sum(1, keepdim=True)) ** 2 / 2
     day = Predictive(
         log_weight,
-        location=each.loc + (post.loc - mean),
+        location=location + (post.loc - mean),
         scale=torch.sqrt(total / (1 + CORE_SHRINKAGE * wild)),
-        df=1 / (HEAVIEST_TAIL * torch.tanh((wild + doubt) / HEAVIEST_TAIL)),
+        df=1 / (HEAVIEST_TAIL * torch.tanh((wild + uncertain) / HEAVIEST_TAIL)),
     )
-    return Forecast(mean[:, 0], matched[:, 0].sqrt(), day)
+    peak = separation * context.peak
+    return Forecast(mean[:, 0], matched[:, 0].sqrt(), day, peak, share.flatten())
 
 
 def log_likelihood(model: GHVAE, window: Window) -> Tensor:
     """The log density of each new segment's mean, in raw units: what models are compared on."""
     live = window.context.live
-    density = forecast(model, window).day.log_prob(window.new.mean, live)
+    density = forecast(model, window).log_prob(window.new.mean, live)
     return density + (live * window.context.log_scale).sum((1, 2))
+
+
+def _memories(window: Window, precision: Tensor, former: Tensor) -> Tensor:
+    """[B, MEMORIES, 2]: the mean of each span of recent days, the former level, and the weekday."""
+    past = window.past
+    age = torch.arange(past.count.shape[1], 0, -1)
+    spans = (age <= torch.tensor(RECENT_DAYS)[:, None]).to(precision.dtype)
+    deviation = (past.mean - past.calendar).clamp(-MEMORY_CLIP, MEMORY_CLIP)
+    means = spans @ (precision * deviation) / (spans @ precision + 1)
+    known = window.context.former_precision / (window.context.former_precision + 1)
+    others = torch.cat([known * former, window.new.calendar], 1).clamp(-MEMORY_CLIP, MEMORY_CLIP)
+    return torch.cat([means, others], 1)
 
 
 def _matched(weight: Tensor, mean: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:

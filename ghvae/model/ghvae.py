@@ -3,6 +3,7 @@
 Source: Journal of Software (软件学报) 2025, 36(5), page 2068. docs/model.md says what is ours.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -14,10 +15,14 @@ from ghvae.model import closed_form
 from ghvae.model.closed_form import LEVEL_SCALE, RHYTHM_SCALE, SPREAD_SCALE
 from ghvae.model.networks import Residual
 from ghvae.model.settings import ModelSettings
-from ghvae.model.window import Context, Segments
+from ghvae.model.shapes import CORRECTIONS
+from ghvae.model.window import SUMMARY, Context, Segments
 
 LATENT = 6  # z: a level, a rhythm's strength and a log spread, for polarity and for intensity
 CONTEXT = 8
+FORMAT = 2  # of the weights. Format 1 has one kind of day, and neither of the networks of SUMMARY
+WIDE = 96  # hidden units of the context encoder
+MEMORIES = 7  # the recent means that `forecast` can carry over to the new day
 ABSENT = -1e4  # the logit of a padded segment's component
 
 
@@ -27,7 +32,7 @@ def gaussian(mean: Tensor, std: Tensor) -> Normal:
 
 
 class Mixture(NamedTuple):
-    """q(z | z'), equation 4."""
+    """q(z | z'), equation 4, for the first kind of day. The second has each component moved."""
 
     log_weight: Tensor  # [B, K]
     components: Normal  # [B, K, LATENT]
@@ -44,12 +49,23 @@ class Decoded(NamedTuple):
     dispersion: Tensor  # how much more a day's mean varies than independent posts would make it
 
 
+class Outlook(NamedTuple):
+    """What the context encoder says about the new day alone. Each is [B, 1, 2] unless noted."""
+
+    dispersion: Tensor  # a factor on its sampling variance
+    stretch: Tensor  # a factor on all of its variance
+    change_odds: Tensor  # [B, 1, 1] added to the log odds of a change within the window
+    memory: Tensor  # [B, MEMORIES, 2] the share of each recent mean that carries over
+    separation: Tensor  # the share of the distance between the peaks that is real
+
+
 class GHVAE(nn.Module):
     """Every network is a correction that starts at zero, so it detects before any training."""
 
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, format: int = FORMAT) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.format = settings, format
+        self.two_kinds = settings.mixture and format > 1
         seeded = torch.Generator().manual_seed(settings.seed)
         summary = closed_form.FEATURES + CONTEXT
         self.segment_encoder = Residual(5, 4, seeded)
@@ -57,6 +73,37 @@ class GHVAE(nn.Module):
         self.window_decoder = Residual(LATENT + CONTEXT, 10, seeded)
         self.segment_decoder = Residual(2, 4, seeded)
         self.mixture_weights = Residual(summary, 1, seeded) if settings.mixture else None
+        self.context_encoder = Residual(2 * SUMMARY + 1, 11 + MEMORIES, seeded, WIDE)
+        self.shape_prior = Residual(2 * SUMMARY, CORRECTIONS, seeded)
+
+    def encode_context(self, context: Context) -> tuple[Context, Outlook]:
+        """The part of equations 3 and 5 that reads the lookback. Both dimensions share it."""
+        own = context.summary
+        which = own.new_tensor([[-1], [1]]).expand(len(own), -1, -1)
+        outputs = self.context_encoder(own, own.flip(1), which).transpose(1, 2)
+        between, error, persistence, tail, former, share, *others = outputs[:, :11].split(1, 1)
+        dispersion, stretch, change_odds, separation, level = others
+        corrected = replace(
+            context,
+            between=context.between * torch.exp(2 * between),
+            between_error=context.between_error * torch.exp(2 * error),
+            persistence=(context.persistence + persistence / 2).clamp(0, 0.9),
+            tail=context.tail * torch.exp(2 * tail),
+            former=context.former * (1 + level),
+            former_precision=context.former_precision * torch.exp(3 * former),
+            peak_share=context.peak_share * torch.exp(share.mean(-1, True) / 2),
+        )
+        return corrected, Outlook(
+            dispersion=torch.exp(1.5 * dispersion),
+            stretch=torch.exp(stretch),
+            change_odds=6 * change_odds.mean(-1, True),
+            memory=outputs[:, 11:] / 2,
+            separation=1 + separation,
+        )
+
+    def encode_shapes(self, context: Context) -> Tensor:
+        """Corrections, [B, CORRECTIONS], to the shapes of change that a day is tested for."""
+        return self.shape_prior(context.summary.flatten(1))
 
     def encode_segments(self, segments: Segments, context: Context) -> Normal:
         """Equations 1 and 2: each segment's z', from its own posts."""
@@ -70,7 +117,7 @@ class GHVAE(nn.Module):
         return gaussian(segments.mean + error * shift / 4, error * torch.exp(stretch / 4))
 
     def encode_window(
-        self, latent: Tensor, noise: Tensor, past: Segments, context: Context
+        self, latent: Tensor, noise: Tensor, past: Segments, context: Context, change_odds: Tensor
     ) -> Mixture:
         """Equations 3 to 5: z, from values of z' that are known to within the variance `noise`."""
         start = closed_form.estimate(latent, noise, past, context)
@@ -82,6 +129,7 @@ class GHVAE(nn.Module):
             logit = torch.zeros_like(mean[..., :1])
         else:
             logit = start.logit + 4 * self.mixture_weights(features, shared=shared)
+            logit = logit + (1 - start.first) * change_odds
             logit = logit.masked_fill(past.count == 0, ABSENT)
         shift, stretch = self.window_encoder(features, shared=shared).chunk(2, -1)
         components = gaussian(mean + 2 * std * shift, std * torch.exp(stretch))

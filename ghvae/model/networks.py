@@ -17,12 +17,14 @@ class Residual(nn.Module):
     and 1, so a topic unlike any it was trained on cannot get a wild answer.
     """
 
-    def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, generator: torch.Generator, width: int = HIDDEN
+    ) -> None:
         super().__init__()
-        start = torch.randn(inputs, HIDDEN, generator=generator, dtype=torch.float64)
+        start = torch.randn(inputs, width, generator=generator, dtype=torch.float64)
         self.hidden = nn.Parameter(start / inputs**0.5)
-        self.hidden_bias = nn.Parameter(start.new_zeros(HIDDEN))
-        self.output = nn.Parameter(start.new_zeros(HIDDEN, outputs))
+        self.hidden_bias = nn.Parameter(start.new_zeros(width))
+        self.output = nn.Parameter(start.new_zeros(width, outputs))
         self.output_bias = nn.Parameter(start.new_zeros(outputs))
 
     def forward(self, *features: Tensor, shared: Tensor | None = None) -> Tensor:

@@ -11,10 +11,12 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
+SUMMARY = 27  # figures for each dimension; `whitening._summary` lists them
+
 
 @dataclass(frozen=True)
-class Batch:
-    """Tensors, or further batches, that share their first axis."""
+class Stacked:
+    """Tensors, or further stacks, that share their first axis."""
 
     def __getitem__(self, rows: Tensor | slice) -> Self:
         return self._built(lambda name: getattr(self, name)[rows])
@@ -22,11 +24,14 @@ class Batch:
     def float(self) -> Self:
         return self._built(lambda name: getattr(self, name).float())
 
+    def double(self) -> Self:
+        return self._built(lambda name: getattr(self, name).double())
+
     @classmethod
     def concat(cls, batches: Sequence[Self]) -> Self:
         def joined(name: str) -> Any:
             parts = [getattr(batch, name) for batch in batches]
-            return parts[0].concat(parts) if isinstance(parts[0], Batch) else torch.cat(parts)
+            return parts[0].concat(parts) if isinstance(parts[0], Stacked) else torch.cat(parts)
 
         return cls._built(joined)
 
@@ -36,13 +41,14 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Segments(Batch):
+class Segments(Stacked):
     """All that the likelihood (9) needs of each segment's posts, and the segment's calendar."""
 
     count: Tensor  # [B, N, 1] posts; 0 pads a day that is not a member
-    mean: Tensor  # [B, N, 2]
+    mean: Tensor  # [B, N, 2] a past day of the second kind is moved on to the first peak
     variance: Tensor  # [B, N, 2] of the posts around that mean
     calendar: Tensor  # [B, N, 2] the usual offset of the segment's weekday
+    kind: Tensor  # [B, N, 1] 1 for a past day of the second kind
 
     @property
     def present(self) -> Tensor:
@@ -50,7 +56,7 @@ class Segments(Batch):
 
 
 @dataclass(frozen=True)
-class Context(Batch):
+class Context(Stacked):
     """What a topic's longer history says about it, in closed form. Each is [B, 1, 2]."""
 
     within: Tensor  # variance of posts within a day
@@ -63,10 +69,13 @@ class Context(Batch):
     former_precision: Tensor  # of that level, were days independent; 0 if there is none
     live: Tensor  # 0 for a dimension in which posts do not vary, else 1
     log_scale: Tensor  # log of the factor from raw units to these
+    peak: Tensor  # from the first kind of day to the second
+    peak_share: Tensor  # [B, 1, 1] of days that are of the second kind; 0 if there is none
+    summary: Tensor  # [B, 2, SUMMARY] what the context encoder reads
 
 
 @dataclass(frozen=True)
-class Window(Batch):
+class Window(Stacked):
     past: Segments  # consecutive days, oldest first
     new: Segments  # the one day after them
     context: Context
@@ -80,4 +89,5 @@ class Window(Batch):
             replace(part, mean=sign * part.mean, calendar=sign * part.calendar)
             for part in (self.past, self.new)
         )
-        return Window(past, new, replace(self.context, former=sign * self.context.former))
+        former, peak = sign * self.context.former, sign * self.context.peak
+        return Window(past, new, replace(self.context, former=former, peak=peak))

@@ -28,14 +28,16 @@ MODELS = Table(
             "INTEGER",
             "Its version in MLflow: the same, unless the home has changed registry.",
         ),
-        Column(
-            "trained_through", "DATE", "The last day it has seen; NULL for the untrained model."
-        ),
+        Column("trained_through", "DATE", "The last day it has seen; NULL for the first champion."),
         Column("in_force_from", "DATE", "The first day it scores; NULL if it was never champion."),
         Column(
             "took_force_on", "DATE[]", "Each day from which it scores: several after a rollback."
         ),
-        Column("verdict", "VARCHAR", "The gate's verdict: untrained, promoted or rejected."),
+        Column(
+            "verdict",
+            "VARCHAR",
+            "The gate's verdict, promoted or rejected; or pretrained, or untrained.",
+        ),
         Column("reason", "VARCHAR", "Why the gate decided so."),
         Column("heldout_likelihood", "DOUBLE", "Its log-likelihood of a held-out day."),
         Column("champion_likelihood", "DOUBLE", "The same, for the champion that it challenged."),

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
@@ -45,10 +45,10 @@ def reachable() -> Iterator[None]:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             raise
         cause = without_secrets(str(error).strip().partition("\n")[0])[:300]
-        mend = "Check MLFLOW_TRACKING_URI."
+        advice = "Check MLFLOW_TRACKING_URI."
         if not os.environ.get("MLFLOW_TRACKING_URI"):
-            mend = "If mlflow.db is damaged, delete it: the next run registers the models again."
-        raise TrackingError(f"MLflow failed ({cause}). {mend}") from error
+            advice = "If mlflow.db is damaged, delete it: the next run registers the models again."
+        raise TrackingError(f"MLflow failed ({cause}). {advice}") from error
 
 
 def own_uri(database: Path) -> str:
@@ -79,6 +79,7 @@ class Registry:
         # A database without a server would otherwise put artifacts in the working directory.
         served = bool(theirs) and not uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
         artifacts = None if served else (home / "mlartifacts").as_uri()
+        _require_supported("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
         create_store(home)
         with reachable():
             self.client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
@@ -91,7 +92,7 @@ class Registry:
             version = self.client.get_registered_model(NAME).aliases.get(ALIAS)
         return None if version is None else int(version)
 
-    def crown(self, version: int) -> None:
+    def set_champion(self, version: int) -> None:
         with reachable():
             self.client.set_registered_model_alias(NAME, ALIAS, str(version))
 
@@ -108,6 +109,19 @@ class Registry:
                 return False
         return found.tags.get(FINGERPRINT_TAG) == model["fingerprint"]
 
+    def has_run(self, run_id: str | None) -> bool:
+        """Whether this store knows a run, even as a deleted one."""
+        if run_id is None:
+            return False
+        with reachable():
+            try:
+                self.client.get_run(run_id)
+            except MlflowException as error:
+                if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                    raise
+                return False
+        return True
+
     def find(self, tags: Mapping[str, str]) -> ModelVersion | None:
         wanted = [f"name = '{NAME}'", *(f"tags.{key} = '{value}'" for key, value in tags.items())]
         return next(iter(self.client.search_model_versions(" and ".join(wanted))), None)
@@ -123,6 +137,19 @@ class Registry:
         if home and artifacts and moved and experiment.artifact_location.endswith("/mlartifacts"):
             _relocate(home / "mlflow.db", experiment.artifact_location, artifacts)
         return experiment.experiment_id
+
+
+def _require_supported(*variables: str) -> None:
+    """Databricks and folders of files have other rules for experiments and aliases."""
+    for variable in variables:
+        uri = os.environ.get(variable, "")
+        scheme = urlsplit(uri).scheme
+        databricks = uri.startswith("databricks")
+        if databricks or (uri and scheme in ("", "file")):
+            raise TrackingError(
+                f"{variable} names {'Databricks' if databricks else 'a folder of files'}, which "
+                "ghvae does not support. Name an MLflow server or a SQL database, or unset it."
+            )
 
 
 def _relocate(database: Path, old: str, new: str) -> None:

@@ -44,21 +44,20 @@ def model_card(
     settings: ModelSettings,
     fingerprint: str | None,
 ) -> str:
-    """Markdown, the verdict first. Without a challenge, it describes the untrained model."""
+    """Markdown, the verdict first. Without a challenge, it describes the pretrained model."""
     name = "Gaussian-mixture" if settings.mixture else "Single-Gaussian"
     name += " hierarchical VAE"
     if challenge is None:
         return (
-            f"Untrained. The first champion, which has seen no data.\n\n"
-            f"**Model.** {name} whose networks add nothing yet to their closed-form "
-            f"random-effects estimates.\n\n{_USE}\n"
+            "Pretrained. The first champion, which has seen none of this home's days.\n\n"
+            f"**Model.** {name}, trained on simulated streams.\n\n{_USE}\n"
         )
     paragraphs = [
         # Not bold: the registry's list of versions shows this line as plain text.
         f"{'Promoted' if challenge.promoted else 'Rejected'}. {challenge.reason}",
         _calibration(challenge.heldout_p_values),
-        f"**Model.** {name}: {settings.steps:,} Adam steps at a peak learning rate of "
-        f"{settings.learning_rate:g}, seed {settings.seed}.",
+        f"**Model.** {name}, fine-tuned from the pretrained one: {settings.steps:,} Adam steps at "
+        f"a peak learning rate of {settings.learning_rate:g}, seed {settings.seed}.",
         f"**Data.** {challenge.n_windows:,} windows before {challenge.heldout_from}; the days from "
         f"then to {trained_through} were held out. Fingerprint `{fingerprint}`.",
         _USE,

@@ -20,9 +20,10 @@ BLUE, VERMILION, GREY, BAND = "#0072b2", "#d55e00", "#7a8494", "#d3e2f2"
 
 def gate(challenge: Challenge) -> bytes:
     verdict = "promoted" if challenge.promoted else "rejected"
-    figure, (axes,) = _figure(f"The challenger was {verdict}", challenge.reason, height=2.8)
+    figure, (axes,) = _figure(f"The challenger was {verdict}", challenge.reason, height=3.2)
     figure.subplots_adjust(left=0.15)
     sides = [
+        ("closed form", challenge.closed_form_likelihood, GREY),
         ("champion", challenge.champion_likelihood, GREY),
         ("challenger", challenge.heldout_likelihood, BLUE if challenge.promoted else VERMILION),
     ]
@@ -35,10 +36,10 @@ def gate(challenge: Challenge) -> bytes:
             axes.annotate(f"{value:.4f}", (value, row), (11, -4), textcoords="offset points")
         else:
             axes.text(finite[0], row, "not finite", color=colour, ha="center", va="center")
-    axes.set_yticks([0, 1], [name for name, *_ in sides])
+    axes.set_yticks(range(len(sides)), [name for name, *_ in sides])
     axes.set(
         xlim=(min(finite) - margin, max(finite) + margin),
-        ylim=(-0.6, 1.6),
+        ylim=(-0.6, len(sides) - 0.4),
         xlabel=f"mean log-likelihood of a held-out segment, from {challenge.heldout_from} "
         "(higher is better)",
     )
@@ -77,8 +78,8 @@ def mixture_weights(example: Example) -> bytes:
         return _png(figure)
     figure, (axes,) = _figure(
         "The mixture's weights (equation 5)",
-        "In the last held-out window. Each segment's component stands for a level that began on "
-        "its day, so the oldest one says that nothing has changed.",
+        f"Of {example.topic:.40} on {example.day}. Within a kind of day, each component stands for "
+        "a level that began on its day. The oldest says that nothing has changed.",
     )
     oldest, *later = example.days_before
     axes.bar(oldest, example.weights[0], color=GREY, label=f"no change: {example.weights[0]:.1%}")
@@ -93,15 +94,17 @@ def mixture_weights(example: Example) -> bytes:
 
 def latent_gaussians(example: Example) -> bytes:
     figure, panels = _figure(
-        "The latent Gaussians of the last held-out window",
-        "Drift is a new segment far from its window. Curves are scaled to the same height.",
-        columns=len(example.window),
+        "The latent Gaussians of a held-out window",
+        f"{example.topic:.40} on {example.day}. Drift is a new segment far from every peak of its "
+        "window. A peak's height is its share of ordinary days.",
+        columns=len(example.new),
     )
-    for axes, dimension in zip(panels, example.window, strict=True):
+    for axes, dimension in zip(panels, example.new, strict=True):
         means, stds = example.segment_means[dimension], example.segment_stds[dimension]
-        window, new = example.window[dimension], example.new[dimension]
+        new, shares = example.new[dimension], [share for share, _ in example.peaks]
+        centres, widths = np.array([peak[dimension] for _, peak in example.peaks]).T
         _bells(axes, means, stds, color=GREY, lw=0.6, alpha=0.6, label="its segments, eq. 1")
-        _bells(axes, *window, color=BLUE, lw=2.5, label="the window, eq. 6")
+        _bells(axes, centres, widths, shares, color=BLUE, lw=2.5, label="the window, eq. 6")
         _bells(axes, *new, color=VERMILION, lw=2.5, ls="--", label="the new segment, eq. 1")
         axes.set(xlabel=f"{dimension}, in the model's units", yticks=[], ylim=(0, 1.2))
         axes.spines["left"].set_visible(False)
@@ -116,11 +119,12 @@ def latent_gaussians(example: Example) -> bytes:
     return _png(figure)
 
 
-def _bells(axes: Axes, means: Any, stds: Any, **style: Any) -> None:
+def _bells(axes: Axes, means: Any, stds: Any, heights: Any = 1, **style: Any) -> None:
     """Gaussians as one line, broken between them."""
     z: Floats = np.append(np.linspace(-3.5, 3.5, 57), np.nan)
     x = np.reshape(means, (-1, 1)) + np.reshape(stds, (-1, 1)) * z
-    axes.plot(x.ravel(), np.tile(np.exp(-(z**2) / 2), len(x)), **style)
+    y = np.broadcast_to(np.reshape(heights, (-1, 1)) * np.exp(-(z**2) / 2), x.shape)
+    axes.plot(x.ravel(), y.ravel(), **style)
 
 
 def _label_ticks(axis: Axis, ticks: list[float]) -> None:
@@ -135,7 +139,14 @@ def _figure(
     # Margins are fixed, since a layout engine would draw every figure twice.
     figure = Figure(figsize=(7.5, height), dpi=100)
     figure.text(0.02, 1 - 0.15 / height, title, size=13, weight="bold", va="top")
-    figure.text(0.02, 1 - 0.45 / height, textwrap.fill(note, 95), color="#444c58", va="top")
+    figure.text(
+        0.02,
+        1 - 0.45 / height,
+        textwrap.fill(note, 95),
+        color="#444c58",
+        va="top",
+        parse_math=False,
+    )
     figure.subplots_adjust(left=0.11, right=0.97, bottom=0.6 / height, top=1 - 0.95 / height)
     panels = list(figure.subplots(1, columns, squeeze=False)[0])
     for axes in panels:

@@ -1,12 +1,15 @@
 """Log a training as an MLflow run, and register its model."""
 
+from __future__ import annotations
+
 import json
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import polars as pl
@@ -24,7 +27,9 @@ from ghvae.model.settings import ModelSettings
 from ghvae.tracking.flavor import save_model
 from ghvae.tracking.registry import FINGERPRINT_TAG, NAME, ORDINAL_TAG, Registry, reachable
 from ghvae.tracking.review import model_card, review_files
-from ghvae.training.challenge import Challenge
+
+if TYPE_CHECKING:
+    from ghvae.training.challenge import Challenge
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Training:
     row: Mapping[str, Any]  # of `models`
     weights: bytes
     settings: ModelSettings
-    # Absent for the untrained model, and for one that is registered again from the home.
+    # Absent for the first champion, and for one that is registered again from the home.
     challenge: Challenge | None = None
     segments: pl.DataFrame | None = None
 
@@ -42,27 +47,23 @@ def log_training(registry: Registry, training: Training) -> dict[str, Any]:
     row, client = training.row, registry.client
     key = {FINGERPRINT_TAG: row["fingerprint"], ORDINAL_TAG: str(row["model_version"])}
     through = row.get("trained_through")
-    tags = key | {"verdict": row["verdict"], "trained_through": str(through or "untrained")}
+    tags = key | {"verdict": row["verdict"], "trained_through": str(through or row["verdict"])}
     about = {
         "trained_through": through,
         "settings": training.settings,
         "fingerprint": row["fingerprint"],
     }
-    card = model_card(training.challenge, **about) if training.challenge or not through else None
+    shipped = row["verdict"] == "pretrained"
+    card = model_card(training.challenge, **about) if training.challenge or shipped else None
     files = review_files(training.challenge, **about) if training.challenge else {}
 
     with reachable():
         if not (version := registry.find(key)):
             _drop_unfinished(registry, key)
             notes = {"mlflow.note.content": card or row["reason"], "gate": row["reason"]}
-            run_id = client.create_run(
-                registry.experiment_id,
-                tags=tags | notes | {"mlflow.source.name": NAME},
-                run_name=f"{row['verdict']} {through}" if through else "untrained",
-            ).info.run_id
-            model = _log_model(registry, run_id, training, files)
-            _log_numbers(registry, run_id, training)
-            client.set_terminated(run_id)
+            with tracked_run(registry, _name(row, row["model_version"]), tags | notes) as run_id:
+                model = _log_model(registry, run_id, training, files)
+                _log_numbers(registry, run_id, training)
             version = client.create_model_version(
                 NAME,
                 model.artifact_location,
@@ -71,7 +72,27 @@ def log_training(registry: Registry, training: Training) -> dict[str, Any]:
                 description=card or row["reason"],
                 model_id=model.model_id,
             )
+            if int(version.version) != row["model_version"]:
+                client.update_run(run_id, name=_name(row, int(version.version)))
     return {"registry_version": int(version.version), "mlflow_run_id": version.run_id}
+
+
+@contextmanager
+def tracked_run(registry: Registry, name: str, tags: Mapping[str, str]) -> Iterator[str]:
+    """A run's id. However the work ends, Ctrl-C included, the run is not left running."""
+    client, tags = registry.client, {**tags, "mlflow.source.name": NAME}
+    run_id = client.create_run(registry.experiment_id, tags=tags, run_name=name).info.run_id
+    try:
+        yield run_id
+    except BaseException as error:
+        with suppress(Exception):  # the first failure is the one to tell
+            client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+    client.set_terminated(run_id)
+
+
+def _name(row: Mapping[str, Any], version: int) -> str:
+    return f"v{version} {row['verdict']} {row.get('trained_through') or ''}".strip()
 
 
 def _drop_unfinished(registry: Registry, key: Mapping[str, str]) -> None:
@@ -97,15 +118,27 @@ def _log_model(
     return logged
 
 
+def _figures(training: Training) -> dict[str, float]:
+    """Likelihoods are of one training's held-out days, so only the gains compare across runs."""
+    ours, theirs = (training.row.get(f"{who}_likelihood") for who in ("heldout", "champion"))
+    figures = {"heldout_likelihood": ours, "champion_likelihood": theirs}
+    if ours is not None and theirs is not None:
+        figures["gain_over_champion"] = ours - theirs
+    if (result := training.challenge) and ours is not None:
+        p_values = result.heldout_p_values
+        figures |= {
+            "gain_over_champion_error": result.gain_error,
+            "gain_over_closed_form": ours - result.closed_form_likelihood,
+            "heldout_share_below_0.05": sum(p < 0.05 for p in p_values) / len(p_values),
+        }
+    return {name: value for name, value in figures.items() if value is not None}
+
+
 def _log_numbers(registry: Registry, run_id: str, training: Training) -> None:
     now = int(time.time() * 1000)
     params = msgspec.structs.asdict(training.settings)
     params |= {key: training.row.get(key) for key in ("trained_through", "fingerprint")}
-    metrics = [
-        Metric(name, training.row[name], now, 0)
-        for name in ("heldout_likelihood", "champion_likelihood")
-        if training.row.get(name) is not None
-    ]
+    metrics = [Metric(name, value, now, 0) for name, value in _figures(training).items()]
     if result := training.challenge:
         params |= {"heldout_from": result.heldout_from, "n_windows": result.n_windows}
         for name, points in result.curves.items():

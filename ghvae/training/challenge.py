@@ -1,43 +1,41 @@
-"""Train a challenger, and judge it against the champion on days that it has not seen."""
+"""Fine-tune a challenger, and judge it against the champion on days that it has not seen."""
 
 import math
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
-import polars as pl
 import torch
 
-from ghvae.drift.mood.judge import Judgement
-from ghvae.drift.mood.walk import InForce, walk
-from ghvae.model.arrays import DIMENSIONS, WINDOW_DAYS, Ints, from_day_number
+from ghvae.model import weights
+from ghvae.model.arrays import DIMENSIONS, WINDOW_DAYS, from_day_number
 from ghvae.model.forecast import forecast, log_likelihood
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.networks import one_thread
 from ghvae.model.settings import ModelSettings
 from ghvae.model.training import Curves, train
 from ghvae.model.window import Window
-from ghvae.training.schedule import HISTORY_DAYS
+from ghvae.training.examples import HomeDays, examples
 
-MOST_SEGMENTS = 10_000  # beyond this, whole topics are left out: the model is small
 MIN_WINDOWS = 20
 HELDOUT_SHARE = 0.2
-# Episodes are kept out of training at this rate whatever the home's, so the knob changes no model.
-EPISODE_RATE = 0.002
+
+Gaussian = dict[str, tuple[float, float]]  # by dimension: mean and deviation
 
 
 @dataclass(frozen=True)
 class Example:
-    """The last held-out window, in the model's units, where an ordinary day is about 1 from 0."""
+    """One held-out window, in the model's units, where an ordinary day is about 1 from 0."""
 
+    topic: str
+    day: date
     days_before: list[int]  # of each member: 28 is the oldest possible, 1 is yesterday
     weights: list[float]  # equation 5, one for each member; a single 1 without the mixture
     segment_means: dict[str, list[float]]  # by dimension: each member's Gaussian, equation 1
     segment_stds: dict[str, list[float]]
-    window: dict[str, tuple[float, float]]  # by dimension: mean and deviation, equation 6
-    new: dict[str, tuple[float, float]]  # the same for the new segment, equation 1
+    peaks: list[tuple[float, Gaussian]]  # each kind of day's share and Gaussian, equation 6
+    new: Gaussian  # the new segment's, equation 1
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,8 @@ class Challenge:
     reason: str
     heldout_likelihood: float  # mean log density of a held-out day; NaN if training diverged
     champion_likelihood: float
+    closed_form_likelihood: float
+    gain_error: float  # the standard error of the gain over the champion
     heldout_from: date
     n_windows: int  # trained on
     curves: Curves
@@ -55,112 +55,96 @@ class Challenge:
 
 
 def challenge(
-    segments: pl.DataFrame,
+    home: HomeDays,
     through: date,
     champion: GHVAE,
     settings: ModelSettings,
     *,
     on_step: Callable[[float], None] | None = None,
 ) -> Challenge | None:
-    """Train on the days up to `through`, less the latest fifth. None if they are too few."""
-    found = _windows(segments, through)
-    if found is None:
+    """Train on the days up to `through`, less the latest fifth. None if they are too few.
+
+    It starts from the pretrained model, so a challenger depends on no earlier training. The
+    closed form picks the days, so they favour neither side.
+    """
+    closed_form = GHVAE(settings)
+    found = examples(home, through, closed_form, [champion])
+    if len(found.days) < MIN_WINDOWS:
         return None
-    windows, days = found
-    heldout_from = int(np.sort(days)[int(len(days) * (1 - HELDOUT_SHARE))])
-    late = torch.from_numpy(days >= heldout_from)
-    training, heldout = windows[~late], windows[late]
+    heldout_from = int(np.sort(found.days)[int(len(found.days) * (1 - HELDOUT_SHARE))])
+    late = found.days >= heldout_from
+    training, heldout = found.of(closed_form, ~late), found.of(closed_form, late)
     if len(training) < MIN_WINDOWS * (1 - HELDOUT_SHARE):
         return None
 
-    model, curves = train(training, settings, on_step)
+    model, curves = train(weights.pretrained(settings), training, settings, on_step)
     with torch.no_grad(), one_thread():
-        ours, theirs = (log_likelihood(m, heldout).mean().item() for m in (model, champion))
-        finite = math.isfinite(ours) and all(p.isfinite().all() for p in model.parameters())
-        promoted = finite and not ours < theirs
+        ours, theirs, plain = (
+            log_likelihood(each, found.of(each, late)) for each in (model, champion, closed_form)
+        )
+        finite = all(values.isfinite().all() for values in (ours, *model.parameters()))
+        gain = (ours - theirs).mean().item()
+        error = (ours - theirs).std(correction=0).item() / math.sqrt(len(ours))
+        promoted = finite and not gain < 0
+        # The latest window is shown, or the latest with two peaks.
+        shown = int(np.lexsort((found.days[late], heldout.context.peak_share.flatten() > 0))[-1])
+        at = np.flatnonzero(late)[shown]
+        about = found.topics[at], from_day_number(int(found.days[at]))
         return Challenge(
             model=model,
             promoted=promoted,
-            reason=_reason(finite, promoted, ours, theirs, len(heldout)),
-            heldout_likelihood=ours if finite else math.nan,
-            champion_likelihood=theirs,
+            reason=_reason(gain, error, (ours - plain).mean().item(), len(ours))
+            if finite
+            else "Training diverged: the model is not finite. Lower model.learning_rate.",
+            heldout_likelihood=ours.mean().item() if finite else math.nan,
+            champion_likelihood=theirs.mean().item(),
+            closed_form_likelihood=plain.mean().item(),
+            gain_error=error,
             heldout_from=from_day_number(heldout_from),
             n_windows=len(training),
             curves=curves,
             heldout_p_values=_p_values(model, heldout) if finite else [],
-            example=_example(model, heldout[-1:]) if finite else None,
+            example=_example(model, heldout[shown : shown + 1], *about) if finite else None,
         )
 
 
-def _reason(finite: bool, promoted: bool, ours: float, theirs: float, days: int) -> str:
-    if not finite:
-        return "Training diverged: the model is not finite. Lower model.learning_rate."
+def _reason(gain: float, error: float, over_closed_form: float, days: int) -> str:
+    verdict = "Worse than" if gain < 0 else "Better than" if gain > 2 * error else "No worse than"
     return (
-        f"{'No worse' if promoted else 'Worse'} than the champion on {days:,} held-out segments: "
-        f"log-likelihood {ours:.4f} against {theirs:.4f}."
+        f"{verdict} the champion on {days:,} held-out segments: log-likelihood {gain:+.4f} "
+        f"± {error:.4f} a segment, and {over_closed_form:+.4f} against the closed form."
     )
-
-
-def _windows(segments: pl.DataFrame, through: date) -> tuple[Window, Ints] | None:
-    """The windows that scoring would meet, and each one's day.
-
-    The untrained model picks them, so they favour neither side. An episode gives only its first
-    alarm: the model should learn that wild days happen, and not that lasting changes are ordinary.
-    """
-    recent = pl.col("day").is_between(through - timedelta(HISTORY_DAYS - 1), through)
-    segments = _sample(segments.filter("usable", recent))
-    if segments.is_empty():
-        return None
-    calendar = (
-        segments.group_by("topic")
-        .agg(first=pl.col("day").min(), last=pl.col("day").max())
-        .select("topic", day=pl.date_ranges("first", "last"))
-        .explode("day")
-    )
-    windows: list[Window] = []
-    days: list[int] = []
-
-    def keep(judged: Judgement, day: int) -> None:
-        windows.append(judged.whitened.window[torch.from_numpy(judged.fresh)])
-        days.extend([day] * len(windows[-1]))
-
-    untrained = [InForce(date.min, 0, GHVAE(ModelSettings(mixture=False)))]
-    walk(
-        segments, calendar, pl.DataFrame(), untrained,
-        false_alarm_rate=EPISODE_RATE, min_posts=1, on_judged=keep,
-    )  # fmt: skip
-    return (Window.concat(windows), np.array(days)) if len(days) >= MIN_WINDOWS else None
-
-
-def _sample(segments: pl.DataFrame) -> pl.DataFrame:
-    """As many topics as fit, in an order that does not depend on what their names mean."""
-    sizes = segments["topic"].value_counts().filter(pl.col("count") > 7).rows()
-    sizes.sort(key=lambda size: (zlib.crc32(size[0].encode()), size[0]))
-    fitting = np.searchsorted(np.cumsum([count for _, count in sizes]), MOST_SEGMENTS, "right")
-    return segments.filter(pl.col("topic").is_in([topic for topic, _ in sizes[:fitting]]))
 
 
 def _p_values(model: GHVAE, windows: Window) -> list[float]:
-    square = forecast(model, windows).day.surprise(windows.new.mean).square().sum(-1)
+    """Each day is measured from the likelier of its window's peaks."""
+    ahead, mean = forecast(model, windows), windows.new.mean
+    first, second = (ahead.day.surprise(x).square().sum(-1) for x in (mean, mean - ahead.peak))
+    square = torch.where(first - second > -2 * ahead.peak_share.logit(), second, first)
     dimensions = windows.context.live.sum((1, 2)).clamp(min=1)
     return torch.special.gammaincc(dimensions / 2, square / 2).tolist()
 
 
-def _example(model: GHVAE, window: Window) -> Example:
+def _example(model: GHVAE, window: Window, topic: str, day: date) -> Example:
     ahead = forecast(model, window)
     members = window.past.count[0, :, 0] > 0
     past = model.encode_segments(window.past, window.context)
     new = model.encode_segments(window.new, window.context)
-    weights = ahead.day.log_weight[0, :, 0].exp()
+    means = past.loc + window.past.kind * window.context.peak
+    shares = ahead.day.log_weight[0, :, 0].exp()
 
-    def pairs(mean: torch.Tensor, std: torch.Tensor) -> dict[str, tuple[float, float]]:
+    def pairs(mean: torch.Tensor, std: torch.Tensor) -> Gaussian:
         return {name: (mean[at].item(), std[at].item()) for at, name in enumerate(DIMENSIONS)}
 
+    second = ahead.peak_share.item()
+    peaks = [(1 - second, ahead.mean[0]), (second, ahead.mean[0] + ahead.peak[0, 0])]
     return Example(
+        topic=topic,
+        day=day,
         days_before=torch.arange(WINDOW_DAYS, 0, -1)[members].tolist(),
-        weights=(weights[members] if model.settings.mixture else weights).tolist(),
-        segment_means=dict(zip(DIMENSIONS, past.loc[0, members].T.tolist(), strict=True)),
+        weights=(shares[members] if model.settings.mixture else shares).tolist(),
+        segment_means=dict(zip(DIMENSIONS, means[0, members].T.tolist(), strict=True)),
         segment_stds=dict(zip(DIMENSIONS, past.scale[0, members].T.tolist(), strict=True)),
-        window=pairs(ahead.mean[0], ahead.std[0]),
+        peaks=[(share, pairs(mean, ahead.std[0])) for share, mean in peaks if share > 0],
         new=pairs(new.loc[0, 0], new.scale[0, 0]),
     )

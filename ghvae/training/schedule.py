@@ -1,15 +1,20 @@
-"""When a backfill trains, and on how much."""
+"""When a home trains, and on how much."""
 
-from datetime import date, timedelta
+import math
+from datetime import date
 
 FIRST_TRAINING_DAYS = 28
 HISTORY_DAYS = 364  # the most days of segments that a training reads
 
 
-def doubling_days(first_day: date, last_day: date) -> list[date]:
-    """The last day that each training sees: whenever the history has doubled."""
-    days, length = [], FIRST_TRAINING_DAYS
-    while length <= (last_day - first_day).days + 1:
-        days.append(first_day + timedelta(length - 1))
-        length *= 2
-    return days
+def is_due(when: str, first: date, last: date, trained: date | None, after_days: int) -> bool:
+    """Whether to train on a history from `first` to `last`.
+
+    `catch-up` gives a home its first training. `due` trains again after `after_days` of new data,
+    `new-data` after any, and `now` in any case. No past day waits for a training: the pretrained
+    model scores a backfill.
+    """
+    if trained is None:
+        return when in ("now", "new-data") or (last - first).days + 1 >= FIRST_TRAINING_DAYS
+    wait = {"now": -math.inf, "new-data": 1, "due": after_days}.get(when, math.inf)
+    return (last - trained).days >= wait

@@ -6,7 +6,6 @@ import pytest
 
 import ghvae
 from ghvae.model import weights
-from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
 from tests.pipeline import day, simulated
 
@@ -33,7 +32,9 @@ def test_text_is_scored_and_options_are_taken():
 
 
 def test_a_model_file_scores_every_day(tmp_path):
-    (file := tmp_path / "1.safetensors").write_bytes(weights.to_bytes(GHVAE(ModelSettings())))
+    (file := tmp_path / "1.safetensors").write_bytes(
+        weights.to_bytes(weights.pretrained(ModelSettings()))
+    )
     assert ghvae.detect(POSTS, file)["p_value"].equals(ghvae.detect(POSTS)["p_value"])
 
 

@@ -6,7 +6,7 @@ from scipy.stats import ttest_ind
 from ghvae.evaluation.backtest import BacktestError, backtest
 from ghvae.evaluation.baselines import baselines
 from ghvae.evaluation.planting import CHANGES, plant, shares
-from tests.drift.mood.scoring import UNTRAINED, many
+from tests.drift.mood.scoring import PRETRAINED, many
 from tests.drift.mood.streams import Recipe, on, tables
 
 
@@ -17,7 +17,7 @@ def few_trials(monkeypatch):
 
 def run(streams, size):
     options = {"size": size, "false_alarm_rate": 0.005, "min_posts": 5}
-    return pl.DataFrame(backtest(*tables(streams), UNTRAINED, **options))
+    return pl.DataFrame(backtest(*tables(streams), PRETRAINED, **options))
 
 
 def test_the_baselines_are_the_textbook_statistics():

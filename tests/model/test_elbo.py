@@ -42,10 +42,12 @@ def test_the_likelihood_from_sums_equals_the_sum_over_posts():
 def plain_monte_carlo(model, windows, days):
     """Equation 13 with one draw from the mixture itself, and a loop over segments and posts."""
     torch.manual_seed(0)
-    past, context = windows.past, windows.context
+    past, (context, outlook) = windows.past, model.encode_context(windows.context)
     q_segments = segment_posterior(model, past, context)
     latent = q_segments.sample()
-    mixture = model.encode_window(latent, torch.zeros_like(latent), past, context)
+    mixture = model.encode_window(
+        latent, torch.zeros_like(latent), past, context, outlook.change_odds
+    )
     q_z = MixtureSameFamily(
         Categorical(logits=mixture.log_weight), Independent(mixture.components, 1)
     )

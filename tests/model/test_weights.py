@@ -46,13 +46,13 @@ def test_the_shapes_of_format_1_stay_readable():
         '{"format": 1, "settings": {"learning_rate": 1, "mixture": true, "seed": 0, "steps": 5}}'
     )
     model = weights.from_bytes(safetensors.torch.save(tensors, {"ghvae": about}))
-    assert all((value == 1).all() for value in model.parameters())
+    assert all((model.state_dict()[name] == 1).all() for name in tensors)
+    assert not model.two_kinds and not model.context_encoder.output.any()
+    assert weights.from_bytes(weights.to_bytes(model)).format == 1
 
 
-def test_a_newer_format_is_refused(monkeypatch):
-    with monkeypatch.context() as later:
-        later.setattr(weights, "FORMAT", weights.FORMAT + 1)
-        data = weights.to_bytes(disturbed())
+def test_a_newer_format_is_refused():
+    data = weights.to_bytes(GHVAE(ModelSettings(), weights.FORMAT + 1))
     with pytest.raises(weights.WeightsError, match="newer ghvae"):
         weights.from_bytes(data)
 

@@ -4,7 +4,7 @@ import torch
 
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
-from ghvae.model.window import Context, Segments, Window
+from ghvae.model.window import SUMMARY, Context, Segments, Window
 
 WITHIN, BETWEEN = 4.0, 0.5
 
@@ -30,6 +30,7 @@ def window(days, copies=1, persistence=0.0, rhythm=0.0):
         torch.stack([day.mean(0) if len(day) else zero for day in days]),
         torch.stack([day.var(0, correction=0) if len(day) else zero for day in days]),
         torch.stack([zero + rhythm * (at % 2 - 0.5) for at in range(len(days))]),
+        zero.new_zeros(len(days), 1),
     ]
     context = {
         "within": WITHIN,
@@ -42,11 +43,16 @@ def window(days, copies=1, persistence=0.0, rhythm=0.0):
         "former_precision": 1e-12,
         "live": 1.0,
         "log_scale": 0.0,
+        "peak": 0.0,
     }
     return Window(
         Segments(*(values[:-1].expand(copies, -1, -1) for values in segments)),
         Segments(*(values[-1:].expand(copies, -1, -1) for values in segments)),
-        Context(**{name: (zero + value).expand(copies, 1, 2) for name, value in context.items()}),
+        Context(
+            **{name: (zero + value).expand(copies, 1, 2) for name, value in context.items()},
+            peak_share=zero.new_zeros(copies, 1, 1),
+            summary=zero.new_full((copies, 2, SUMMARY), 0.1),
+        ),
     )
 
 

@@ -13,11 +13,16 @@ from ghvae.training.challenge import Challenge, Example
 
 ABOUT = {"trained_through": date(2024, 6, 30), "settings": ModelSettings(), "fingerprint": "f00d"}
 EXAMPLE = Example(
+    topic="$a$",
+    day=date(2024, 6, 30),
     days_before=[9, 4, 1],
     weights=[0.9, 0.1, 0.0],
     segment_means={"polarity": [0, 1, -1], "intensity": [0, 0, 0]},
     segment_stds={"polarity": [0.5, 0.5, 0.5], "intensity": [1, 1, 1]},
-    window={"polarity": (0.2, 1), "intensity": (0, 1)},
+    peaks=[
+        (0.7, {"polarity": (0.2, 1), "intensity": (0, 1)}),
+        (0.3, {"polarity": (5, 1), "intensity": (0, 1)}),
+    ],
     new={"polarity": (-4, 0.5), "intensity": (1, 1)},
 )
 PROMOTED = Challenge(
@@ -26,6 +31,8 @@ PROMOTED = Challenge(
     reason="No worse than the champion.",
     heldout_likelihood=3.2,
     champion_likelihood=3.1,
+    closed_form_likelihood=3.0,
+    gain_error=0.02,
     heldout_from=date(2024, 6, 1),
     n_windows=1234,
     curves={},
@@ -75,11 +82,11 @@ def test_the_card_gives_the_verdict_the_calibration_and_the_data():
     assert "`f00d`" in card
 
 
-def test_the_untrained_model_has_a_card():
+def test_the_pretrained_model_has_a_card():
     single = ModelSettings(mixture=False)
     card = model_card(None, trained_through=None, settings=single, fingerprint=None)
 
-    assert card.startswith("Untrained.")
+    assert card.startswith("Pretrained.")
     assert "Single-Gaussian" in card
     assert "None" not in card
 
@@ -89,7 +96,7 @@ def test_the_gate_puts_each_likelihood_on_its_own_row(drawn):
     names = [label.get_text() for label in axes.get_yticklabels()]
     points = {names[line.get_ydata()[0]]: line.get_xdata()[0] for line in axes.lines}
 
-    assert points == {"champion": 3.1, "challenger": 3.2}
+    assert points == {"closed form": 3.0, "champion": 3.1, "challenger": 3.2}
 
 
 @pytest.mark.parametrize(("power", "calibrated"), [(1, True), (2, False), (0.5, False)])
@@ -108,3 +115,5 @@ def test_weights_and_gaussians_stand_where_the_example_puts_them(drawn):
     assert [bar.get_center()[0] for bar in axes.patches] == pytest.approx(EXAMPLE.days_before)
     assert [bar.get_height() for bar in axes.patches] == EXAMPLE.weights
     assert [x for x, _ in peaks] == pytest.approx([0.2, -4])
+    x, y = polarity.lines[1].get_data()
+    assert y[(x > 4.99) & (x < 5.01)] == pytest.approx([0.3])

@@ -1,4 +1,5 @@
 import math
+from datetime import timedelta
 
 import polars as pl
 import pytest
@@ -7,12 +8,11 @@ from msgspec.structs import replace
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
 from ghvae.model.weights import to_bytes
-from ghvae.training import challenge as challenge_module
-from ghvae.training.backfill import backfill
-from ghvae.training.challenge import challenge
-from ghvae.training.schedule import doubling_days
+from ghvae.training import challenge as gate
+from ghvae.training import examples
+from ghvae.training.schedule import is_due
 from tests.drift.mood.scoring import many
-from tests.drift.mood.streams import Recipe, on, tables
+from tests.drift.mood.streams import Recipe, on, tables, windows_of
 
 SETTINGS, QUICK = ModelSettings(steps=40), ModelSettings(steps=3)
 UNTRAINED = GHVAE(SETTINGS)
@@ -20,9 +20,14 @@ UNTRAINED = GHVAE(SETTINGS)
 PERSISTENT = Recipe(2000, days=60, persistence=0.85)
 
 
+def challenge(segments, *arguments, **marks):
+    days = examples.HomeDays(segments, windows_of(segments, segments), 5, **marks)
+    return gate.challenge(days, *arguments)
+
+
 @pytest.fixture(scope="module")
 def segments():
-    return tables(many(40, PERSISTENT))[0]
+    return tables(many(30, PERSISTENT))[0]
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +36,9 @@ def trained(segments):
 
 
 def test_training_improves_the_heldout_likelihood(trained):
-    assert trained.promoted and "No worse" in trained.reason
+    assert trained.promoted and "Better than" in trained.reason
     assert trained.heldout_likelihood > trained.champion_likelihood + 0.02
+    assert trained.closed_form_likelihood == trained.champion_likelihood
     assert on(45) < trained.heldout_from < on(55)
     assert 0.4 < sum(trained.heldout_p_values) / len(trained.heldout_p_values) < 0.6
     assert sum(trained.example.weights) == pytest.approx(1)
@@ -71,21 +77,38 @@ def test_too_little_data_is_no_challenge(segments):
 
 
 def test_many_topics_are_sampled(segments, monkeypatch):
-    monkeypatch.setattr(challenge_module, "MOST_SEGMENTS", 200)
+    monkeypatch.setattr(examples, "MOST_SEGMENTS", 200)
     assert 50 < challenge(segments, on(29), UNTRAINED, QUICK).n_windows < 200
 
 
-def test_trainings_come_whenever_the_history_has_doubled():
-    assert doubling_days(on(0), on(26)) == []
-    assert doubling_days(on(0), on(111)) == [on(27), on(55), on(111)]
+def test_known_days_and_real_incidents_are_not_trained_on(segments):
+    marked = segments.filter(pl.col("day").is_between(on(10), on(12))).select("topic", "day")
+    marked = marked.with_columns(learn=False, alert=True)
+    plain, fewer = (
+        challenge(segments, on(25), UNTRAINED, QUICK, marked_days=days) for days in (None, marked)
+    )
+    assert fewer.heldout_from == plain.heldout_from + timedelta(1)
+    assert plain.n_windows - fewer.n_windows == pytest.approx(2 * len(marked) / 3, abs=3)
 
 
-def test_a_backfill_scores_each_day_with_a_model_trained_before_it():
-    segments, days = tables(many(30, Recipe(2000, days=45, persistence=0.85)))
-    options = {"false_alarm_rate": 0.005, "min_posts": 5}
-    settings = ModelSettings(steps=12)
-    whole, _ = backfill(segments, days, settings, **options)
-    early = pl.col("day") <= on(35)
-    cut, _ = backfill(segments.filter(early), days.filter(early), settings, **options)
-    assert cut.equals(whole.filter(early))
-    assert whole.filter(model_version=2)["day"].min() == on(28)
+def test_a_champion_with_one_kind_of_day_is_judged_in_its_own_units(segments):
+    champion = GHVAE(QUICK, format=1)
+    result = challenge(segments, on(30), champion, QUICK)
+    assert result.champion_likelihood == pytest.approx(result.closed_form_likelihood, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("when", "last", "trained", "due"),
+    [
+        ("catch-up", 26, None, False),
+        ("catch-up", 27, None, True),
+        ("catch-up", 400, 27, False),
+        ("due", 33, 27, False),
+        ("due", 34, 27, True),
+        ("new-data", 27, 27, False),
+        ("new-data", 28, 27, True),
+        ("now", 27, 27, True),
+    ],
+)
+def test_when_a_training_is_due(when, last, trained, due):
+    assert is_due(when, on(0), on(last), trained and on(trained), 7) == due

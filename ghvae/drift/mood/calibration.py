@@ -5,16 +5,21 @@ from a model that had not seen the day, show how far that holds, and correct it 
 """
 
 import numpy as np
+import torch
+from scipy.special import ndtri_exp
 
-from ghvae.drift.mood.shapes import CLIP, SHAPES
 from ghvae.model.arrays import Floats, Mask, rounded
+from ghvae.model.shapes import AFTER_FIRST_DAY, CLIP, FADE, Evidence, Surprises, shapes
 
-WARNING_FACTOR = 5  # a warning is a p-value below this many times the false-alarm rate
+# A warning is a p-value below this many times the false-alarm rate, but no more than this share
+# of ordinary days is one.
+WARNING_FACTOR, MOST_WARNINGS = 5, 0.2
 
 # Theory counts as this many days, for the variance of one day and for that of a week's sum.
 DAY_PRIOR, WEEK_PRIOR = 150, 25
 WEEK = 7
 CHANCE_EXCESS = 0.1
+SHAPES = shapes(*torch.tensor([[AFTER_FIRST_DAY], [FADE]], dtype=torch.float64)).numpy()
 # How much of a week's excess variance reaches each shape: none for a spike, more for a long ramp.
 REACH = (SHAPES.sum(0) ** 2 / (SHAPES**2).sum(0) - 1) / (WEEK - 1)
 
@@ -46,3 +51,22 @@ def shape_variance(surprise: Floats, counted: Mask) -> Floats:
 def p_value(strength: Floats) -> Floats:
     theory = np.interp(strength, *NULL.T)
     return np.exp(-rounded(theory - (1 - TAIL_SLOPE) * np.maximum(theory - TAIL_FROM, 0)))
+
+
+def strength_for(p_value: float) -> float:
+    """`p_value` in reverse."""
+    size = -np.log(p_value)
+    theory = size + (1 / TAIL_SLOPE - 1) * max(size - TAIL_FROM, 0)
+    return float(np.interp(theory, NULL[:, 1], NULL[:, 0]))
+
+
+def warning_level(false_alarm_rate: float) -> float:
+    return min(WARNING_FACTOR * false_alarm_rate, false_alarm_rate + MOST_WARNINGS)
+
+
+def surprise_for_drift(evidence: Evidence, surprises: Surprises, false_alarm_rate: float) -> Floats:
+    """The fall, in deviations, that would be drift on the evidence of its own day alone."""
+    log_p = np.minimum(evidence.spike_log_weight.numpy() - strength_for(false_alarm_rate), 0)
+    single = surprises.dimensions[:, 0].numpy() < 2
+    score = np.where(single, -ndtri_exp(log_p - np.log(2)), np.sqrt(-2 * log_p))
+    return score * np.sqrt(surprises.variance[:, 0, 0].numpy())

@@ -17,6 +17,7 @@ LONGEST_DAYS = 21  # after detection, when even a change that still moves is clo
 LONGEST_LEAD = 14  # days by which a change can have begun before its detection
 MIN_BASELINE = 4  # members that must come before an episode's first day
 PASSED_EVIDENCE = 2.0  # log-likelihood by which "it ended" must beat "it goes on"
+PATIENT_DAYS = 4  # a changed day of one kind can pass for an ordinary day of the other
 LARGEST_STRETCH = 2.0  # of the deviation of posts, across a change that history survives
 CLIP = 4.0  # deviations; a wild first day must not make the following ones look ordinary
 
@@ -62,6 +63,7 @@ class Recent:
     centre: Floats  # [2] in raw units, like the next two
     count: Floats  # [1, days]
     covariance: Floats  # [3, days]
+    two_kinds: bool
 
     def index(self, day: int) -> int:
         return max(day - self.today + WINDOW_DAYS, 0)
@@ -82,30 +84,31 @@ def begin(recent: Recent, earliest: int) -> Episode:
     return _described(Episode(today, earliest, today, today), recent, today)
 
 
-def follow(episode: Episode, recent: Recent, drift: bool) -> Episode:
-    """The episode after one more scored day."""
+def follow(episode: Episode, recent: Recent, drift: bool, may_settle: bool) -> Episode:
+    """The episode after one more scored day. A known day may not settle a new normal."""
     today, first = recent.today, recent.index(episode.started)
     before = recent.precision * recent.members
     baseline = (before * recent.deviation).sum(1, keepdims=True) / before.sum(1, keepdims=True)
     deviation, precision = (recent.deviation - baseline)[:, first:], recent.precision[:, first:]
     size = np.sqrt((deviation**2 * precision).sum(0))
-    pull = (precision * deviation / np.maximum(size / CLIP, 1)).cumsum(1)
+    score = (precision * deviation / np.maximum(size / CLIP, 1)).cumsum(1)
     if drift:
-        if pull[:, -2] @ deviation[:, -1] < 0:
+        if score[:, -2] @ deviation[:, -1] < 0:
             return replace(episode, phase=PASSED)
         episode = replace(episode, last=today)
 
     # The log-likelihood of a change that ran from the first day to each possible last one.
-    fit = (pull**2 / (2 * precision.cumsum(1) + 1e-9)).sum(0)[recent.index(episode.last) - first :]
+    fit = (score**2 / (2 * precision.cumsum(1) + 1e-9)).sum(0)[recent.index(episode.last) - first :]
     last = episode.last + int(fit.argmax())
     episode = _described(episode, recent, last)
-    if fit.max() - fit[-1] > PASSED_EVIDENCE:
+    patient = recent.two_kinds and today - last < PATIENT_DAYS
+    if fit.max() - fit[-1] > PASSED_EVIDENCE and not patient:
         return replace(episode, last=last, phase=PASSED)
 
     age = today - episode.detected
     out_of_time = age >= LONGEST_DAYS or recent.members.sum() < MIN_BASELINE
-    if out_of_time or _has_held(episode, recent):
-        if last - episode.detected < age / 2:
+    if out_of_time or (may_settle and _has_held(episode, recent)):
+        if not may_settle or last - episode.detected < age / 2:
             return replace(episode, last=last, phase=PASSED)
         return _settled(_described(replace(episode, last=today), recent, today), recent)
     return episode
@@ -176,10 +179,10 @@ def _described(episode: Episode, recent: Recent, last: int) -> Episode:
 
     firsts = np.arange(min(max(recent.index(episode.earliest), 1), detected), detected + 1)
     courses = COURSES[firsts, :, :end]
-    pull = courses @ (weight * deviation).T
+    score = courses @ (weight * deviation).T
     mass = courses**2 @ weight.T - (courses @ weight.T) ** 2 / total.T + 1e-9
     lead = (detected - firsts)[:, None]
-    fit = (pull**2 / mass).sum(-1) / 2
+    fit = (score**2 / mass).sum(-1) / 2
     departures = RAMP_COST * (RISES > 1) + LEAD_COST * (lead > 0)
     fit -= departures * (1 + COST_GROWTH * fit) + LEAD_DAY_COST * lead
     # A change starts on a day with posts, and a ramp of under five days is no ramp.
@@ -188,11 +191,11 @@ def _described(episode: Episode, recent: Recent, last: int) -> Episode:
     best = np.unravel_index(fit.round(4).argmax(), fit.shape)
 
     first = int(firsts[best[0]])
-    change = rounded(recent.to_raw @ (pull[best] / mass[best] * courses[best][-1]))
+    change = rounded(recent.to_raw @ (score[best] / mass[best] * courses[best][-1]))
     return replace(
         episode,
         started=recent.today - WINDOW_DAYS + first,
         kind="ramp" if best[1] else "shift" if end - first > 3 else "spike",
-        direction=str(direction(pull[best] / np.sqrt(mass[best]), change)),
+        direction=str(direction(score[best] / np.sqrt(mass[best]), change)),
         change=tuple(change.tolist()),
     )

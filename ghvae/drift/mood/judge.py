@@ -1,93 +1,95 @@
-"""Judge one day for many topics at once, and move their episodes on."""
+"""Judge many days at once, of any topics, and move their episodes on."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from ghvae.drift.mood import episodes
 from ghvae.drift.mood.calibration import p_value, shape_variance
 from ghvae.drift.mood.episodes import Episode, Recent
 from ghvae.drift.mood.measure import Measure, measure
-from ghvae.drift.mood.shapes import SPAN, Evidence, weigh
-from ghvae.drift.mood.timeline import LONG_AGO, Timeline
+from ghvae.drift.mood.timeline import LONG_AGO, Timeline, days_to
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS, Floats, Ints, Mask
-from ghvae.model.context.whitening import Whitened, whiten
+from ghvae.model.context.whitening import History, Whitened, whiten
 from ghvae.model.ghvae import GHVAE
+from ghvae.model.shapes import SPAN, Evidence, Surprises, weigh
+
+MIN_MEMBERS = 2  # of a window's segments, once episodes' days are left out
 
 
 @dataclass(frozen=True)
 class Judgement:
-    """The topics that could be scored on a day."""
+    """Days that were forecast. One of too few posts has no verdict, but counts towards a run."""
 
     rows: Ints
-    column: int
-    members: Mask
+    columns: Ints
+    history: History
     whitened: Whitened
     measure: Measure
+    surprises: Surprises
     evidence: Evidence
-    p_value: Floats
-    fresh: Mask  # no episode was open when the day began
+    p_value: Floats  # NaN for a day that is not usable
 
 
-def judge(timeline: Timeline, rows: Ints, column: int, model: GHVAE) -> Judgement | None:
-    """Score those of the topics that have a usable segment on the day and enough before it."""
-    usable = timeline.count[rows, column - WINDOW_DAYS : column + 1] > 0
-    rows = rows[usable[:, -1] & (usable[:, :-1].sum(1) >= MIN_SEGMENTS)]
-    members = timeline.members(rows, column)
-    enough = members.sum(1) >= 2
-    rows, members = rows[enough], members[enough]
-    if not len(rows):
-        return None
-
-    whitened = whiten(timeline.history(rows, column, members))
-    measured = measure(model, whitened)
-    timeline.surprise[rows, :, column] = measured.surprise
-    timeline.scored[rows, column] = timeline.foreseen[rows, column] = True
-
-    days = slice(column - SPAN + 1, column + 1)
-    known = timeline.scored[rows, None, days] & ~timeline.spent[rows, None, days]
-    variance = shape_variance(*timeline.past_surprises(rows, column))
-    dimensions = whitened.window.context.live.sum((1, 2)).numpy()
-    evidence = weigh(timeline.surprise[rows, :, days], known, variance, dimensions)
-    fresh = np.array([timeline.open_episode(row) is None for row in rows.tolist()])
-    return Judgement(
-        rows, column, members, whitened, measured, evidence, p_value(evidence.strength), fresh
+def can_judge(timeline: Timeline, rows: Ints, columns: Ints) -> Mask:
+    """Which days have posts, and enough days to be compared with."""
+    return (
+        (timeline.count[rows, columns] > 0)
+        & (timeline.window[rows, columns].sum(1) >= MIN_SEGMENTS)
+        & (timeline.members(rows, columns).sum(1) >= MIN_MEMBERS)
     )
 
 
-def advance(
-    timeline: Timeline, rows: Ints, column: int, judged: Judgement | None, false_alarm_rate: float
-) -> dict[int, Episode]:
-    """Open, follow and close episodes. Returns the one that each topic's row for the day holds."""
-    today = column + timeline.origin
-    running = {row: episode for row in rows.tolist() if (episode := timeline.open_episode(row))}
-    result = {row: episodes.wait(episode, today) for row, episode in running.items()}
-    if judged is not None:
-        drift = judged.p_value < false_alarm_rate
-        for at in np.flatnonzero(drift | ~judged.fresh).tolist():
-            row = int(judged.rows[at])
-            recent = _recent(timeline, judged, at)
-            if row in running:
-                result[row] = episodes.follow(running[row], recent, drift[at])
-            if drift[at] and (row not in running or result[row].last < today):
-                previous = timeline.episodes.get(row)
-                result[row] = episodes.begin(recent, previous.last + 1 if previous else LONG_AGO)
-    for row, episode in result.items():
-        timeline.record(row, column, episode)
-    return result
+@torch.no_grad()
+def judge(timeline: Timeline, rows: Ints, columns: Ints, model: GHVAE) -> Judgement:
+    """Each day is judged as if the earlier ones among these turn out to be ordinary."""
+    history = timeline.history(rows, columns, timeline.members(rows, columns))
+    whitened = whiten(history, model.two_kinds)
+    measured = measure(model, whitened, timeline.offset[rows, :, columns])
+    timeline.set_surprises(rows, columns, measured.surprise)
+
+    context, variance = whitened.window.context, whitened.variance[..., -SPAN:]
+    scores, counted = timeline.run(rows, columns, SPAN)
+    surprises = Surprises(
+        scores=torch.from_numpy(scores),
+        known=torch.from_numpy(counted).double(),
+        precision=torch.from_numpy(variance[..., -1:] / variance),
+        variance=torch.from_numpy(shape_variance(*timeline.past_surprises(rows, columns))),
+        dimensions=context.live.sum(2),
+    )
+    evidence = weigh(surprises, model.encode_shapes(context))
+    verdict = np.where(timeline.usable[rows, columns], p_value(evidence.strength.numpy()), np.nan)
+    return Judgement(rows, columns, history, whitened, measured, surprises, evidence, verdict)
+
+
+def advance(timeline: Timeline, judged: Judgement, at: int, drift: bool) -> Episode:
+    """Open, follow or close an episode, on one judged day that is drift or has one open."""
+    row, column = int(judged.rows[at]), int(judged.columns[at])
+    recent, running = _recent(timeline, judged, at), timeline.open_episode(row)
+    if running:
+        episode = episodes.follow(
+            running, recent, drift, may_settle=not timeline.known[row, column]
+        )
+        if not drift or episode.last == recent.today:
+            return episode
+    previous = timeline.episodes.get(row)
+    return episodes.begin(recent, previous.last + 1 if previous else LONG_AGO)
 
 
 def _recent(timeline: Timeline, judged: Judgement, at: int) -> Recent:
-    column, whitened = judged.column, judged.whitened
-    row, days = judged.rows[at], slice(column - WINDOW_DAYS, column + 1)
-    count = timeline.count[row, None, days]
+    whitened, history = judged.whitened, judged.history
+    days = judged.rows[at : at + 1], judged.columns[at : at + 1]
+    count = history.count[at, :, -WINDOW_DAYS - 1 :]
+    count = count * days_to(timeline.usable, *days, WINDOW_DAYS + 1)
     return Recent(
-        column + timeline.origin,
+        int(judged.columns[at]) + timeline.origin,
         whitened.deviation[at],
         (count > 0) / whitened.variance[at],
-        np.append(judged.members[at], False),
+        np.append(history.members[at], False),
         whitened.to_raw[at],
         whitened.centre[at],
         count,
-        timeline.covariance[row, :, days],
+        history.covariance[at],
+        bool(np.isfinite(judged.measure.peaks[at, 0, 0])),
     )

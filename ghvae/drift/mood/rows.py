@@ -6,18 +6,25 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from ghvae.drift.mood.calibration import WARNING_FACTOR
+from ghvae.drift.mood.calendar import HOLIDAY, MONTH_END
+from ghvae.drift.mood.calibration import surprise_for_drift, warning_level
 from ghvae.drift.mood.episodes import Episode, direction, read_episode
 from ghvae.drift.mood.judge import Judgement
+from ghvae.drift.mood.measure import change_for
 from ghvae.drift.mood.timeline import Timeline
-from ghvae.model.arrays import DIMENSIONS, WINDOW_DAYS, rounded
+from ghvae.drift.trend import weeks
+from ghvae.model.arrays import DIMENSIONS, WINDOW_DAYS, Floats, Mask, rounded
 from ghvae.schema.drift import SCORES
 from ghvae.schema.mood import LATENTS, MOOD_COLUMNS
 
 MOOD_SCHEMA = SCORES.polars(*(column.name for column in MOOD_COLUMNS))
+RESUMED_FROM = (*weeks.READS, "episode_state", "surprise", "run_surprise")
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Columns that the frame lacks are NULL."""
+    if frame.is_empty():
+        return pl.DataFrame(schema=schema)
     frame = frame.with_columns(**{name: None for name in schema if name not in frame})
     return frame.select(pl.col(name).cast(kind) for name, kind in schema.items())
 
@@ -27,44 +34,42 @@ def resume(timeline: Timeline, earlier: pl.DataFrame) -> None:
     if earlier.is_empty():
         return
     scored, row, column = timeline.locate(earlier.filter(pl.col("surprise").is_not_null()))
-    timeline.surprise[row, :, column] = scored["surprise"].list.to_array(2).to_numpy()
-    timeline.scored[row, column] = timeline.foreseen[row, column] = True
+    polarity, intensity = (pl.col("surprise").list.get(at) for at in (0, 1))
+    fall, rise = (pl.col("run_surprise").list.get(at).fill_null(polarity) for at in (0, 1))
+    scores = scored.select(polarity, intensity=intensity, fall=fall, rise=rise)
+    timeline.set_surprises(row, column, scores.to_numpy())
     held, _, _ = timeline.locate(earlier.filter(pl.col("episode_state").is_not_null()))
-    for at, day, state in held.select("row", "column", "episode_state").iter_rows():
+    for at, day, state in held.sort("column").select("row", "column", "episode_state").iter_rows():
         timeline.record(at, day, read_episode(state))
 
 
 class Rows:
-    """Collects a timeline's results day by day."""
+    """Collects a timeline's results batch by batch."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self.timeline = timeline
-        self.scored: list[dict[str, Any]] = []
+    def __init__(self, timeline: Timeline, false_alarm_rate: float) -> None:
+        self.timeline, self.false_alarm_rate = timeline, false_alarm_rate
+        self.verdicts: list[dict[str, Any]] = []
         self.episodes: list[tuple[str, int, int, str]] = []
 
-    def add(self, column: int, judged: Judgement | None, episodes: dict[int, Episode]) -> None:
-        timeline = self.timeline
-        for row, episode in episodes.items():
-            state = msgspec.json.encode(episode).decode()
-            day = column + timeline.origin
-            self.episodes.append((timeline.topics[row], day, episode.detected, state))
-        if judged is None:
-            return
-        way = judged.evidence.way
-        self.scored.append(
-            judged.measure._asdict()
-            | {
-                "row": judged.rows,
-                "day": np.full(len(judged.rows), column + timeline.origin),
-                "p_value": judged.p_value,
-                "direction": direction(way, (judged.whitened.to_raw @ way[..., None])[..., 0]),
-                "members": judged.members,
-            }
-        )
+    def add_episode(self, row: int, column: int, episode: Episode) -> None:
+        topic, day = self.timeline.topics[row], column + self.timeline.origin
+        self.episodes.append((topic, day, episode.detected, msgspec.json.encode(episode).decode()))
 
-    def frames(self, days: pl.DataFrame, false_alarm_rate: float) -> tuple[pl.DataFrame, ...]:
+    def add_verdicts(self, judged: Judgement, kept: Mask) -> None:
+        way = judged.evidence.way.numpy()
+        needed = surprise_for_drift(judged.evidence, judged.surprises, self.false_alarm_rate)
+        values = judged.measure._asdict() | {
+            "row": judged.rows,
+            "column": judged.columns,
+            "p_value": judged.p_value,
+            "direction": direction(way, (judged.whitened.to_raw @ way[..., None])[..., 0]),
+            "members": judged.history.members[:, 0],
+            "visible_change": rounded(np.minimum(change_for(needed, judged.measure), 2)),
+        }
+        self.verdicts.append({name: each[kept] for name, each in values.items()})
+
+    def frames(self, days: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """`days` has a row for each topic and day to score, with its counts and its model."""
-        scored, latents = self._scored()
         episodes = pl.DataFrame(
             self.episodes,
             {"topic": pl.String, "day": pl.Int32, "episode": pl.Int32, "episode_state": pl.String},
@@ -72,9 +77,9 @@ class Rows:
         ).cast({"day": pl.Date})
         p_value = pl.col("p_value")
         status = (
-            pl.when(p_value < false_alarm_rate)
+            pl.when(p_value < self.false_alarm_rate)
             .then(pl.lit("drift"))
-            .when(p_value < WARNING_FACTOR * false_alarm_rate)
+            .when(p_value < warning_level(self.false_alarm_rate))
             .then(pl.lit("warning"))
             .when(p_value.is_not_null())
             .then(pl.lit("stable"))
@@ -82,43 +87,72 @@ class Rows:
             .then(pl.lit("warming_up"))
             .otherwise(pl.lit("sparse"))
         )
-        scores = days.join(scored, on=["topic", "day"], how="left")
-        scores = scores.join(episodes, on=["topic", "day"], how="left")
-        scores = scores.with_columns(pl.col("members").fill_null([]), status=status)
-        return conform(scores, MOOD_SCHEMA), conform(latents, LATENTS.polars())
+        at = days["row"].to_numpy(), days["column"].to_numpy()
+        calendar = (
+            pl.when(pl.Series(self.timeline.holiday[at]))
+            .then(pl.lit(HOLIDAY))
+            .when(pl.Series(self.timeline.month_end[at]))
+            .then(pl.lit(MONTH_END))
+        )
+        scores, latents = days.with_columns(calendar=calendar), pl.DataFrame()
+        if self.verdicts:
+            got = {key: np.concatenate([x[key] for x in self.verdicts]) for key in self.verdicts[0]}
+            scored = ~np.isnan(got["p_value"])
+            verdicts = {key: values[scored] for key, values in got.items()}
+            latents = self._latents(verdicts)
+            for part in (self._surprises(got), self._verdicts(verdicts)):
+                scores = scores.join(part, on=["topic", "day"], how="left")
+        else:
+            scores = scores.with_columns(p_value=pl.lit(None, pl.Float64))
+        scores = scores.join(episodes, on=["topic", "day"], how="left").with_columns(status=status)
+        scores = conform(scores, MOOD_SCHEMA).with_columns(pl.col("members").fill_null([]))
+        return scores, conform(latents, LATENTS.polars())
 
-    def _scored(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        if not self.scored:
-            names = ["expected_sentiment", "expected_low", "expected_high", "volume_ratio"]
-            names += ["topic", "day", "drift_score", "p_value", "direction", "members", "surprise"]
-            nothing = pl.DataFrame(schema=MOOD_SCHEMA).select(names)
-            return nothing, pl.DataFrame(schema=LATENTS.polars())
-        got = {key: np.concatenate([day[key] for day in self.scored]) for key in self.scored[0]}
-        row, day, members = got["row"], got["day"], got["members"]
-        window = day[:, None] + np.arange(-WINDOW_DAYS, 0)
-        posts, origin = self.timeline.posts, self.timeline.origin
-        volumes = np.where(members, posts[row[:, None], window - origin], np.nan)
-        keys = pl.DataFrame(
-            {"topic": pl.Series(self.timeline.topics).gather(row), "day": day}
-        ).cast({"day": pl.Date})
-        member_days = pl.Series(np.where(members, window, np.nan).ravel(), nan_to_null=True)
-        member_days = member_days.cast(pl.Int32).cast(pl.Date).reshape(window.shape)
-        scored = keys.with_columns(
+    def _keys(self, got: dict[str, Any]) -> pl.DataFrame:
+        topics = pl.Series(self.timeline.topics).gather(got["row"])
+        keys = pl.DataFrame({"topic": topics, "day": got["column"] + self.timeline.origin})
+        return keys.cast({"day": pl.Date})
+
+    def _surprises(self, got: dict[str, Any]) -> pl.DataFrame:
+        two_kinds = ~np.isnan(got["peaks"][:, :1, 0])
+        return self._keys(got).with_columns(
+            surprise=_lists(got["surprise"][:, :2]),
+            run_surprise=_lists(np.where(two_kinds, got["surprise"][:, 2:], np.nan)),
+        )
+
+    def _verdicts(self, got: dict[str, Any]) -> pl.DataFrame:
+        row, column, members, posts = got["row"], got["column"], got["members"], self.timeline.posts
+        window = column[:, None] + np.arange(-WINDOW_DAYS, 0)
+        volumes = _lists(np.where(members, posts[row[:, None], window], np.nan))
+        days = _lists(np.where(members, window + self.timeline.origin, np.nan))
+        peaks = ("peaks", "peak_lows", "peak_highs", "peak_shares")
+        return self._keys(got).with_columns(
             expected_sentiment=got["expected"][:, 0],
             expected_low=got["expected"][:, 1],
             expected_high=got["expected"][:, 2],
-            volume_ratio=rounded(posts[row, day - origin] / np.nanmedian(volumes, axis=1)),
-            drift_score=got["drift_score"],
-            p_value=got["p_value"],
-            direction=got["direction"],
-            members=member_days.arr.to_list().list.drop_nulls(),
-            surprise=pl.Series(got["surprise"]).arr.to_list(),
+            volume_ratio=rounded(posts[row, column] / volumes.list.median().to_numpy()),
+            members=days.cast(pl.List(pl.Int32)).cast(pl.List(pl.Date)),
+            **{
+                name: got[name]
+                for name in ("drift_score", "p_value", "direction", "visible_change")
+            },
+            **{name: _lists(got["peaks"][..., at]) for at, name in enumerate(peaks)},
         )
+
+    def _latents(self, got: dict[str, Any]) -> pl.DataFrame:
         gaussians = ["segment_mean", "segment_std", "window_mean", "window_std"]
-        latents = pl.concat(
-            keys.with_columns(dimension=pl.lit(name)).hstack(
-                pl.DataFrame(got["latents"][:, at], gaussians, orient="row")
+        return pl.concat(
+            self._keys(got).with_columns(
+                dimension=pl.lit(name), **dict(zip(gaussians, got["latents"][:, at].T, strict=True))
             )
             for at, name in enumerate(DIMENSIONS)
         )
-        return scored, latents
+
+
+def _lists(values: Floats) -> pl.Series:
+    """Each row as a list without its NaNs, or NULL if that leaves nothing."""
+    if not len(values):
+        return pl.Series(dtype=pl.List(pl.Float64))
+    flat = pl.Series(values.ravel(), nan_to_null=True)
+    lists = flat.reshape(values.shape).arr.to_list().list.drop_nulls()
+    return pl.select(pl.when(lists.list.len() > 0).then(lists)).to_series()

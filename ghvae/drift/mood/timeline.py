@@ -3,92 +3,176 @@
 What is remembered follows from the rows of drift_scores, so replaying those resumes the walk.
 """
 
+from typing import Any
+
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
+from ghvae.drift.mood.calendar import CALENDAR_DAYS, calendar_effects
 from ghvae.drift.mood.episodes import OPEN, PASSED, SETTLED, Episode
+from ghvae.drift.mood.recurring import isolated, usual_for_topic
+from ghvae.drift.mood.states import Outcome, Role
 from ghvae.model.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Floats, Ints, Mask
 from ghvae.model.context.whitening import History
 
 LONG_AGO = -(10**9)
-FREQUENT = 4  # episodes within a window
 UNDER_TEST = 10  # the latest days may hold the change that is being sought, so calibrate without
-# An alarm tells of a topic's spread only once it has left the window, or it would hide its repeat.
-BEFORE_WINDOW = np.arange(LOOKBACK_DAYS + 1) < LOOKBACK_DAYS - WINDOW_DAYS
+# A day with this many times the usual posts, and a mood this many deviations down, may be an
+# incident that is not yet plain. It stays out of windows, so the expectation does not follow it.
+BUSY, SUSPECT = 3.0, -1.0
+
+
+def days_to(values: NDArray[Any], rows: Ints, columns: Ints, length: int) -> NDArray[Any]:
+    """For each row and column, the `length` days of `values` that end on it."""
+    return sliding_window_view(values, length, -1)[rows, ..., columns - length + 1, :]
 
 
 class Timeline:
-    """Arrays have a row for each topic and, on their last axis, a column for each day."""
+    """Arrays have a row for each topic and, on their last axis, a column for each day.
+
+    Methods take many days at once, as an array of rows and one of columns.
+    """
 
     def __init__(self, topics: list[str], first_day: int, last_day: int) -> None:
         self.topics = topics
         self.origin = first_day - LOOKBACK_DAYS
         self.days = last_day - self.origin + 1
         shape = len(topics), self.days
-        self.count = np.zeros(shape)  # posts with sentiment; 0 where the segment is not usable
+
+        def several(count: int, value: float = 0.0) -> Floats:
+            return np.full((len(topics), count, self.days), value)
+
+        # From `segments` and `windows`. A day of too few posts is not usable, but is pooled.
+        self.count = np.zeros(shape)  # posts with sentiment
         self.posts = np.zeros(shape)
-        self.mean = np.zeros((len(topics), 2, self.days))  # moved along with each new normal
-        self.covariance = np.zeros((len(topics), 3, self.days))
-        self.surprise = np.zeros((len(topics), 2, self.days))
-        self.scored = np.zeros(shape, bool)
-        self.foreseen = np.zeros(shape, bool)  # scored, and not after an episode's first alarm
-        self.held = np.zeros(shape, bool)  # kept out of windows
-        self.spent = np.zeros(shape, bool)  # its surprise has been explained by an episode
-        self.incident = np.zeros(shape, bool)  # held as part of an episode that has passed
-        self.detected = np.zeros(shape, bool)
+        self.usable = np.zeros(shape, bool)
+        self.mean = several(2)  # less the calendar's offset, and moved along with each new normal
+        self.covariance = several(3)
+        self.window = np.zeros((*shape, WINDOW_DAYS), bool)  # `windows.members`, oldest first
+
+        # From the calendar and from `marked_days`.
+        self.holiday, self.month_end = np.zeros((2, *shape), bool)
+        self.offset = several(2)
+        self.unfamiliar = np.zeros(shape)
+        self.unlearned = np.zeros(shape, bool)  # a known day, or in an event that was real
+        self.known = np.zeros(shape, bool)
+        self.false_alarm = np.zeros(shape, bool)
+
+        # From the walk.
+        self.surprise = several(4, np.nan)  # as in `Surprises.scores`; NaN if it was not forecast
+        self.suspect = np.zeros(shape, bool)
+        self.role = np.full(shape, Role.ORDINARY, np.int8)
+        self.outcome = np.full(shape, Outcome.QUIET, np.int8)
         self.normal_since = np.full(len(topics), LONG_AGO)
         self.episodes: dict[int, Episode] = {}  # each topic's latest
 
-    def locate(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Ints, Ints]:
-        """The rows of a frame that fall on this timeline, and each one's row and column."""
+    def locate(self, frame: pl.DataFrame, earlier: int = 0) -> tuple[pl.DataFrame, Ints, Ints]:
+        """A frame's rows on this timeline, or `earlier` days before it, and where each falls."""
         rows = pl.DataFrame({"topic": self.topics}).with_row_index("row")
         column = pl.col("day").cast(pl.Int64) - self.origin
-        frame = frame.join(rows, on="topic").with_columns(column=column)
-        frame = frame.filter(pl.col("column").is_between(0, self.days - 1)).sort("column", "row")
+        frame = frame.filter(column.is_between(-earlier, self.days - 1)).join(rows, on="topic")
+        frame = frame.with_columns(column=column)
         return frame, frame["row"].cast(pl.Int64).to_numpy(), frame["column"].to_numpy()
 
-    def load(self, segments: pl.DataFrame, min_posts: int) -> None:
+    def load_segments(self, segments: pl.DataFrame, min_posts: int, holidays: Ints) -> None:
+        enough = pl.col("n_scored") >= min_posts
+        flawed = pl.any_horizontal(pl.selectors.matches("^(frozen|incomplete)$").fill_null(False))
+        small = ~enough & (pl.col("n_scored") > 0) & ~flawed
+        segments = segments.with_columns(usable=pl.col("usable") & enough)
         segments, row, column = self.locate(
-            segments.filter("usable", pl.col("n_scored") >= min_posts)
+            segments.filter(pl.col("usable") | small), CALENDAR_DAYS
         )
-        count = segments["n_scored"].to_numpy()
+        count, usable = segments["n_scored"].to_numpy(), segments["usable"].to_numpy()
         mean = segments.select("sum_polarity", "sum_intensity").to_numpy() / count[:, None]
         products = segments.select("sum_polarity_sq", "sum_cross", "sum_intensity_sq").to_numpy()
-        self.count[row, column] = count
-        self.posts[row, column] = segments["n_posts"].to_numpy()
-        self.mean[row, :, column] = mean
-        outer = mean[:, [0, 0, 1]] * mean[:, [0, 1, 1]]
-        self.covariance[row, :, column] = products / count[:, None] - outer
+        covariance = products / count[:, None] - mean[:, [0, 0, 1]] * mean[:, [0, 1, 1]]
 
-    def members(self, rows: Ints, column: int) -> Mask:
-        """Which of the days before a column are its window."""
-        days = slice(column - WINDOW_DAYS, column)
-        current = np.arange(days.start, days.stop) >= self.normal_since[rows, None]
-        return (self.count[rows, days] > 0) & ~self.held[rows, days] & current
+        year = np.full((len(self.topics), 2, CALENDAR_DAYS + self.days), np.nan)
+        year[row[usable], :, column[usable] + CALENDAR_DAYS] = mean[usable]
+        effects = calendar_effects(year, self.origin - CALENDAR_DAYS, holidays)
+        self.holiday, self.month_end, self.offset, self.unfamiliar = effects
 
-    def history(self, rows: Ints, column: int, members: Mask) -> History:
-        days = slice(column - LOOKBACK_DAYS, column + 1)
-        count = self.count[rows, None, days]
-        detected = self.detected[rows, None, days]
-        habitual = _habitual(self.incident[rows, None, days], detected)
-        ordinary = (count > 0) & (habitual | ~self.held[rows, None, days])
-        before_window = np.arange(days.start, column - WINDOW_DAYS)
-        same_normal = before_window >= self.normal_since[rows, None, None]
+        own = column >= 0
+        row, column = row[own], column[own]
+        self.count[row, column], self.usable[row, column] = count[own], usable[own]
+        self.posts[row, column] = segments["n_posts"].to_numpy()[own]
+        self.mean[row, :, column] = mean[own] - self.offset[row, :, column]
+        self.covariance[row, :, column] = covariance[own]
+
+    def load_windows(self, windows: pl.DataFrame) -> None:
+        windows, row, column = self.locate(windows.select("topic", "day", "members"))
+        sizes = windows["members"].list.len().to_numpy()
+        row, column = row.repeat(sizes), column.repeat(sizes)
+        member = windows["members"].explode().drop_nulls().cast(pl.Int64).to_numpy() - self.origin
+        # `min_posts` may have been raised since the member was built.
+        self.window[row, column, member - column + WINDOW_DAYS] = self.usable[row, member]
+
+    def load_marks(self, marked_days: pl.DataFrame) -> None:
+        marked, row, column = self.locate(marked_days)
+        self.false_alarm[row, column] = marked["learn"].fill_null(False).to_numpy()
+        self.unlearned[row, column] = ~marked["learn"].fill_null(True).to_numpy()
+        self.known[row, column] = ~marked["alert"].fill_null(True).to_numpy()
+
+    def set_surprises(self, rows: Ints, columns: Ints, scores: Floats) -> None:
+        self.surprise[rows, :, columns] = scores
+        self.suspect[rows, columns] = False
+        down = (scores[:, 0] < SUSPECT) & (columns >= WINDOW_DAYS)
+        rows, columns = rows[down], columns[down]
+        usual = np.median(days_to(self.posts, rows, columns - 1, WINDOW_DAYS), -1)
+        self.suspect[rows, columns] = self.posts[rows, columns] >= BUSY * np.maximum(usual, 1)
+
+    def members(self, rows: Ints, columns: Ints) -> Mask:
+        """The days of each window that its day is compared with."""
+        days = columns[:, None] + np.arange(-WINDOW_DAYS, 0)
+        current = days >= self.normal_since[rows, None]
+        suspect, cleared = (
+            days_to(flags, rows, columns - 1, WINDOW_DAYS)
+            for flags in (self.suspect, self.false_alarm)
+        )
+        learned = self._learned(rows, columns - 1, WINDOW_DAYS, usual=False)
+        return self.window[rows, columns] & learned & current & (cleared | ~suspect)
+
+    def history(self, rows: Ints, columns: Ints, members: Mask) -> History:
+        def lookback(values: NDArray[Any]) -> NDArray[Any]:
+            return days_to(values, rows, columns, LOOKBACK_DAYS + 1)
+
+        count = lookback(self.count)
+        alarms = lookback(self.outcome) == Outcome.FIRST_ALARM
+        usual = usual_for_topic(lookback(self.role), alarms, count > 0)
+        ordinary = (count > 0) & self._learned(rows, columns, LOOKBACK_DAYS + 1, usual)
+        before_window = columns[:, None] + np.arange(-LOOKBACK_DAYS, -WINDOW_DAYS)
+        same_normal = before_window >= self.normal_since[rows, None]
+        wild = isolated(alarms) & ~lookback(self.unlearned) & ~lookback(self.holiday)
         return History(
-            count=count,
-            mean=self.mean[rows, :, days],
-            covariance=self.covariance[rows, :, column - WINDOW_DAYS : column + 1],
-            ordinary=ordinary,
-            seen=ordinary | (detected & BEFORE_WINDOW),
-            former=ordinary[..., : len(before_window)] & same_normal,
+            count=count[:, None],
+            mean=lookback(self.mean),
+            covariance=days_to(self.covariance, rows, columns, WINDOW_DAYS + 1),
+            ordinary=ordinary[:, None],
+            seen=(ordinary | wild)[:, None],
+            former=(ordinary[:, : -WINDOW_DAYS - 1] & same_normal)[:, None],
             members=members[:, None],
+            unfamiliar=self.unfamiliar[rows, columns, None, None],
         )
 
-    def past_surprises(self, rows: Ints, column: int) -> tuple[Floats, Mask]:
-        """The lookback's surprises, and which of them came with no alarm behind them."""
-        days = slice(column - LOOKBACK_DAYS, column - UNDER_TEST)
-        fresh_alarm = self.detected[rows, None, days] & ~BEFORE_WINDOW[: -UNDER_TEST - 1]
-        return self.surprise[rows, :, days], self.foreseen[rows, None, days] & ~fresh_alarm
+    def run(self, rows: Ints, columns: Ints, length: int) -> tuple[Floats, Mask]:
+        """The latest surprises, and which of them count as evidence."""
+        scores = days_to(self.surprise, rows, columns, length)
+        counted = days_to(self.role, rows, columns, length) == Role.ORDINARY
+        counted[:, :-1] &= ~days_to(self.known, rows, columns - 1, length - 1)
+        return np.nan_to_num(scores), counted[:, None] & ~np.isnan(scores[:, :1])
+
+    def past_surprises(self, rows: Ints, columns: Ints) -> tuple[Floats, Mask]:
+        """The lookback's surprises, and which of them tell how ordinary days vary."""
+        surprise, outcome, unlearned = (
+            days_to(values, rows, columns, LOOKBACK_DAYS + 1)
+            for values in (self.surprise[:, :2], self.outcome, self.unlearned)
+        )
+        counted = (outcome == Outcome.QUIET) | isolated(outcome == Outcome.FIRST_ALARM)
+        counted = (counted & ~unlearned)[:, None] & ~np.isnan(surprise[:, :1])
+        days = slice(-UNDER_TEST - 1)
+        return np.where(counted, surprise, 0)[..., days], counted[..., days]
 
     def open_episode(self, row: int) -> Episode | None:
         episode = self.episodes.get(row)
@@ -97,29 +181,43 @@ class Timeline:
     def record(self, row: int, column: int, episode: Episode) -> None:
         """Take in what a day's row says about the topic's episode."""
         if previous := self.open_episode(row):
-            self.held[row, self._days(previous.started, column)] = False
+            self.role[row, self._days(previous.started, column - 1)] = Role.EXPLAINED
             if previous.detected != episode.detected:
-                self._hold_alarms(row, previous)
+                self._pass(row, previous)
         self.episodes[row] = episode
-        today = column + self.origin
-        if episode.detected == today:
-            self.detected[row, column] = True
-        else:
-            self.foreseen[row, column] = False
+        first = episode.detected == column + self.origin
+        self.outcome[row, column] = Outcome.FIRST_ALARM if first else Outcome.FOLLOW_UP
 
         days = self._days(episode.started, column)
-        self.spent[row, days] = True
+        self.role[row, days] = Role.EXPLAINED if episode.phase == PASSED else Role.OPEN
         if episode.phase == PASSED:
-            self._hold_alarms(row, episode)
-            self.spent[row, self._days(episode.last + 1, column)] = False
-            return
-        self.held[row, days] = True
-        if episode.phase == SETTLED:
+            self._pass(row, episode)
+            self.role[row, self._days(episode.last + 1, column)] = Role.ORDINARY
+        elif episode.phase == SETTLED:
+            self.role[row, days] = Role.SUPERSEDED
             self._restart(row, column, episode)
+
+    def _learned(self, rows: Ints, columns: Ints, length: int, usual: Mask | bool) -> Mask:
+        """Which days may count as ordinary. `usual` ones may, though their episode has passed."""
+        role, false_alarm, unlearned, holiday, month_end = (
+            days_to(values, rows, columns, length)
+            for values in (
+                self.role,
+                self.false_alarm,
+                self.unlearned,
+                self.holiday,
+                self.month_end,
+            )
+        )
+        cleared = false_alarm & (role >= Role.INCIDENT)
+        return ((role <= Role.EXPLAINED) | usual | cleared) & ~(unlearned | holiday | month_end)
 
     def _restart(self, row: int, column: int, episode: Episode) -> None:
         restart = max(episode.restart - self.origin, 0)
-        self.held[row, restart : column + 1] = False
+        # The new normal has nothing else to start from, even if a person has marked these days.
+        days = slice(restart, column + 1)
+        self.role[row, days] = Role.EXPLAINED
+        self.unlearned[row, days] = self.suspect[row, days] = False
         self.normal_since[row] = restart
         earlier = slice(max(column - LOOKBACK_DAYS, 0), restart)
         if episode.carry:
@@ -128,25 +226,14 @@ class Timeline:
             carried = [a * polarity + b * intensity + c for a, b, c in episode.carry]
             self.mean[row, :, earlier] = carried
         else:
-            self.held[row, earlier] = True
-            self.detected[row, earlier] = self.incident[row, earlier] = False
+            self.role[row, earlier] = Role.SUPERSEDED
+            outcome = self.outcome[row, earlier]
+            outcome[outcome == Outcome.FIRST_ALARM] = Outcome.FOLLOW_UP
 
-    def _hold_alarms(self, row: int, episode: Episode) -> None:
+    def _pass(self, row: int, episode: Episode) -> None:
         """Of an episode that has passed, the days from its first alarm to its end stay out."""
-        days = self._days(episode.detected, episode.last - self.origin)
-        self.held[row, days] = self.incident[row, days] = True
+        role = Role.GOOD_NEWS if episode.direction in ("up", "muted") else Role.INCIDENT
+        self.role[row, self._days(episode.detected, episode.last - self.origin)] = role
 
     def _days(self, first_day: int, last_column: int) -> slice:
         return slice(max(first_day - self.origin, 0), max(last_column + 1, 0))
-
-
-def _habitual(incidents: Mask, detected: Mask) -> Mask:
-    """Incidents that keep coming: on one weekday for three weeks running, or often on any.
-
-    Left out of the history, such a habit could never be learned, and would alarm for ever.
-    """
-    weeks = incidents[..., :-1].reshape(len(incidents), 1, -1, 7)
-    runs = weeks[:, :, 2:] & weeks[:, :, 1:-1] & weeks[:, :, :-2]
-    weekly = np.take(runs.any(2), np.arange(LOOKBACK_DAYS + 1) % 7, axis=-1)
-    frequent = (detected & ~BEFORE_WINDOW).sum(-1, keepdims=True) >= FREQUENT
-    return incidents & (weekly | frequent)

@@ -1,6 +1,9 @@
-"""Score days in order, many topics at once. A day's row depends on nothing after that day."""
+"""Score days in order, many topics at once. A day's row depends on nothing after that day.
 
-from bisect import bisect_right
+Most days are ordinary, so a topic's next days are judged together, as if they all were. The
+verdicts are kept up to the first that is not, and the rest are judged again.
+"""
+
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -8,18 +11,27 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ghvae.drift.mood.judge import Judgement, advance, judge
-from ghvae.drift.mood.rows import MOOD_SCHEMA, Rows, resume
+from ghvae.drift.mood import episodes
+from ghvae.drift.mood.calendar import CALENDAR_DAYS, holidays_of
+from ghvae.drift.mood.discovery import with_q_values
+from ghvae.drift.mood.judge import Judgement, advance, can_judge, judge
+from ghvae.drift.mood.rows import MOOD_SCHEMA, RESUMED_FROM, Rows, conform, resume
 from ghvae.drift.mood.timeline import Timeline
-from ghvae.model.arrays import LOOKBACK_DAYS, day_number
+from ghvae.drift.trend.weeks import with_trends
+from ghvae.model.arrays import LOOKBACK_DAYS, Ints, Mask, day_number
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.networks import one_thread
+from ghvae.schema.drift import SCORES
 from ghvae.schema.mood import LATENTS
 
 __all__ = ["LOOKBACK_DAYS", "InForce", "walk"]
 
-# Topics are walked in groups, which bounds memory and keeps a day's arrays in the CPU's cache.
+# Topics are walked in groups, which bounds memory.
 GROUP_TOPICS, GROUP_CELLS = 256, 500_000
+BATCH = 256  # days judged at once; more would fall out of the CPU's cache
+MOST_AHEAD = 48  # days of one topic in a batch; about the wait for an alarm on a restless one
+
+OnJudged = Callable[[Timeline, Judgement, Mask], None]
 
 
 class InForce(NamedTuple):
@@ -36,47 +48,96 @@ def walk(
     *,
     false_alarm_rate: float,
     min_posts: int,
+    marked_days: pl.DataFrame | None = None,
+    holidays: str | Sequence[str] | None = None,
     on_day: Callable[[float], None] | None = None,
-    on_judged: Callable[[Judgement, int], None] | None = None,
+    on_judged: OnJudged | None = None,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return the rows of drift_scores and drift_latents for each topic and day in `windows`.
+    """Return the rows of drift_scores and drift_latents for each row of `windows`.
 
-    `segments`, and `earlier` rows of drift_scores, reach LOOKBACK_DAYS before those days.
-    `models` are in order, the first from `date.min`. The amounts passed to `on_day` add up to one
-    for each day. `on_judged` gets each batch of scored topics, and its day number.
+    `earlier` rows of drift_scores reach MEMORY_DAYS before those days, and `segments` reach
+    LOOKBACK_DAYS plus CALENDAR_DAYS. `models` are in order, the first from `date.min`. The amounts
+    passed to `on_day` add up to one for each day. `on_judged` gets each batch and the verdicts of
+    it that are kept, before their episodes move on.
     """
     days = _days_to_score(segments, windows, models, min_posts)
     spans = days.group_by("topic").agg(first=pl.col("day").min(), last=pl.col("day").max())
-    if not earlier.is_empty():
-        earlier = earlier.join(spans, on="topic").filter(pl.col("day") < pl.col("first"))
-    first_days = [day_number(entry.first_day) for entry in models]
-    topics_on = dict(days["day"].cast(pl.Int64).value_counts().iter_rows())
+    earlier = conform(earlier, SCORES.polars(*RESUMED_FROM))
+    earlier = earlier.join(spans, on="topic").filter(pl.col("day") < pl.col("first"))
+    day_share = days["day"].n_unique() / max(len(days), 1)
     scores, latents = [pl.DataFrame(schema=MOOD_SCHEMA)], [pl.DataFrame(schema=LATENTS.polars())]
 
     with one_thread():
         for timeline in _timelines(spans):
-            timeline.load(segments, min_posts)
+            span = timeline.origin - CALENDAR_DAYS, timeline.origin + timeline.days
+            timeline.load_segments(segments, min_posts, holidays_of(holidays, *span))
+            timeline.load_windows(windows)
+            if marked_days is not None:
+                timeline.load_marks(marked_days)
             resume(timeline, earlier)
-            results = Rows(timeline)
-            own_days, all_rows, all_columns = timeline.locate(days)
-            columns, starts = np.unique(all_columns, return_index=True)
-            for column, rows in zip(columns.tolist(), np.split(all_rows, starts[1:]), strict=True):
-                day = column + timeline.origin
-                model = models[bisect_right(first_days, day) - 1].model
-                judged = judge(timeline, rows, column, model)
-                episodes = advance(timeline, rows, column, judged, false_alarm_rate)
-                results.add(column, judged, episodes)
-                if on_judged and judged:
-                    on_judged(judged, day)
-                if on_day:
-                    on_day(len(rows) / topics_on[day])
-            own_scores, own_latents = results.frames(own_days, false_alarm_rate)
+            results = Rows(timeline, false_alarm_rate)
+            own_days, _, _ = timeline.locate(days)
+            for (in_force,), part in own_days.sort("in_force").group_by(
+                "in_force", maintain_order=True
+            ):
+                for count in _steps(results, part, models[in_force].model, on_judged):
+                    if on_day:
+                        on_day(count * day_share)
+            own_scores, own_latents = results.frames(own_days)
             scores.append(own_scores)
             latents.append(own_latents)
     return (
-        pl.concat(scores).sort("day", "topic"),
+        with_q_values(with_trends(pl.concat(scores), earlier, marked_days)).sort("day", "topic"),
         pl.concat(latents).sort("day", "topic", "dimension"),
     )
+
+
+def _steps(
+    results: Rows, days: pl.DataFrame, model: GHVAE, on_judged: OnJudged | None
+) -> Iterator[int]:
+    """Score one model's days. Yields the number that each batch has finished."""
+    timeline = results.timeline
+    all_rows, all_columns = days.sort("row", "column").select("row", "column").to_numpy().T
+    _, cursor, sizes = np.unique(all_rows, return_index=True, return_counts=True)
+    end = cursor + sizes
+    while len(active := np.flatnonzero(cursor < end)):
+        following = np.array(
+            [timeline.open_episode(row) is not None for row in all_rows[cursor[active]].tolist()]
+        )
+        ahead = np.clip(BATCH // len(active), 1, MOST_AHEAD)
+        ahead = np.where(following, 1, np.minimum(ahead, (end - cursor)[active]))
+        owner = np.arange(len(active)).repeat(ahead)
+        step = np.arange(len(owner)) - (ahead.cumsum() - ahead)[owner]
+        rows, columns = (values[cursor[active][owner] + step] for values in (all_rows, all_columns))
+
+        possible = can_judge(timeline, rows, columns)
+        judged = (
+            judge(timeline, rows[possible], columns[possible], model) if possible.any() else None
+        )
+        p_value = np.full(len(rows), np.nan)
+        if judged:
+            p_value[possible] = judged.p_value
+        drift = p_value < results.false_alarm_rate
+        unusual = drift | timeline.suspect[rows, columns]
+        np.minimum.at(ahead, owner[unusual], step[unusual] + 1)
+        kept = step < ahead[owner]
+        timeline.set_surprises(rows[~kept], columns[~kept], np.full(((~kept).sum(), 4), np.nan))
+
+        if judged:
+            results.add_verdicts(judged, kept[possible])
+            if on_judged:
+                on_judged(timeline, judged, kept[possible])
+        place: Ints = possible.cumsum() - 1
+        for at in np.flatnonzero(kept & (drift | following[owner])).tolist():
+            row, column = int(rows[at]), int(columns[at])
+            if judged and not np.isnan(p_value[at]):
+                episode = advance(timeline, judged, place[at], drift[at])
+            else:
+                episode = episodes.wait(timeline.episodes[row], column + timeline.origin)
+            timeline.record(row, column, episode)
+            results.add_episode(row, column, episode)
+        cursor[active] += ahead
+        yield int(ahead.sum())
 
 
 def _days_to_score(
@@ -92,6 +153,7 @@ def _days_to_score(
         pl.col("n_posts").fill_null(0),
         mean_sentiment=pl.when(scored > 0).then(pl.col("sum_polarity") / scored),
         usable=(pl.col("usable") & (scored >= min_posts)).fill_null(False),
+        in_force=in_force,
         model_version=np.array([entry.version for entry in models])[in_force],
     )
 

@@ -28,10 +28,14 @@ def rows(db: Session) -> list[Row]:
     return db.rows("from models order by model_version")
 
 
-def reigns(models: list[Row]) -> list[tuple[date, Row]]:
-    """Each day on which a version took force, in order. The last one is the champion."""
+def _starts(models: list[Row]) -> list[tuple[date, Row]]:
+    """Each day on which a version took force, in order."""
     starts = [(day, model) for model in models for day in model["took_force_on"]]
     return sorted(starts, key=lambda start: start[0])
+
+
+def champion(models: list[Row]) -> Row:
+    return _starts(models)[-1][1]
 
 
 def load(home: Home, model: Row) -> GHVAE:
@@ -44,7 +48,7 @@ def in_force(home: Home, db: Session, since: date) -> list[InForce]:
     """The models that score the days from `since` on."""
     from ghvae.drift.mood.walk import InForce
 
-    starts = reigns(rows(db))
+    starts = _starts(rows(db))
     past = max(sum(day <= since for day, _ in starts) - 1, 0)
     return [
         InForce(day if at else date.min, model["model_version"], load(home, model))
@@ -57,7 +61,7 @@ def first_unscored_day(db: Session) -> date:
     return date.fromisoformat(scored) + timedelta(1) if scored else BEGINNING
 
 
-def crowned(db: Session, models: list[Row], champion: Row) -> list[Row]:
+def with_champion(db: Session, models: list[Row], champion: Row) -> list[Row]:
     """The rows once `champion` takes over every day that is unscored and that it has not seen."""
     unseen = (
         champion["trained_through"] + timedelta(1) if champion["trained_through"] else BEGINNING
@@ -77,21 +81,22 @@ def fingerprint(segments: pl.DataFrame, settings: ModelSettings) -> str:
     return digest.hexdigest()[:16]
 
 
-def add_untrained(run: Run) -> None:
-    """Give a new home its first champion. It needs no MLflow, so scoring never waits for that."""
+def add_first_champion(run: Run, model: GHVAE | None = None) -> None:
+    """Give a new home the pretrained model, or this one. Scoring never waits for MLflow."""
     with run.home.writing() as db:
         if db.count("models"):
             return
         from ghvae.model import weights
-        from ghvae.model.ghvae import GHVAE
 
-        run.home.save_model(1, weights.to_bytes(GHVAE(run.settings.model)))
+        origin = "The shipped model, pretrained on simulated streams"
+        content = weights.to_bytes(model or weights.pretrained(run.settings.model))
+        run.home.save_model(1, content)
         row = {
             "model_version": 1,
             "in_force_from": BEGINNING,
             "took_force_on": [BEGINNING],
-            "verdict": "untrained",
-            "reason": "The closed-form estimate, which scores until a training does better.",
-            "fingerprint": fingerprint(pl.DataFrame(), run.settings.model),
+            "verdict": "pretrained",
+            "reason": f"{'A given model' if model else origin}. It scores until one does better.",
+            "fingerprint": hashlib.sha256(content).hexdigest()[:16],
         }
         db.upsert("models", [row])

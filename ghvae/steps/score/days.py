@@ -43,7 +43,7 @@ _INPUTS = ("posts", "segments", "topics", "marks", "marked_days", "drift_evidenc
 
 def score_days(run: Run) -> None:
     """Judge the hours up to now, and the mood of the days that have closed."""
-    versions.add_untrained(run)
+    versions.add_first_champion(run)
     with run.home.writing() as db:
         _note_new_settings(run, db)
         rows, new_events = _update(run, db, with_mood=True)
@@ -111,6 +111,8 @@ def _score_mood(run: Run, db: Transaction, plan: pl.DataFrame, due: pl.DataFrame
         )
         query = _SCORES.format(db.source("surge_days", topics["start"][0]))
         rows += db.append("drift_scores", query, new=scores)
+    if rows:
+        mood.update_q_values(db, due["start"][0])
     return rows
 
 

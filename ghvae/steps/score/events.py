@@ -13,13 +13,13 @@ from ghvae.drift.signal import FINDINGS
 from ghvae.drift.surge.clock import end_of
 from ghvae.model.arrays import WINDOW_DAYS
 from ghvae.schema.drift import EVENTS
-from ghvae.steps.score import mood, surge
+from ghvae.steps.score import mood, surge, trend
 from ghvae.steps.score.evidence import explain_events
 from ghvae.store.transaction import Transaction
 
 Row = dict[str, Any]
 
-SIGNALS = (mood, surge)
+SIGNALS = (mood, surge, trend)
 BACKDATED = timedelta(WINDOW_DAYS + 14)  # a new finding begins at most this long before its day
 
 _EXPLAINED = (

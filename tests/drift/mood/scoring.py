@@ -6,17 +6,19 @@ import numpy as np
 import polars as pl
 
 from ghvae.drift.mood.walk import InForce, walk
-from ghvae.model.ghvae import GHVAE
+from ghvae.model import weights
 from ghvae.model.settings import ModelSettings
 from tests.drift.mood.streams import simulate, tables
 
 RATE = 0.005
-UNTRAINED = [InForce(date.min, 1, GHVAE(ModelSettings()))]
+PRETRAINED = [InForce(date.min, 1, weights.pretrained(ModelSettings()))]
 
 
-def walked(segments, days, earlier=None, models=UNTRAINED, rate=RATE, min_posts=5):
+def walked(segments, days, earlier=None, models=PRETRAINED, rate=RATE, min_posts=5, **options):
     earlier = pl.DataFrame() if earlier is None else earlier
-    return walk(segments, days, earlier, models, false_alarm_rate=rate, min_posts=min_posts)
+    return walk(
+        segments, days, earlier, models, false_alarm_rate=rate, min_posts=min_posts, **options
+    )
 
 
 def scored(streams, **options):

@@ -4,6 +4,7 @@ Each post has a hidden Gaussian opinion, reported on a scale of a few steps. A d
 opinions' centre (mood) and width (heat). A day is drawn as counts, so any volume is cheap.
 """
 
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -11,6 +12,10 @@ import numpy as np
 import polars as pl
 from scipy.signal import lfilter
 from scipy.special import ndtr
+
+from ghvae import sql
+from ghvae.model.arrays import WINDOW_DAYS
+from ghvae.store.session import Session
 
 START = date(2023, 3, 1)
 KINDS = ("quiet", "shift", "ramp", "spike", "polarisation")
@@ -108,7 +113,7 @@ def topic(number):
 
 
 def tables(streams, min_posts=5):
-    """The streams' segments, and the topics and days to score."""
+    """The streams' segments, and their windows."""
     frames = []
     for number, stream in enumerate(streams):
         values, counts = stream.values, stream.counts
@@ -130,7 +135,16 @@ def tables(streams, min_posts=5):
             )
         )
     days = pl.concat(frames)
-    return days.filter(pl.col("n_posts") > 0), days.select("topic", "day")
+    segments = days.filter(pl.col("n_posts") > 0)
+    return segments, windows_of(segments, days)
+
+
+def windows_of(segments, days):
+    """The table `windows`, for each topic's days from its first to its last."""
+    spans = days.group_by("topic").agg(first_day=pl.col("day").min(), last_day=pl.col("day").max())
+    with closing(Session()) as db:
+        length = {"window_days": WINDOW_DAYS}
+        return db.frame(sql.relation("windows"), length, spans=spans, recent_segments=segments)
 
 
 def on(day):

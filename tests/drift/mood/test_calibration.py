@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 import pytest
+import torch
 
 from ghvae.drift.mood.calibration import p_value, shape_variance
-from ghvae.drift.mood.shapes import SPAN, weigh
+from ghvae.model.shapes import CORRECTIONS, SPAN, Surprises, weigh
 from tests.drift.mood.scoring import RATE, many, scored
 from tests.drift.mood.streams import Recipe, p_values
 
@@ -46,8 +47,10 @@ def test_under_theory_p_values_are_uniform(dimensions, monkeypatch):
     draws = 100_000
     surprise = np.random.default_rng(0).standard_normal((draws, 2, SPAN))
     surprise[:, dimensions:] = 0
-    evidence = weigh(surprise, np.ones((1, 1, SPAN), bool), 1.0, np.full(draws, dimensions))
-    p = p_value(evidence.strength)
+    one = torch.ones(1, 2, 1, dtype=torch.float64)
+    scores, days = torch.from_numpy(surprise[:, [0, 1, 0, 0]]), one.expand(-1, -1, SPAN)
+    surprises = Surprises(scores, days[:, :1], days, one, dimensions * one[:, 0])
+    p = p_value(weigh(surprises, one.new_zeros(1, CORRECTIONS)).strength.numpy())
     for level in (0.001, 0.005, 0.025, 0.1, 0.5):
         assert (p < level).mean() == pytest.approx(level, rel=0.25 if level < 0.005 else 0.12)
 

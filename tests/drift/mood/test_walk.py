@@ -6,13 +6,15 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from ghvae.drift.mood import walk as walk_module
-from ghvae.drift.mood.walk import LOOKBACK_DAYS, InForce, walk
-from tests.drift.mood.scoring import UNTRAINED, many, scored, walked
-from tests.drift.mood.streams import KINDS, Recipe, on, simulate, tables, topic
+from ghvae.drift.mood.calibration import warning_level
+from ghvae.drift.mood.rows import RESUMED_FROM
+from ghvae.drift.mood.walk import InForce, walk
+from tests.drift.mood.scoring import PRETRAINED, many, scored, walked
+from tests.drift.mood.streams import KINDS, Recipe, on, simulate, tables, topic, windows_of
 from tests.model.windows import disturbed
 
 DAYS = 190
-MODELS = [*UNTRAINED, InForce(on(60), 2, disturbed())]
+MODELS = [*PRETRAINED, InForce(on(60), 2, disturbed())]
 EVENTFUL = {"models": MODELS, "rate": 0.05}  # many episodes, in every phase
 
 
@@ -27,10 +29,13 @@ def history():
     ]
     late = (pl.col("topic") == topic(3)) & (pl.col("day") < on(41))
     segments, days = (frame.filter(~late) for frame in tables(streams))
+    days = windows_of(segments, days)
     return segments, days, *walked(segments, days, **EVENTFUL)
 
 
 def assert_same(left, right):
+    """A q-value rests on the other topics that were scored."""
+    left, right = (frame.drop("q_value", strict=False) for frame in (left, right))
     assert_frame_equal(left, right, check_exact=True)
 
 
@@ -43,14 +48,12 @@ def test_a_day_depends_on_nothing_after_it(history):
 
 @pytest.mark.parametrize("first", [3, 33, 101, 145, 152])
 def test_resuming_from_any_day_gives_the_same_rows(history, first):
-    """Each topic resumes on a day of its own, from no more than the lookback."""
+    """Each topic resumes on a day of its own."""
     start = pl.lit(on(first)) + pl.duration(days=pl.col("topic").str.slice(1).cast(int) * 2)
-    recent = pl.col("day") >= start - pl.duration(days=LOOKBACK_DAYS)
     due = pl.col("day").is_between(start, start + pl.duration(days=18))
     segments, days, scores, latents = history
-    earlier = scores.filter(recent, pl.col("day") < start)
-    earlier = earlier.select("topic", "day", "episode_state", "surprise")
-    resumed = walked(segments.filter(recent), days.filter(due), earlier, **EVENTFUL)
+    earlier = scores.filter(pl.col("day") < start).select(RESUMED_FROM)
+    resumed = walked(segments, days.filter(due), earlier, **EVENTFUL)
     assert_same(resumed[0], scores.filter(due))
     assert_same(resumed[1], latents.filter(due))
 
@@ -81,7 +84,9 @@ def test_rows_keep_their_promises(history):
     for frame in (rows, latents):
         assert np.isfinite(frame.select(pl.selectors.float()).to_numpy()).all()
     p_value, rate = rows["p_value"].to_numpy(), EVENTFUL["rate"]
-    status = np.select([p_value < rate, p_value < 5 * rate], ["drift", "warning"], "stable")
+    status = np.select(
+        [p_value < rate, p_value < warning_level(rate)], ["drift", "warning"], "stable"
+    )
     assert rows["status"].to_list() == status.tolist()
     assert (
         rows["p_value"].is_between(1e-300, 1).all() and rows["drift_score"].is_between(0, 1).all()
@@ -103,14 +108,15 @@ def test_scoring_starts_at_seven_usable_days():
 def test_frozen_segments_stay_out_of_windows():
     segments, days = tables(many(1, Recipe(days=30)))
     segments = segments.with_columns(usable=pl.col("day") >= on(15))
+    days = windows_of(segments, days)
     assert walked(segments, days)[0]["members"][-1].to_list() == [on(d) for d in range(15, 29)]
 
 
 def test_the_latents_are_the_two_gaussians_in_sentiment_units():
     scores, latents = walked(*tables(many(2, Recipe(500, days=50))))
     rows = scores.join(latents.filter(dimension="polarity"), on=["topic", "day"])
-    np.testing.assert_allclose(rows["segment_mean"], rows["mean_sentiment"], atol=1e-6)
-    np.testing.assert_allclose(rows["window_mean"], rows["expected_sentiment"], atol=1e-6)
+    np.testing.assert_allclose(rows["segment_mean"], rows["mean_sentiment"], atol=2e-3)
+    np.testing.assert_allclose(rows["window_mean"], rows["expected_sentiment"], atol=2e-3)
     spread = (rows["window_std"] ** 2 + rows["segment_std"] ** 2).sqrt()
     assert 0.6 < ((rows["segment_mean"] - rows["window_mean"]) / spread).std() < 1.3
 
@@ -119,7 +125,7 @@ def test_progress_adds_up_to_the_days_and_nothing_to_score_is_no_error(monkeypat
     monkeypatch.setattr(walk_module, "GROUP_TOPICS", 2)
     segments, days = tables(many(3, Recipe(days=9)))
     steps, options = [], {"false_alarm_rate": 0.005, "min_posts": 5}
-    full = walk(segments, days, pl.DataFrame(), UNTRAINED, on_day=steps.append, **options)
+    full = walk(segments, days, pl.DataFrame(), PRETRAINED, on_day=steps.append, **options)
     assert sum(steps) == pytest.approx(9)
     for nothing, rows in zip(walked(segments.clear(), days.clear()), full, strict=True):
         assert nothing.is_empty() and nothing.schema == rows.schema

@@ -11,6 +11,7 @@ import ghvae
 from ghvae.steps.publish.results import running
 from ghvae.steps.retrain import train as retrain
 from ghvae.tracking.registry import NAME, Registry, own_uri
+from ghvae.tracking.training import tracked_run
 from tests.pipeline import (
     QUICK_TRAINING,
     between,
@@ -55,9 +56,10 @@ def champion(home):
     return value(home, "select arg_max(model_version, list_max(took_force_on)) from models")
 
 
-def test_a_backfill_trains_at_each_doubling_and_at_the_end(trained):
+def test_a_backfill_is_scored_by_the_pretrained_model_and_trains_once_at_the_end(trained):
     models = query(trained, "from models")
-    assert models["trained_through"].to_list() == [None, day(27), day(55), day(69)]
+    assert models["trained_through"].to_list() == [None, day(69)]
+    assert models["verdict"].to_list() == ["pretrained", "promoted"]
     assert models["model_version"].equals(models["registry_version"], check_names=False)
     assert Registry(trained).champion() == champion(trained) > 1
     seen = "from drift_scores join models using (model_version) where day <= trained_through"
@@ -71,10 +73,14 @@ def test_detect_gives_the_rows_of_the_pipeline(trained):
 
 def test_a_training_is_logged_for_review(trained):
     client = Registry(trained).client
-    version = client.get_model_version(NAME, "3")
+    version = client.get_model_version(NAME, "2")
     run = client.get_run(version.run_id)
     assert run.data.params["steps"] == "20" and run.data.params["fingerprint"]
-    assert {"elbo", "elbo_log_p_z", "heldout_likelihood"} <= run.data.metrics.keys()
+    assert {"elbo", "elbo_log_p_z", "gain_over_closed_form"} <= run.data.metrics.keys()
+    figures = run.data.metrics
+    gain = figures["heldout_likelihood"] - figures["champion_likelihood"]
+    assert figures["gain_over_champion"] == pytest.approx(gain)
+    assert run.info.run_name == f"v2 promoted {day(69)}"
     assert len(client.get_metric_history(version.run_id, "elbo")) > 1
     assert run.inputs.dataset_inputs[0].dataset.name == "segments"
     assert any(file.path.endswith(".png") for file in client.list_artifacts(version.run_id))
@@ -112,7 +118,7 @@ def test_the_champion_of_a_moved_home_loads_in_a_fresh_process(trained, tmp_path
 
 def test_moving_the_alias_changes_only_the_days_still_to_score(home):
     before = results(home, ["drift_scores"])["drift_scores"]
-    Registry(home).crown(1)
+    Registry(home).set_champion(1)
     add(home, 70, 71)
     late = between(POSTS, 60, 60)[:1].with_columns(pl.col("id") + "late")
     run_steps(home, saved(late, home / "late.csv"), train=True)
@@ -130,9 +136,45 @@ def test_a_training_that_diverges_moves_nothing(home, caplog):
     (row,) = add(home, 70, 77).trainings
     assert row["verdict"] == "rejected" and Registry(home).champion() == before
     assert value(home, "select count(*) from drift_scores where isnan(p_value)") == 0
-    Registry(home).crown(row["registry_version"])
+    Registry(home).set_champion(row["registry_version"])
     add(home, 78, 78)
-    assert champion(home) == before and "diverged or is not this home's" in caplog.text
+    note = "Version 2 goes on scoring: the alias champion names version 3, which diverged"
+    assert champion(home) == before and note in caplog.text
+    assert [note in line for line in run_steps(home, train=True).notes] == [True]
+
+
+def test_a_version_that_a_person_deleted_stays_gone_and_its_run_stays(home):
+    registry = Registry(home)
+    run_id = registry.client.get_model_version(NAME, "2").run_id
+    registry.set_champion(1)
+    registry.client.delete_model_version(NAME, "2")
+    run_steps(home, train=True)
+    assert [int(found.version) for found in registry.client.search_model_versions()] == [1]
+    assert registry.client.get_run(run_id).info.lifecycle_stage == "active"
+    assert champion(home) == registry.champion() == 1
+
+
+def test_a_run_with_nothing_to_tell_mlflow_does_not_open_it(home, monkeypatch):
+    for _ in range(2):
+        run_steps(home, train=True)
+    monkeypatch.setattr(Registry, "__init__", lambda *_: pytest.fail("MLflow was opened"))
+    assert add(home, 70, 70).days_scored == 4
+
+
+@pytest.mark.parametrize(
+    ("uri", "named"), [("databricks://work", "Databricks"), ("file:mlruns", "a folder of files")]
+)
+def test_stores_with_other_rules_are_refused_by_name(tmp_path, monkeypatch, uri, named):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    with pytest.raises(ghvae.GhvaeError, match=f"MLFLOW_TRACKING_URI names {named}"):
+        Registry(tmp_path)
+
+
+def test_an_interrupted_training_is_not_left_running(home):
+    registry = Registry(home)
+    with pytest.raises(KeyboardInterrupt), tracked_run(registry, "cut short", {}) as run_id:
+        raise KeyboardInterrupt
+    assert registry.client.get_run(run_id).info.status == "KILLED"
 
 
 def test_scoring_goes_on_while_mlflow_is_down(home, monkeypatch, caplog):
@@ -166,4 +208,4 @@ def test_retraining_by_hand_needs_no_new_data(home):
         assert retrain.due_trainings(run, "new-data") == []
         (through,) = retrain.due_trainings(run, "now")
         retrain.train(run, through)
-    assert [row["model_version"] for row in run.trainings] == [5]
+    assert [row["model_version"] for row in run.trainings] == [3]

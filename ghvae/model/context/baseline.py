@@ -1,4 +1,4 @@
-"""A topic's habits, from the sixteen weeks before a day: rhythm, spread, persistence and tail.
+"""A topic's baseline, from the sixteen weeks before a day: rhythm, spread, persistence and tail.
 
 Twenty-eight days pin down a level, but not seven weekdays or a variance. Arrays here are
 [topics, 2, days], in units in which a post has variance 1 within its day.
@@ -20,6 +20,12 @@ PASSES = 3
 # of an outlier. On Gaussian days the weighted square has this mean and this efficiency.
 ROBUST_DF, ROBUST_MEAN, ROBUST_EFFICIENCY = 7.0, 0.8504, 0.93
 
+# The priors below only start the networks off: pretraining learns a correction to each estimate.
+# The models of format 1 were trained with them, so they stay as they are.
+
+# The spread has an exponential prior, or noise alone would be read as some spread. Its mean, in
+# an ordinary day's variances, grows with the share of that variance that is plainly not noise.
+SPREAD_PRIOR, SPREAD_PRIOR_SLOPE = 0.3, 4.0
 PERSISTENCE_PRIOR, PERSISTENCE_PRIOR_STD = 0.25, 0.3
 # A priori, sampling noise is nearly Gaussian and the day-to-day part is not.
 NOISE_TAIL, BETWEEN_TAIL, TAIL_PRIOR_DAYS = 0.02, 0.1, 80
@@ -27,7 +33,7 @@ NOISE_TAIL, BETWEEN_TAIL, TAIL_PRIOR_DAYS = 0.02, 0.1, 80
 THIN_SPREAD, THIN_DAYS = np.array([[2.5], [4.5]]), 12
 
 
-class Habits(NamedTuple):
+class Baseline(NamedTuple):
     """Each is [topics, 2, 1] unless it says otherwise."""
 
     shear: Floats  # [topics, 1, 1] the part of polarity taken out of intensity
@@ -37,11 +43,17 @@ class Habits(NamedTuple):
     between_error: Floats
     persistence: Floats
     tail: Floats
+    level: Floats  # [topics, 2, days] each four weeks' own, as a distance from the days' mean
+    residual: Floats  # [topics, 2, days] from that level and the weekday's offset
+    standard: Floats  # [topics, 2, days] the same, in the day's deviations
+    precision: Floats  # [topics, 2, days]
+    share: Floats  # [topics, 2, days] of a day's variance that is not sampling noise
 
 
 class _Fit(NamedTuple):
     shear: Floats
     rhythm: Rhythm
+    level: Floats
     residual: Floats  # of each day, from its level and its weekday's offset
     between: Floats  # the day-to-day variance, kept above zero
     estimate: Floats  # the same, left free to be negative
@@ -53,8 +65,8 @@ def _sheared(values: Floats, shear: Floats) -> Floats:
     return np.concatenate([values[:, :1], values[:, 1:] - shear * values[:, :1]], axis=1)
 
 
-def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habits:
-    """`ordinary` days are fitted. `seen` adds each episode's first alarm, for spread and tail.
+def fit_baseline(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Baseline:
+    """`ordinary` days are fitted. `seen` adds isolated alarms, for spread and tail.
 
     Without those, every alarm would narrow the spread and bring on the next.
     """
@@ -66,11 +78,11 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
     persistence = _persistence(ordinary * standard.clip(-3, 3), np.sqrt(share), levels / days)
 
     estimate, error = _spread(fit, seen, persistence * usual_share, levels / days)
-    # A prior that favours small spreads, or noise alone would be read as some spread.
-    prior_mean = days / _total(ordinary * fit.precision) * (0.3 + 4 * usual_share)
+    day_variance = days / _total(ordinary * fit.precision)
+    prior_mean = day_variance * (SPREAD_PRIOR + SPREAD_PRIOR_SLOPE * usual_share)
     between, error = _above_zero(estimate - error**2 / prior_mean, error)
     thin = usual_share / days * (1 + THIN_DAYS / days)
-    return Habits(
+    return Baseline(
         shear=fit.shear,
         calendar=fit.rhythm.offsets,
         calendar_error=fit.rhythm.error,
@@ -78,6 +90,11 @@ def fit_habits(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Habit
         between_error=error,
         persistence=persistence,
         tail=_tail(standard, seen, usual_share) + thin,
+        level=fit.level,
+        residual=fit.residual,
+        standard=standard,
+        precision=fit.precision,
+        share=share,
     )
 
 
@@ -113,7 +130,7 @@ def _fit(mean: Floats, count: Floats, ordinary: Mask, seen: Mask, levels: Floats
         between = np.maximum(estimate, 0.05 * between)
         precision = 1 / (between + noise)
         weight = ordinary * precision / (1 + residual**2 * precision / ROBUST_DF)
-    return _Fit(shear, rhythm, residual, between, estimate, precision, free)
+    return _Fit(shear, rhythm, level, residual, between, estimate, precision, free)
 
 
 def _spread(fit: _Fit, seen: Mask, correlation: Floats, bias: Floats) -> tuple[Floats, Floats]:

@@ -1,0 +1,1 @@
+"""Changes of mood so slow that the window follows them."""
