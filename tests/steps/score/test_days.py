@@ -14,7 +14,7 @@ from tests.pipeline import (
     value,
 )
 
-SHIFTS = {20: -0.6, **dict.fromkeys(range(30, 45), 0.4)}
+SHIFTS = {20: -0.6, **dict.fromkeys(range(30, 45), 0.55)}
 POSTS = simulated(45, "ab", shifts=SHIFTS)
 
 
