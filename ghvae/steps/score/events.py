@@ -15,6 +15,7 @@ from ghvae.model.arrays import WINDOW_DAYS
 from ghvae.schema.drift import EVENTS
 from ghvae.steps.score import mood, surge, trend
 from ghvae.steps.score.evidence import explain_events
+from ghvae.steps.score.marks import pass_marks_on
 from ghvae.store.transaction import Transaction
 
 Row = dict[str, Any]
@@ -22,14 +23,8 @@ Row = dict[str, Any]
 SIGNALS = (mood, surge, trend)
 BACKDATED = timedelta(WINDOW_DAYS + 14)  # a new finding begins at most this long before its day
 
-_EXPLAINED = (
-    "started_on",
-    "latest_day",
-    "kind",
-    "direction",
-    "size",
-    "posts_during",
-)  # by its evidence
+# An event's evidence is found again when one of these changes.
+_EXPLAINED = ("started_on", "latest_day", "kind", "direction", "size", "posts_during")
 
 _UNEXPLAINED = """
 select *, coalesce(latest_day, ended_on, detected_on) as last_day
@@ -74,6 +69,7 @@ def update_events(db: Transaction, judged: pl.DataFrame, zone: str) -> list[Row]
     ]:
         db.delete("drift_evidence", "event_id in (select unnest($ids))", {"ids": stale})
     db.upsert("drift_evidence", explain_events(db, db.frame(_UNEXPLAINED)))
+    pass_marks_on(db)
     return [event for event in events if event["event_id"] not in before]
 
 
