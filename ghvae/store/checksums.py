@@ -47,10 +47,11 @@ def require_intact(folder: Path, parts: Iterable[Part]) -> None:
 
 
 def faults(home: Path, listed: Manifest) -> Iterator[str]:
-    """One sentence for each table's or model's file that is missing or damaged."""
+    """One sentence for each table's, model's or scorer's file that is missing or damaged."""
     _checksum.cache_clear()  # a failing disk changes a file without changing its times
     files = [
         *((home / PARTS / p.name, p.checksum, p.size) for ps in listed.tables.values() for p in ps),
         *((model_path(home, version), value, None) for version, value in listed.models.items()),
+        *((home / name, value, None) for name, value in listed.state.get("files", {}).items()),
     ]
     return filter(None, (fault(*file) for file in files))

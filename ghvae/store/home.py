@@ -123,7 +123,7 @@ class Home:
         return path.read_bytes()
 
     def verify(self) -> list[str]:
-        """Read every table's and model's file, and name each that is missing or damaged."""
+        """Read every file that has a checksum, and name each that is missing or damaged."""
         listed = manifest.load(self.path)
         while found := list(checksums.faults(self.path, listed)):
             # A run may have replaced and deleted a file meanwhile.

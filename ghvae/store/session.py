@@ -24,6 +24,9 @@ OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 GROWING = ("posts", "repeats")  # the tables with a row a post
 MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to the disk
 
+# Strings, comments, aliases and qualified columns match whole, so that none passes for a table.
+_NAME = re.compile(r"'[^']*'|--.*|\bas \w+|[\w.]+")
+
 
 def literal(text: object) -> str:
     """Text as a SQL string, for the statements that take no parameters."""
@@ -117,12 +120,9 @@ class Session:
     @contextmanager
     def _prepared(self, sql: str, frames: Mapping[str, Any]) -> Iterator[None]:
         # A view opens a file, so it is made only when a query may need it.
-        for table in TABLES.keys() - self._viewed - frames.keys():
-            if table in sql:
-                self.connection.execute(
-                    f"create or replace view {table} as from {self.source(table)}"
-                )
-                self._viewed.add(table)
+        for table in (TABLES.keys() & set(_NAME.findall(sql))) - self._viewed - frames.keys():
+            self.connection.execute(f"create or replace view {table} as from {self.source(table)}")
+            self._viewed.add(table)
         for name, frame in frames.items():
             self.connection.register(name, frame)
         try:
