@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from ghvae.schema import TABLES
+from ghvae.store import connections
 from ghvae.store.checksums import require_intact
 from ghvae.store.manifest import PARTS, Manifest, Part
 
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 Params = Sequence[Any] | Mapping[str, Any] | None
 
-OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 GROWING = ("posts", "repeats")  # the tables with a row a post
 MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to the disk
 
@@ -64,9 +65,13 @@ class Session:
     def __init__(self, home: Path | None = None, manifest: Manifest | None = None) -> None:
         self.folder = (home or Path()) / PARTS
         self.manifest = manifest or Manifest()
-        self.connection = duckdb.connect(config=OFFLINE)
-        self.connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
         self._viewed: set[str] = set()
+        self._instance: connections.Instance | None = None
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """Opened by the first query, since a step with nothing to do needs only the manifest."""
+        return self._connect()
 
     @property
     def state(self) -> dict[str, Any]:
@@ -115,7 +120,13 @@ class Session:
         return next(iter(row.values()))
 
     def close(self) -> None:
-        self.connection.close()
+        if instance := self._instance:
+            self._instance = None
+            instance.give_back()
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        self._instance = connections.borrow()
+        return self._instance.connect()
 
     @contextmanager
     def _prepared(self, sql: str, frames: Mapping[str, Any]) -> Iterator[None]:

@@ -25,6 +25,7 @@ from ghvae.store.session import (
 )
 
 if TYPE_CHECKING:
+    import duckdb
     import polars as pl
 
 # An analyst's open warehouse names the posts' files, so replaced ones outlive a day of hourly runs.
@@ -41,9 +42,13 @@ class Transaction(Session):
         self.home, self.scratch, self._save = home, scratch, save
         self._models = self.parts("models")
         self._saved = msgspec.json.encode(manifest)
-        self.connection.execute(
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        connection = super()._connect()
+        connection.execute(
             f"set memory_limit = '{MEMORY_LIMIT}'; set temp_directory = {literal(self.draft(''))}"
         )
+        return connection
 
     def draft(self, suffix: str = ".parquet") -> Path:
         """A fresh path, cleared away with the lock unless it is adopted."""
