@@ -14,6 +14,7 @@ from ghvae.store import imports
 from ghvae.store.imports import Row
 from ghvae.store.repeats import versions
 from ghvae.store.session import Session
+from ghvae.store.transaction import Transaction
 
 
 class Undone(NamedTuple):
@@ -39,12 +40,16 @@ def undo_import(run: Run, import_id: str) -> Undone:
         with run.home.writing() as db:
             run.check_zone(db)
             undone = preview(db, import_id)
-            heir = imports.first_copy(db, import_id)
-            versions.take_back(db, import_id, heir, partial(score_changed, db))
-            imports.remove(db, import_id)
+            take_back(db, import_id)
         build_tables(run)
         score_days(run)
     return undone
+
+
+def take_back(db: Transaction, import_id: str) -> None:
+    heir = imports.first_copy(db, import_id)
+    versions.take_back(db, import_id, heir, partial(score_changed, db))
+    imports.remove(db, import_id)
 
 
 def find_import(db: Session, import_id: str) -> Row:

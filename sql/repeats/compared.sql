@@ -35,6 +35,7 @@ select
         and not is_of_format_1,
         false
     ) as may_collide,
+    may_collide and coalesce(said != old_said and author != old_author, false) as collides,
     same_scorer and old_sentiment is null and sentiment is not null as brings_score,
     -- What the first release stored stays as it is, so that better readers change no result.
     not is_of_format_1 and (

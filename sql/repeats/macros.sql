@@ -2,13 +2,19 @@
 -- Times are in microseconds. The digests of erased posts rest on plain_text and score_key, so those
 -- two are part of the home's format.
 
--- What a time may have been rounded to: a day if it is a midnight, else a divisor of the hour.
-create temp macro time_unit(moment) as case
-    when epoch_us(moment) % 900e6::bigint != 0 then gcd(epoch_us(moment), 3600e6::bigint)
-    when epoch_us(moment) % 86400e6::bigint = 0 then 86400e6::bigint
-    when timezone(getvariable('zone'), moment)::time = '00:00' then 86400e6::bigint
-    else gcd(epoch_us(moment), 3600e6::bigint)
-end;
+-- The coarsest unit that a time may have been rounded to. Each divides the next, so a rounded time
+-- never seems more exact than the time that it came from.
+create temp macro time_unit(moment) as (case
+    when epoch_us(moment) % 1000 != 0 then 1
+    when epoch_us(moment) % 1000000 != 0 then 1e3
+    when epoch_us(moment) % 60000000 != 0 then 1e6
+    when epoch_us(moment) % 300000000 != 0 then 60e6
+    when epoch_us(moment) % 900000000 != 0 then 300e6
+    when epoch_us(moment) % 86400000000 = 0 then 86400e6
+    when timezone(getvariable('zone'), moment)::time = '00:00' then 86400e6
+    when epoch_us(moment) % 3600000000 != 0 then 900e6
+    else 3600e6
+end)::bigint;
 
 create temp macro is_rounding(shift, unit) as abs(shift) < greatest(unit, 1e6);
 

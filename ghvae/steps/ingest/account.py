@@ -132,7 +132,7 @@ def _warnings(job: ReadJob, sifted: Sifted) -> Iterator[str]:
         yield (
             f"{sifted.corrections:,} repeats have another text, sentiment or time than the stored "
             "post, which was kept. If they are corrections, add --replace; if they are other "
-            "posts, check --id-column."
+            "posts, add --keep-repeats."
         )
 
 

@@ -24,7 +24,7 @@ from ghvae.steps.run import Run
 from ghvae.store import imports
 from ghvae.store.home import Home
 from ghvae.store.repeats import versions
-from ghvae.store.repeats.matching import Delivery, Held, stored_parts
+from ghvae.store.repeats.matching import Delivery
 from ghvae.store.repeats.sift import Sifted, sift
 from ghvae.store.repeats.staged import with_ids
 from ghvae.store.transaction import Transaction
@@ -154,8 +154,7 @@ def _read(
 
 
 def _sift(db: Transaction, jobs: Sequence[ReadJob], staged: Sequence[Staged]) -> list[Sifted]:
-    """Each file is held against the home and the files before it, as if loaded after them."""
-    held, sifted = stored_parts(db), []
+    files = []
     for job, read in zip(jobs, staged, strict=True):
         digest, options = job.content.digest[:16], job.file.options
         file = Delivery(
@@ -167,9 +166,9 @@ def _sift(db: Transaction, jobs: Sequence[ReadJob], staged: Sequence[Staged]) ->
             replace=options.replace,
             keep_repeats=options.keep_repeats,
         )
-        sifted.append(left := sift(db, file, held))
-        held += [Held(part, min(left.days["day"]), max(left.days["day"])) for part in left.parts]
-    return sifted
+        files.append(file)
+    origins = {tuple(map(s.reading.mapping.get, ("id", "time"))) for s in staged if s.n_posts}
+    return sift(db, files, alike=len(origins) == 1 and all(s.n_ids == s.n_posts for s in staged))
 
 
 def _topics(days: pl.DataFrame) -> list[str]:

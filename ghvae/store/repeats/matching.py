@@ -17,7 +17,7 @@ from ghvae.store.transaction import Transaction
 # An id is looked up in the whole of a small home. In a large one a day's load must not cost more
 # with each year of history, and an edit seldom moves a post further than this.
 SMALL_HOME = 1_000_000
-ID_REACH = timedelta(31)
+ID_REACH, ANY_TIME = timedelta(31), timedelta(365 * 100)
 
 _DAY, _WIDEST_ZONE = 86_400_000_000, 15 * 3_600_000_000  # in microseconds
 _COMPARED = (
@@ -25,6 +25,12 @@ _COMPARED = (
     *("scorer", "source", "file_digest", "import_id", "details", "detail_bits"),
 )
 _BOTH = "select n.*, " + ", ".join(f"o.{name} as old_{name}" for name in _COMPARED)
+# The days further off that have one of the file's ids. An id that several have is a row's number.
+_MOVED = """
+select distinct topic, any_value(day) as day
+from (from ({posts}) anti join near using (topic, day)) semi join staged using (topic, id)
+group by topic, id having count(*) = 1
+"""
 
 
 @dataclass
@@ -92,7 +98,8 @@ def find_matches(db: Transaction, file: Delivery, held: Sequence[Held]) -> int |
 
 def topics_of_format_1(db: Transaction, file: Delivery, held: Sequence[Held]) -> list[str]:
     """The topics into which the first release loaded this very file, if it found no ids in it."""
-    if not db.state.get("posts_of_format_1") or not (paths := _within_reach(db, file, held)):
+    paths = _overlapping(held, file.days["day"], _reach(db, file))
+    if not (paths and db.state.get("posts_of_format_1")):
         return []
     posts = scan_table("posts", paths)
     return db.frame(
@@ -101,32 +108,38 @@ def topics_of_format_1(db: Transaction, file: Delivery, held: Sequence[Held]) ->
     )["topic"].to_list()
 
 
-def _select_nearby(db: Transaction, file: Delivery, held: Sequence[Held]) -> bool:
-    """Make the views `incoming` and `held`, of the posts that could be paired."""
+class Nearby(NamedTuple):
+    """The topics and days, on either side, whose posts could be paired."""
+
+    new: pl.DataFrame
+    held: pl.DataFrame
+
+
+def nearby_days(db: Transaction, file: Delivery, held: Sequence[Held]) -> Nearby:
+    """The file's posts must be in `staged`."""
     near = _with_neighbours(file.days)
-    found = [near.clear()]
+    close = moved = near.clear()
     if paths := _overlapping(held, near["day"]):
         posts = f"{scan_table('posts', paths)} where {_among(near['day'])}"
         days = f"from (select distinct topic, day from {posts}) semi join near using (topic, day)"
-        found.append(db.frame(days, near=near))
-    moved = near.clear()
-    if file.has_ids and (paths := _within_reach(db, file, held)):
-        # An id that several days have is a row's number.
-        moved = db.frame(
-            f"""
-            select distinct topic, any_value(day) as day
-            from (from {scan_table("posts", paths)} anti join near using (topic, day))
-            semi join staged using (topic, id)
-            group by topic, id having count(*) = 1
-            """,
-            near=near,
-        )
-    days = pl.concat([*found, moved])
-    if days.is_empty():
+        close = db.frame(days, near=near)
+    reach = _reach(db, file)
+    if file.has_ids and (paths := _overlapping(held, file.days["day"], reach)):
+        posts = f"from {scan_table('posts', paths)} where {_among(file.days['day'], reach)}"
+        moved = db.frame(_MOVED.format(posts=posts), near=near)
+    new = file.days if len(moved) else _with_neighbours(close)
+    return Nearby(new, pl.concat([close, moved]))
+
+
+def _select_nearby(db: Transaction, file: Delivery, held: Sequence[Held]) -> bool:
+    """Make the views `incoming` and `held`, of the posts that could be paired."""
+    near = nearby_days(db, file, held)
+    if near.held.is_empty():
         return False
-    keep(db, "held_days", "from days", days=days)
-    keep(db, "new_days", "from days", days=file.days if len(moved) else _with_neighbours(days))
-    posts = f"({placed(_overlapping(held, days['day']))} where {_among(days['day'])})"
+    keep(db, "held_days", "from days", days=near.held)
+    keep(db, "new_days", "from days", days=near.new)
+    days = near.held["day"]
+    posts = f"({placed(_overlapping(held, days))} where {_among(days)})"
     view(db, "held", f"from {posts} semi join held_days using (topic, day)")
     new = "from staged semi join new_days using (topic, day) anti join doubles using (place)"
     view(db, "incoming", new)
@@ -139,14 +152,13 @@ def _with_neighbours(days: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(shifted).unique()
 
 
-def _among(days: pl.Series) -> str:
-    return f"day between '{days.min()!s}' and '{days.max()!s}'"
+def _among(days: pl.Series, reach: timedelta = timedelta()) -> str:
+    first, last = (f"date '{day!s}'" for day in (days.min(), days.max()))
+    return f"day between {first} - {reach.days} and {last} + {reach.days}"
 
 
-def _within_reach(db: Transaction, file: Delivery, held: Sequence[Held]) -> list[Path]:
-    if file.rough_times or db.count("posts") <= SMALL_HOME:
-        return [part.path for part in held]
-    return _overlapping(held, file.days["day"], ID_REACH)
+def _reach(db: Transaction, file: Delivery) -> timedelta:
+    return ANY_TIME if file.rough_times or db.count("posts") <= SMALL_HOME else ID_REACH
 
 
 def _overlapping(
@@ -156,7 +168,7 @@ def _overlapping(
     return [
         part.path
         for part in held
-        if (at := bisect_left(wanted, part.first_day - reach)) < len(wanted)
+        if (at := bisect_left(wanted, part.first_day, key=lambda day: day + reach)) < len(wanted)
         and wanted[at] - reach <= part.last_day
     ]
 
@@ -173,12 +185,12 @@ def _comparing(db: Transaction, rule: str) -> dict[str, Any]:
 
 def _taken_ids(db: Transaction, file: Delivery) -> str | None:
     """A query for the posts that have a held post's id and time, and are other posts."""
-    others = ["is_of_other_file"] if file.keep_repeats else []
+    of_delivery = "delivery in (select delivery from matches group by all having {})"
+    others = []
+    if file.keep_repeats:
+        others += ["is_of_other_file", of_delivery.format("avg(differs::int) >= 0.1")]
     if not file.replace:
-        others.append("""delivery in (
-            select delivery from matches group by all
-            having count(*) >= 3 and avg(may_collide::int) >= 0.9
-        )""")
+        others += ["collides", of_delivery.format("count(*) >= 3 and avg(may_collide::int) >= 0.9")]
     places = f"select new_place from matches where {' or '.join(others) or 'false'}"
     return places if db.value(f"select count(*) from ({places})") else None
 

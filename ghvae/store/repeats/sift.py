@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
-import pyarrow.parquet as pq
 
 from ghvae.store.repeats import forgotten, matching, staged, versions
 from ghvae.store.repeats.matching import Delivery, Held
+from ghvae.store.repeats.screening import screen
 from ghvae.store.transaction import Transaction
 
 _COUNTS = """
@@ -34,15 +34,33 @@ class Sifted:
     forgotten: int = 0
 
 
-def sift(db: Transaction, file: Delivery, held: Sequence[Held]) -> Sifted:
-    """Return the new posts. The repeats are kept as versions, for `versions.fold_stale`."""
+def sift(db: Transaction, files: Sequence[Delivery], alike: bool) -> list[Sifted]:
+    """Return each file's new posts, as if it were loaded after those before it.
+
+    The repeats are kept as versions, for `versions.fold_stale`.
+    """
+    stored, sifted = matching.stored_parts(db), []
+    pending: list[Held] = []
+    for file, risks in zip(files, screen(db, files, stored, alike), strict=True):
+        held = stored + pending if risks.in_others else []
+        if held or risks.in_itself or db.count("forgotten"):
+            left = _sift(db, file, held)
+        else:
+            left = Sifted(file.parts, file.days)
+        days = left.days["day"].sort()
+        pending += [Held(part, days[0], days[-1]) for part in left.parts]
+        sifted.append(left)
+    return sifted
+
+
+def _sift(db: Transaction, file: Delivery, held: Sequence[Held]) -> Sifted:
     left = Sifted(file.parts, file.days)
     if not file.parts:
         return left
     staged.define_macros(db)
     staged.view(db, "staged", staged.placed(file.parts))
-    n_posts = sum(pq.read_metadata(path).num_rows for path in file.parts)
-    staged.find_doubles(db, n_posts, file.replace)
+    n_posts = staged.count(file.parts)
+    staged.find_doubles(db, file.parts, file.replace)
     asked = file.replace or file.keep_repeats
     if not asked and (topics := matching.topics_of_format_1(db, file, held)):
         theirs = "from staged anti join doubles using (place) where list_contains(?, topic)"

@@ -73,18 +73,22 @@ def with_ids(db: Transaction, parts: Sequence[Path], digest: str) -> list[Path]:
     ]
 
 
-def find_doubles(db: Transaction, n_posts: int, replace: bool) -> None:
+def count(parts: Sequence[Path]) -> int:
+    return sum(pq.read_metadata(path).num_rows for path in parts)
+
+
+def find_doubles(db: Transaction, parts: Sequence[Path], replace: bool) -> None:
     """Fill `doubles` with the places of `staged` whose post it holds once more."""
-    if len(suspects := _shared_hashes(db, n_posts)):
+    if len(suspects := shared_hashes(db, parts)):
         keep(db, "doubles", query("within_file"), {"replace": replace}, suspects=suspects)
     else:
         keep(db, "doubles", "select 0::bigint as place, false as differs where false")
 
 
-def _shared_hashes(db: Transaction, total: int) -> pa.Table:
+def shared_hashes(db: Transaction, parts: Sequence[Path]) -> pa.Table:
     """Hashes that several staged posts have. Sorting them is faster than DuckDB's grouping."""
     # Hashes are uniform, so equal shares of their range make files of equal size.
-    shares = [db.draft(".hashes") for _ in range(total // HASHES_AT_ONCE + 1)]
+    shares = [db.draft(".hashes") for _ in range(count(parts) // HASHES_AT_ONCE + 1)]
     edges = np.array([at * (2**64 // len(shares)) for at in range(1, len(shares))], np.uint64)
     for batch in db.connection.sql("select hash(topic, id) from staged").to_arrow_reader():
         hashes = np.sort(batch[0].to_numpy())

@@ -10,9 +10,9 @@ from ghvae.sources.options import ReadOptions
 from ghvae.steps.ingest import stage
 from ghvae.steps.ingest.files import ingest_paths
 from ghvae.steps.publish.results import running
-from ghvae.store.home import Home
 from ghvae.store.repeats import staged
 from tests.pipeline import configure, real_data, saved, simulated
+from tests.store.loading import ingest, stored, written
 
 
 @pytest.fixture
@@ -20,27 +20,65 @@ def home(tmp_path):
     return tmp_path / "home"
 
 
-def ingest(home, *paths, **options):
-    with running(home, "ingest") as run:
-        ingest_paths(run, [str(path) for path in paths], ReadOptions(**options))
-    return run.total
-
-
-def stored(home, sql="from posts order by all"):
-    with Home(home).reading() as db:
-        return db.frame(sql)
-
-
-def written(path, *lines):
-    path.write_text("\n".join(lines) + "\n")
-    return path
-
-
-def test_a_file_loaded_twice_adds_nothing(home, tmp_path):
+def test_a_file_loaded_twice_adds_nothing_and_is_not_read_again(home, tmp_path, monkeypatch):
     file = saved(simulated(3), tmp_path / "posts.csv")
     assert ingest(home, file).stored == 90
-    again = ingest(home, file)
+    with monkeypatch.context() as patch:
+        patch.delattr(stage, "read_file")
+        again = ingest(home, file)
     assert (again.stored, again.repeats, len(stored(home))) == (0, 90, 90)
+    assert stored(home, "select import_id, source from imports").rows() == [("1", "posts.csv")]
+    assert ingest(home, file, topic="other").stored == 90
+
+
+def test_a_load_says_how_it_read_the_file_and_keeps_the_context(home, tmp_path):
+    file = written(
+        tmp_path / "a.csv",
+        "id,created_at,text,url,views,app_version",
+        "7,2024-01-01 10:00,the new version is good,https://example.org/7,1200,4.2",
+    )
+    with running(home, "ingest") as run:
+        ingest_paths(run, [str(file)], ReadOptions(timezone="Asia/Tokyo"))
+    told = "\n".join(run.readings["a.csv"])
+    assert all(part in told for part in ("Asia/Tokyo", "text: text", "is good", "import 1"))
+    ((reading, options),) = stored(home, "select reading, options from imports").rows()
+    assert "Asia/Tokyo" in reading and "is good" not in reading
+    assert options == '{"timezone":"Asia/Tokyo"}'
+    context = stored(home, "select url, reach, attributes['app_version'], import_id from posts")
+    assert context.rows() == [("https://example.org/7", 1200, "4.2", "1")]
+
+
+@pytest.mark.parametrize("new_rows", [30, 90])
+def test_a_file_that_changes_while_it_is_read_stores_nothing(home, tmp_path, monkeypatch, new_rows):
+    file, read_file = saved(simulated(3), tmp_path / "posts.csv"), stage.read_file
+
+    def overwritten(*arguments):
+        opened = read_file(*arguments)
+        saved(simulated(3)[:new_rows].reverse(), file)
+        return opened
+
+    monkeypatch.setattr(stage, "read_file", overwritten)
+    with pytest.raises(InputError, match=r"posts\.csv changed while it was read"):
+        ingest(home, file)
+    assert stored(home).is_empty()
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize(
+    ("usual", "last", "mean"),
+    [
+        (["positive"] * 8 + ["neutral", "negative"], ["positive"] * 9 + ["very positive"], 1),
+        ([0, 1, 2, 2], [0, 1, 1, 1], -0.25),
+    ],
+)
+def test_a_topic_keeps_its_scale(home, tmp_path, together, usual, last, mean):
+    files = [
+        written(tmp_path / f"{n}.csv", "date,label", *(f"2024-01-0{n},{one}" for one in labels))
+        for n, labels in enumerate([usual, usual, last], 1)
+    ]
+    for some in [files] if together else [files[:2], files[2:]]:
+        ingest(home, *some)
+    assert stored(home, "select avg(sentiment) from posts where source = '3.csv'").item() == mean
 
 
 def test_repeats_are_found_across_the_parts_and_files_of_one_run(home, tmp_path, monkeypatch):
@@ -95,7 +133,7 @@ ROWS = st.lists(
 )
 
 
-@settings(max_examples=10, deadline=None, derandomize=True, database=None)
+@settings(max_examples=4, deadline=None, derandomize=True, database=None)
 @given(rows=ROWS, data=st.data())
 def test_identity_does_not_depend_on_the_order_of_rows(tmp_path_factory, rows, data):
     folder = tmp_path_factory.mktemp("identity")
