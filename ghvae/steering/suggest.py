@@ -11,14 +11,18 @@ from ghvae.steering.settings import Exclusion
 MAX_COLLATERAL = 0.02  # the share of ordinary posts that a suggested rule may take
 MIN_SHARE = 0.1  # of the event's posts, that it must take
 MIN_OF_CHANGE = 0.5  # the share of the change of mean sentiment that must go with them
+MIN_ERRORS = 3  # standard errors; a smaller change comes and goes with any posts, by chance
 # A shorter kind of rule wins unless another takes this many times its posts.
 CLEARLY_MORE = 1.25
 MIN_POSTS = 3  # with a word or author, for it to be listed
 MOST_WORDS, MOST_AUTHORS = 8, 30
 # Of the posts that words take: the share with a link or tags, over that of ordinary posts.
 PROMOTIONAL = 0.4
+COMPLAINING = 0.1  # the same, of the share that is negative
 
 _DURING = pl.col("during")
+_PROMOTES = pl.col("text").str.contains(r"(?i)https?://|www\.|t\.me/|(?:^|\s)[#$]\pL")
+_OF_INCIDENTS_TOO = {"words", "max_hashtags"}
 _WORD = r"\b\pL{4,}\b"
 
 
@@ -28,27 +32,27 @@ def suggest_rule(
     """The rule as TOML, or None if none takes the change and spares ordinary posts.
 
     `sample` has `during`, `text`, `author` and `sentiment`, for posts before and during an event.
-    A real incident has words of its own too. So unless the event is known to be a `campaign`,
-    words are suggested only if their posts advertise something, by links or tags.
+    A real incident has words and hashtags of its own too. So unless the event is known to be a
+    `campaign`, those are suggested only if their posts advertise, and are no complaints.
     """
     if sample["during"].n_unique() < 2:
         return None
     best, most = None, 0.0
-    for conditions in _candidates(sample):
+    for conditions in _candidates(sample, with_words=campaign or _has_more_ads(sample)):
         taken = sample.with_columns(taken=takes(Exclusion(name="campaign", **conditions)))
         share = _share(taken.filter(_DURING), pl.col("taken"))
         if (
             share >= max(MIN_SHARE, CLEARLY_MORE * most)
             and _share(taken.filter(~_DURING), pl.col("taken")) <= MAX_COLLATERAL
             and _removes_change(taken)
-            and (campaign or "words" not in conditions or _advertises(taken))
+            and (campaign or _OF_INCIDENTS_TOO.isdisjoint(conditions) or _advertises(taken))
         ):
             best, most = conditions, share
     topics = [topic] if topic else []
     return as_toml(Exclusion(name="campaign", topics=topics, **best)) if best else None
 
 
-def _candidates(sample: pl.DataFrame) -> Iterator[dict[str, Any]]:
+def _candidates(sample: pl.DataFrame, with_words: bool) -> Iterator[dict[str, Any]]:
     """The conditions of each kind of rule, the least likely to take innocent posts first."""
     text = pl.col("text")
     authors = _new_items(sample, pl.concat_list(account(pl.col("author"))))
@@ -59,6 +63,8 @@ def _candidates(sample: pl.DataFrame) -> Iterator[dict[str, Any]]:
         usual = sample.filter(~_DURING).select(count.quantile(1 - MAX_COLLATERAL / 2, "higher"))
         if usual.item() is not None:
             yield {key: max(int(usual.item()), 2)}
+    if not with_words:
+        return
     without_links = plain_text(text).str.replace_all(r"https?://\S+|@\w+", "/")
     if words := _covering(_new_items(sample, without_links.str.extract_all(_WORD))):
         texts = sample.filter(_DURING).select(without_links).to_series()
@@ -117,10 +123,20 @@ def _removes_change(sample: pl.DataFrame) -> bool:
 
     whole, left = change(sample), change(sample.filter(~pl.col("taken")))
     flood = _share(sample.filter(_DURING), pl.col("taken")) >= MIN_OF_CHANGE
-    return flood or abs(left) <= (1 - MIN_OF_CHANGE) * abs(whole)
+    variance = pl.col("sentiment").var() / pl.col("sentiment").count()
+    error = sample.group_by("during").agg(variance)["sentiment"].sum() ** 0.5
+    clear = abs(whole) >= MIN_ERRORS * error
+    return flood or (clear and abs(left) <= (1 - MIN_OF_CHANGE) * abs(whole))
+
+
+def _has_more_ads(sample: pl.DataFrame) -> bool:
+    """A quick test that spares most real incidents the search for words."""
+    before, during = (_share(sample.filter(during=side), _PROMOTES) for side in (False, True))
+    return during - before >= MIN_SHARE * PROMOTIONAL
 
 
 def _advertises(sample: pl.DataFrame) -> bool:
-    marked = pl.col("text").str.contains(r"(?i)https?://|www\.|t\.me/|(?:^|\s)[#$]\pL")
-    taken = sample.filter(_DURING, pl.col("taken"))
-    return _share(taken, marked) - _share(sample.filter(~_DURING), marked) >= PROMOTIONAL
+    ordinary, taken = sample.filter(~_DURING), sample.filter(_DURING, pl.col("taken"))
+    negative = pl.col("sentiment") < 0
+    complains = _share(taken, negative) - _share(ordinary, negative) > COMPLAINING
+    return not complains and _share(taken, _PROMOTES) - _share(ordinary, _PROMOTES) >= PROMOTIONAL

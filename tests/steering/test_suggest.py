@@ -37,7 +37,12 @@ def test_each_kind_of_campaign_gets_its_kind_of_rule(posts, condition):
 
 def test_real_complaints_get_no_rule():
     assert suggested(chatter(20, 60, mood=-0.7)) is None
-    assert suggested(chatter(20, 60, mood=-0.7, extra="battery fire"), campaign=False) is None
+    for extra in ("battery fire", "outage https://example.com/news", "#down #outage #fail"):
+        assert suggested(chatter(20, 60, mood=-0.7, extra=extra), campaign=False) is None
+
+
+def test_posts_that_leave_the_mean_within_its_noise_get_no_rule():
+    assert suggested(chatter(20, 12, mood=0.45, extra="$A $B $C $D $E")) is None
 
 
 def test_spam_that_did_not_make_the_change_gets_no_rule():
