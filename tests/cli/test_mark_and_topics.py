@@ -72,9 +72,12 @@ def test_a_mark_and_its_note_survive_rescoring_until_they_are_removed(home, ghva
     assert "(it was real)" in ghvae("mark", event_id, "false-alarm", "--home", home).output
     assert query(home, shown).rows() == [("false-alarm", "It's the 'outage'")]
     assert rows(home, "select learn from marked_days") == [(True,)]
+    members = f"select members from drift_scores where topic = 'a' and day = '{day(25)}'"
+    assert day(20) in rows(home, members)[0][0]
 
     ghvae("mark", event_id, "none", "--home", home)
     assert query(home, shown).rows() == [(None, None)]
+    assert day(20) not in rows(home, members)[0][0]
     assert tables(home, ["marks", "marked_days"]) == {"marks": unmarked["marks"], "marked_days": []}
 
 

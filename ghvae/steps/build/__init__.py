@@ -1,6 +1,5 @@
 """From posts to segments and windows."""
 
-from ghvae.steps.build.history import last_closed_day
 from ghvae.steps.build.tables import build_tables
 
-__all__ = ["build_tables", "last_closed_day"]
+__all__ = ["build_tables"]

@@ -8,10 +8,10 @@ import polars as pl
 
 from ghvae import sql
 from ghvae.config import Settings
+from ghvae.model.arrays import WINDOW_DAYS
 from ghvae.steering.exclusions import excluded_by
 from ghvae.steps.build.history import extents, with_built_through
 from ghvae.steps.build.incomplete import incomplete_days
-from ghvae.steps.build.plan import window_parameter
 from ghvae.store.session import Session
 
 
@@ -28,7 +28,7 @@ def segments_and_windows(
     one_scorer = {"scorer": 0, "scorer_version": 0}
     with closing(Session()) as db:
         segments = db.frame(
-            sql.relation("segments_by_hour"),
+            sql.relation("segments"),
             {"min_posts": settings.min_posts},
             day_posts=posts.select(
                 "topic", "day", "created_at", "sentiment", "intensity", **one_scorer
@@ -42,6 +42,10 @@ def segments_and_windows(
             holes.with_columns(usable=False, incomplete=True), on=["topic", "day"]
         )
         spans = topics.select("topic", "first_day", last_day="built_through").drop_nulls()
-        query = sql.relation("windows")
-        windows = db.frame(query, window_parameter(query), spans=spans, recent_segments=segments)
+        windows = db.frame(
+            sql.relation("windows"),
+            {"window_days": WINDOW_DAYS},
+            spans=spans,
+            recent_segments=segments,
+        )
     return segments, windows

@@ -17,11 +17,6 @@ where day >= $since and day >= since
 """
 
 
-def window_parameter(query: str) -> dict[str, int] | None:
-    """DuckDB refuses a parameter that a query does not use."""
-    return {"window_days": WINDOW_DAYS} if "$window_days" in query else None
-
-
 def plan_topics(db: Session, changed: pl.DataFrame, today: date) -> pl.DataFrame:
     """The rows of `topics` after the build, with `build_from`, and `stale_from` where any is.
 

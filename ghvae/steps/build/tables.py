@@ -13,7 +13,7 @@ from ghvae.schema.segments import TOPICS
 from ghvae.steps.build import exclusions, warnings
 from ghvae.steps.build.incomplete import incomplete_days
 from ghvae.steps.build.marks import update_marked_days
-from ghvae.steps.build.plan import WINDOW, plan_topics, window_parameter
+from ghvae.steps.build.plan import WINDOW, plan_topics
 from ghvae.steps.run import Run
 from ghvae.store.transaction import Transaction
 
@@ -93,7 +93,7 @@ def _build_segments(db: Transaction, min_posts: int) -> None:
         db.execute("create temp view scorers as from topics")
         db.delete("segments", "(topic, day) in (select (topic, day) from unbuilt)", since=first)
         # Joining after the sums is cheaper than joining every post.
-        built = f"from ({sql.relation('segments_by_hour')}) semi join unbuilt using (topic, day)"
+        built = f"from ({sql.relation('segments')}) semi join unbuilt using (topic, day)"
         db.append("segments", f"{built} order by day", {"min_posts": min_posts})
     _view(db, "day_segments", "segments", *days)
 
@@ -124,8 +124,7 @@ def _build_windows(db: Transaction, topics: pl.DataFrame) -> None:
             _view(db, "recent_segments", "segments", checked_from)
         outdated = "exists (from stale where stale.topic = windows.topic and day >= stale_from)"
         db.delete("windows", outdated, since=since, stale=stale.select("topic", "stale_from"))
-        query = sql.relation("windows")
-        db.append("windows", query, window_parameter(query), spans=spans)
+        db.append("windows", sql.relation("windows"), {"window_days": WINDOW.days}, spans=spans)
     _view(db, "recent_windows", "windows", since or date.max)
 
 
@@ -164,9 +163,14 @@ def _store_topics(db: Transaction, topics: pl.DataFrame) -> None:
         db.append("topics", "from new", new=rows)
 
 
+def check_parameters(query: str) -> dict[str, int] | None:
+    """DuckDB refuses a parameter that a query does not use."""
+    return {"window_days": WINDOW.days} if "$window_days" in query else None
+
+
 def _check(db: Transaction) -> None:
     for name, query in sql.checks().items():
-        if rows := db.rows(f"from ({query}) limit 1", window_parameter(query)):
+        if rows := db.rows(f"from ({query}) limit 1", check_parameters(query)):
             found = ", ".join(f"{column} = {value}" for column, value in rows[0].items())
             raise CheckError(
                 f"The data check {name} failed ({found}), so the build was not kept and nothing "

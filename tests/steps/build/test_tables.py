@@ -5,7 +5,7 @@ import pytest
 
 from ghvae import sql
 from ghvae.errors import CheckError
-from ghvae.steps.build.plan import window_parameter
+from ghvae.steps.build.tables import check_parameters
 from ghvae.store.home import Home
 from ghvae.store.session import Session
 from tests.pipeline import between, configure, day, query, run_steps, saved, simulated, value
@@ -102,7 +102,7 @@ def test_each_check_finds_its_fault_alone(broken, segments, windows):
     failed = [
         name
         for name, check in sql.checks().items()
-        if Session().rows(check, window_parameter(check), **tables)
+        if Session().rows(check, check_parameters(check), **tables)
     ]
     assert failed == ([broken] if broken else [])
 
