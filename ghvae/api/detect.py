@@ -44,7 +44,7 @@ def detect(frame: Any, model: Any = None, **options: Any) -> pl.DataFrame:
     in_force = InForce(date.min, 1, weights.pretrained(settings.model))
     if model is not None:
         in_force = InForce(date.min, 0, loaded_model(model))
-    posts = _without_repeats(pl.concat(_posts(frame, reading, settings), rechunk=False))
+    posts = read_posts(frame, reading, settings)
     segments, windows = segments_and_windows(posts, settings)
     scores, _ = walk(
         segments,
@@ -72,6 +72,11 @@ def loaded_model(model: Any) -> GHVAE:
         f"`model` is {str(model)[:100]!r}. Give a file from a home's models folder, or what "
         'mlflow.pyfunc.load_model("models:/ghvae@champion") returns.'
     )
+
+
+def read_posts(frame: Any, options: ReadOptions, settings: Settings) -> pl.DataFrame:
+    """Each post once, with its day and sentiment."""
+    return _without_repeats(pl.concat(_posts(frame, options, settings), rechunk=False))
 
 
 def _posts(frame: Any, options: ReadOptions, settings: Settings) -> Iterator[pl.DataFrame]:

@@ -69,13 +69,18 @@ MOOD_COLUMNS = (
         "surprise", "DOUBLE[]", "The day's polarity and intensity, as scores against the forecast."
     ),
     Column("q_value", "DOUBLE", "The p-value adjusted for false discovery over the day's topics."),
-    Column("visible_change", "DOUBLE", "The smallest change of mean that would have been drift."),
+    Column(
+        "visible_change",
+        "DOUBLE",
+        "The smallest fall of the mean that alone would have been drift.",
+    ),
     Column("peaks", "DOUBLE[]", "With two kinds of ordinary day, their means: the commoner first."),
     Column("peak_lows", "DOUBLE[]", "Lower edge of each kind's own 99% band."),
     Column("peak_highs", "DOUBLE[]", "Upper edge of each kind's own band."),
     Column("peak_shares", "DOUBLE[]", "The share of ordinary days that are of each kind."),
     Column("calendar", "VARCHAR", "holiday or month end, if the day was judged as one."),
     Column("run_surprise", "DOUBLE[]", "The day's polarity as a score, in a fall and in a rise."),
+    Column("raw_p_value", "DOUBLE", "The p-value before the close calls of the past year count."),
     Column("trend_state", "VARCHAR", "On a Sunday, what was known of a slow trend, as JSON."),
 )
 

@@ -1,8 +1,10 @@
 """What is caught, and how often quiet days are flagged, on simulated streams.
 
     python -m tests.benchmarks.detection [--seed N] [--streams N] [SUITE ...]
+    python -m tests.benchmarks.detection --posts FILE.parquet ...
 
 Beside ghvae run its ablations, two baselines, and river and Evidently where they are installed.
+With `--posts`, the ablations are compared by their likelihood of real days instead.
 """
 
 import argparse
@@ -12,18 +14,28 @@ import zlib
 from dataclasses import replace
 from datetime import date
 from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import polars as pl
 
+from ghvae.api.detect import read_posts
+from ghvae.config import Settings
 from ghvae.drift.mood.walk import InForce, walk
 from ghvae.evaluation.baselines import THRESHOLDS, baselines
+from ghvae.model import weights
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
+from ghvae.model.forecast import log_likelihood
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
-from ghvae.training.backfill import backfill
-from tests.drift.mood.streams import KINDS, Recipe, p_values, simulate, tables
+from ghvae.model.training import train
+from ghvae.sources.options import ReadOptions
+from ghvae.steps.build.frames import segments_and_windows
+from ghvae.training.challenge import challenge
+from ghvae.training.examples import HomeDays, examples
+from tests.drift.mood.streams import KINDS, Recipe, on, p_values, simulate, tables
 
 RATE = 0.005
 DAYS = 110
@@ -52,7 +64,27 @@ SUITES = {
     "heavy": Suite((Recipe(2000, tail_df=3),)),
     "persistent": Suite((Recipe(2000, persistence=0.8), Recipe(2000, wander=1.0))),
     "thin": Suite((Recipe(20), Recipe(200), Recipe(2000)), range(14, 28), MIN_SEGMENTS),
+    "two moods": Suite((Recipe(200, moods=((0.3, 0.55),)), Recipe(2000, moods=((0.2, 0.45),)))),
+    # Pretraining has seen nothing like these.
+    "unseen": Suite(
+        (
+            Recipe(500, moods=((0.2, 0.5), (0.1, 1.0))),
+            Recipe(500, cycle=(11, 0.12)),
+            Recipe(500, cycle=(45, 0.15)),
+            Recipe(500, persistence=-0.5),
+        )
+    ),
 }
+
+
+def ablations():
+    single = ModelSettings(mixture=False)
+    return {
+        "closed form": GHVAE(single),
+        "one Gaussian": weights.pretrained(single),
+        "mixture": GHVAE(ModelSettings()),
+        "pretrained": weights.pretrained(ModelSettings()),
+    }
 
 
 def make_streams(suite, count, rng):
@@ -68,15 +100,17 @@ def make_streams(suite, count, rng):
     return streams
 
 
-def detectors(streams):
+def detectors(streams, suite):
     """Each detector's name, its evidence as [streams, days], and the threshold it alarms above."""
     segments, days = tables(streams)
-    for name, mixture in (("ghvae", True), ("single Gaussian", False)):
-        scores, _ = backfill(segments, days, ModelSettings(mixture=mixture), **OPTIONS)
+    models = {name: [InForce(date.min, 1, model)] for name, model in ablations().items()}
+    # Fine-tuned on the days before the first change, if the gate lets it through.
+    (shipped,), since = models["pretrained"], suite.changes_on.start
+    tuned = challenge(HomeDays(segments, days, 5), on(since - 1), shipped.model, ModelSettings())
+    later = [InForce(on(since), 2, tuned.model)] if tuned and tuned.promoted else []
+    for name, in_force in (models | {"fine-tuned": [shipped, *later]}).items():
+        scores, _ = walk(segments, days, pl.DataFrame(), in_force, **OPTIONS)
         yield name, -np.log(p_values(scores)), -math.log(RATE)
-    untrained = [InForce(date.min, 1, GHVAE(ModelSettings()))]
-    scores, _ = walk(segments, days, pl.DataFrame(), untrained, **OPTIONS)
-    yield "untrained", -np.log(p_values(scores)), -math.log(RATE)
 
     simple = days.join(baselines(segments), on=["topic", "day"], how="left").sort("topic", "day")
     for name, threshold in THRESHOLDS.items():
@@ -141,17 +175,38 @@ def verdict(streams, evidence, threshold, judged_from):
     return f"{figures} {(best > np.quantile(evidence[quiet], 0.99)).mean():6.2f}"
 
 
+def likelihoods(files):
+    """Of the later half of each topic's days. Fine-tuning reads the earlier half."""
+    settings, models = Settings(), ablations()
+    posts = (read_posts(pl.read_parquet(f), ReadOptions(topic=f.stem), settings) for f in files)
+    home = HomeDays(*segments_and_windows(pl.concat(posts), settings), settings.min_posts)
+    with mock.patch.multiple("ghvae.training.examples", HISTORY_DAYS=36_500, MOST_SEGMENTS=10**6):
+        found = examples(home, home.windows["day"].max(), models["mixture"], models.values())
+    days = pl.DataFrame({"topic": found.topics, "day": found.days})
+    late = days.select(pl.col("day") > pl.col("day").median().over("topic"))["day"].to_numpy()
+    start = models["pretrained"]
+    models["fine-tuned"] = train(start, found.of(start, ~late), ModelSettings())[0]
+    each = {name: log_likelihood(m, found.of(m, late)).detach() for name, m in models.items()}
+    for name, values in each.items():
+        gain = values - each["closed form"]
+        print(f"{name:13} {gain.mean():+.3f} ± {gain.std() / len(gain) ** 0.5:.3f} on {len(gain)}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--streams", type=int, default=150, help="in each suite")
+    parser.add_argument("--posts", nargs="+", type=Path, help="a Parquet file for each topic")
     arguments = parser.parse_args()
+    if arguments.posts:
+        likelihoods(arguments.posts)
+        return
     print(f"{'suite':11}{'detector':17} {'false alarms':>13} {'caught':>7} {'power':>6}")
     for name in arguments.suites or SUITES:
         rng = np.random.default_rng([arguments.seed, zlib.crc32(name.encode())])
         streams = make_streams(SUITES[name], arguments.streams, rng)
-        for detector, evidence, threshold in detectors(streams):
+        for detector, evidence, threshold in detectors(streams, SUITES[name]):
             figures = verdict(streams, evidence, threshold, SUITES[name].judged_from)
             print(f"{name:11}{detector:17} {figures}", flush=True)
 

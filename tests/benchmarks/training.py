@@ -5,6 +5,7 @@ import numpy as np
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
 from ghvae.training.challenge import challenge
+from ghvae.training.examples import HomeDays
 from tests.benchmarks.measure import seconds, show
 from tests.drift.mood.streams import Recipe, on, simulate, tables
 
@@ -14,14 +15,11 @@ TOPICS, DAYS, VOLUME, ROUNDS = 40, 112, 200, 3
 def main():
     rng, settings = np.random.default_rng(0), ModelSettings()
     histories = [
-        tables([simulate(rng, Recipe(volume, days=DAYS)) for _ in range(TOPICS)])[0]
+        HomeDays(*tables([simulate(rng, Recipe(volume, days=DAYS)) for _ in range(TOPICS)]), 5)
         for volume in (VOLUME, 1000 * VOLUME)
     ]
     times = [
-        [
-            seconds(challenge, segments, on(DAYS), GHVAE(settings), settings)
-            for segments in histories
-        ]
+        [seconds(challenge, home, on(DAYS), GHVAE(settings), settings) for home in histories]
         for _ in range(ROUNDS)
     ]
     usual, large = np.min(times, axis=0)

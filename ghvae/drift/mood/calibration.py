@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy.special import ndtri_exp
 
-from ghvae.model.arrays import Floats, Mask, rounded
+from ghvae.model.arrays import Floats, Ints, Mask, rounded
 from ghvae.model.shapes import AFTER_FIRST_DAY, CLIP, FADE, Evidence, Surprises, shapes
 
 # A warning is a p-value below this many times the false-alarm rate, but no more than this share
@@ -28,9 +28,11 @@ REACH = (SHAPES.sum(0) ** 2 / (SHAPES**2).sum(0) - 1) / (WEEK - 1)
 NULL = np.array(
     [(-1, 0), (0, 0.06), (0.3, 0.19), (0.6, 0.4), (1, 0.77), (2, 1.81), (5, 4.96), (690, 690)]
 )
-# Real topics have more wild days than sixteen weeks can show. So below a p-value of 0.05, the
-# log of theory's p-value counts for a little less.
-TAIL_FROM, TAIL_SLOPE = 3.0, 0.87
+# Each close call in a topic's past year stretches the tail below a p-value of 0.05 by this share.
+# One close call then makes drift about three times as rare at the default rate. It is the round
+# value at which real streams, whose raw p-values are 2.5 times too often below 0.005, raise as
+# many alarms as simulated ones in their first months. `ghvae backtest` shows a home's own rate.
+TAIL_FROM, TAIL_STRETCH = 3.0, 0.5
 
 
 def shape_variance(surprise: Floats, counted: Mask) -> Floats:
@@ -48,25 +50,29 @@ def shape_variance(surprise: Floats, counted: Mask) -> Floats:
     return (squares + DAY_PRIOR) / (days + DAY_PRIOR) + np.maximum(excess, 0) * REACH
 
 
-def p_value(strength: Floats) -> Floats:
-    theory = np.interp(strength, *NULL.T)
-    return np.exp(-rounded(theory - (1 - TAIL_SLOPE) * np.maximum(theory - TAIL_FROM, 0)))
+def raw_p_value(strength: Floats) -> Floats:
+    return np.exp(-rounded(np.interp(strength, *NULL.T)))
 
 
-def strength_for(p_value: float) -> float:
-    """`p_value` in reverse."""
+def p_value(raw: Floats, close_calls: Ints) -> Floats:
+    stretch = TAIL_STRETCH * close_calls
+    return raw * np.exp(np.maximum(-np.log(raw) - TAIL_FROM, 0) * stretch / (1 + stretch))
+
+
+def strength_for(p_value: float, close_calls: Ints) -> Floats:
+    """Those two in reverse."""
     size = -np.log(p_value)
-    theory = size + (1 / TAIL_SLOPE - 1) * max(size - TAIL_FROM, 0)
-    return float(np.interp(theory, NULL[:, 1], NULL[:, 0]))
+    raw = size + TAIL_STRETCH * close_calls * max(size - TAIL_FROM, 0)
+    return np.interp(raw, NULL[:, 1], NULL[:, 0])
 
 
 def warning_level(false_alarm_rate: float) -> float:
     return min(WARNING_FACTOR * false_alarm_rate, false_alarm_rate + MOST_WARNINGS)
 
 
-def surprise_for_drift(evidence: Evidence, surprises: Surprises, false_alarm_rate: float) -> Floats:
-    """The fall, in deviations, that would be drift on the evidence of its own day alone."""
-    log_p = np.minimum(evidence.spike_log_weight.numpy() - strength_for(false_alarm_rate), 0)
+def surprise_for(evidence: Evidence, surprises: Surprises, strength: Floats) -> Floats:
+    """The fall, in deviations, that would have this strength on the evidence of its day alone."""
+    log_p = np.minimum(evidence.spike_log_weight.numpy() - strength, 0)
     single = surprises.dimensions[:, 0].numpy() < 2
     score = np.where(single, -ndtri_exp(log_p - np.log(2)), np.sqrt(-2 * log_p))
     return score * np.sqrt(surprises.variance[:, 0, 0].numpy())

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 
 from ghvae.drift.mood import episodes
-from ghvae.drift.mood.calibration import p_value, shape_variance
+from ghvae.drift.mood.calibration import p_value, raw_p_value, shape_variance
 from ghvae.drift.mood.episodes import Episode, Recent
 from ghvae.drift.mood.measure import Measure, measure
-from ghvae.drift.mood.timeline import LONG_AGO, Timeline, days_to
+from ghvae.drift.mood.spans import days_to
+from ghvae.drift.mood.timeline import LONG_AGO, Timeline
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS, Floats, Ints, Mask
 from ghvae.model.context.whitening import History, Whitened, whiten
 from ghvae.model.ghvae import GHVAE
@@ -29,7 +30,9 @@ class Judgement:
     measure: Measure
     surprises: Surprises
     evidence: Evidence
-    p_value: Floats  # NaN for a day that is not usable
+    raw_p_value: Floats  # NaN for a day that is not usable, like `p_value`
+    close_calls: Ints
+    p_value: Floats
 
 
 def can_judge(timeline: Timeline, rows: Ints, columns: Ints) -> Mask:
@@ -59,8 +62,11 @@ def judge(timeline: Timeline, rows: Ints, columns: Ints, model: GHVAE) -> Judgem
         dimensions=context.live.sum(2),
     )
     evidence = weigh(surprises, model.encode_shapes(context))
-    verdict = np.where(timeline.usable[rows, columns], p_value(evidence.strength.numpy()), np.nan)
-    return Judgement(rows, columns, history, whitened, measured, surprises, evidence, verdict)
+    raw = np.where(timeline.usable[rows, columns], raw_p_value(evidence.strength.numpy()), np.nan)
+    timeline.close_calls.note(rows, columns, raw)
+    close_calls = timeline.close_calls.count(rows, columns)
+    verdict = raw, close_calls, p_value(raw, close_calls)
+    return Judgement(rows, columns, history, whitened, measured, surprises, evidence, *verdict)
 
 
 def advance(timeline: Timeline, judged: Judgement, at: int, drift: bool) -> Episode:

@@ -30,7 +30,9 @@ def usual_for_topic(role: Ints, alarms: Mask, present: Mask) -> Mask:
     def frequent(days: Mask) -> Mask:
         return (alarms & days).sum(-1, keepdims=True) >= FREQUENT
 
-    calm = (_within(alarms, WINDOW_DAYS) == 0) & (_within(present, WINDOW_DAYS) >= CALM_DAYS)
+    calm = (count_within(alarms, WINDOW_DAYS) == 0) & (
+        count_within(present, WINDOW_DAYS) >= CALM_DAYS
+    )
     restless = frequent(incident) & ~calm[:, WINDOW_DAYS - 1 :].any(-1, keepdims=True)
     return good_news & (weekly | frequent(good_news)) | incident & (weekly | restless)
 
@@ -41,10 +43,10 @@ def isolated(alarms: Mask) -> Mask:
     An alarm does so only once it has left the window, or it would hide its repeat. A series of
     repeats counts once.
     """
-    return alarms & _BEFORE_WINDOW & (_within(alarms, CLUSTER_DAYS) == 1)
+    return alarms & _BEFORE_WINDOW & (count_within(alarms, CLUSTER_DAYS) == 1)
 
 
-def _within(days: Mask, length: int) -> Ints:
+def count_within(days: Mask, length: int) -> Ints:
     """How many of the `length` days up to each one are set."""
     sums = days.cumsum(-1, dtype=np.int16)
     return np.concatenate([sums[:, :length], sums[:, length:] - sums[:, :-length]], -1)

@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 
 from ghvae.drift.mood.calendar import HOLIDAY, MONTH_END
-from ghvae.drift.mood.calibration import surprise_for_drift, warning_level
+from ghvae.drift.mood.calibration import strength_for, surprise_for, warning_level
 from ghvae.drift.mood.episodes import Episode, direction, read_episode
 from ghvae.drift.mood.judge import Judgement
 from ghvae.drift.mood.measure import change_for
 from ghvae.drift.mood.timeline import Timeline
 from ghvae.drift.trend import weeks
-from ghvae.model.arrays import DIMENSIONS, WINDOW_DAYS, Floats, Mask, rounded
+from ghvae.model.arrays import DIMENSIONS, MEMORY_DAYS, WINDOW_DAYS, Floats, Mask, rounded
 from ghvae.schema.drift import SCORES
 from ghvae.schema.mood import LATENTS, MOOD_COLUMNS
 
 MOOD_SCHEMA = SCORES.polars(*(column.name for column in MOOD_COLUMNS))
-RESUMED_FROM = (*weeks.READS, "episode_state", "surprise", "run_surprise")
+RESUMED_FROM = (*weeks.READS, "episode_state", "surprise", "run_surprise", "p_value", "raw_p_value")
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
@@ -33,6 +33,10 @@ def resume(timeline: Timeline, earlier: pl.DataFrame) -> None:
     """Replay stored rows, so that the timeline is as it was after the last of them."""
     if earlier.is_empty():
         return
+    year, row, column = timeline.locate(earlier.drop_nulls("p_value"), MEMORY_DAYS)
+    timeline.close_calls.note(
+        row, column, year["raw_p_value"].fill_null(year["p_value"]).to_numpy()
+    )
     scored, row, column = timeline.locate(earlier.filter(pl.col("surprise").is_not_null()))
     polarity, intensity = (pl.col("surprise").list.get(at) for at in (0, 1))
     fall, rise = (pl.col("run_surprise").list.get(at).fill_null(polarity) for at in (0, 1))
@@ -57,11 +61,13 @@ class Rows:
 
     def add_verdicts(self, judged: Judgement, kept: Mask) -> None:
         way = judged.evidence.way.numpy()
-        needed = surprise_for_drift(judged.evidence, judged.surprises, self.false_alarm_rate)
+        strength = strength_for(self.false_alarm_rate, judged.close_calls)
+        needed = surprise_for(judged.evidence, judged.surprises, strength)
         values = judged.measure._asdict() | {
             "row": judged.rows,
             "column": judged.columns,
             "p_value": judged.p_value,
+            "raw_p_value": judged.raw_p_value,
             "direction": direction(way, (judged.whitened.to_raw @ way[..., None])[..., 0]),
             "members": judged.history.members[:, 0],
             "visible_change": rounded(np.minimum(change_for(needed, judged.measure), 2)),
@@ -134,7 +140,7 @@ class Rows:
             members=days.cast(pl.List(pl.Int32)).cast(pl.List(pl.Date)),
             **{
                 name: got[name]
-                for name in ("drift_score", "p_value", "direction", "visible_change")
+                for name in ("drift_score", "p_value", "raw_p_value", "direction", "visible_change")
             },
             **{name: _lists(got["peaks"][..., at]) for at, name in enumerate(peaks)},
         )

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ghvae.drift.mood.calendar import CALENDAR_DAYS, calendar_effects
+from ghvae.drift.mood.close_calls import CloseCalls
 from ghvae.drift.mood.episodes import OPEN, PASSED, SETTLED, Episode
 from ghvae.drift.mood.recurring import isolated, usual_for_topic
+from ghvae.drift.mood.spans import days_to
 from ghvae.drift.mood.states import Outcome, Role
-from ghvae.model.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Floats, Ints, Mask
+from ghvae.model.arrays import LOOKBACK_DAYS, MEMORY_DAYS, WINDOW_DAYS, Floats, Ints, Mask
 from ghvae.model.context.whitening import History
 
 LONG_AGO = -(10**9)
@@ -22,11 +23,6 @@ UNDER_TEST = 10  # the latest days may hold the change that is being sought, so 
 # A day with this many times the usual posts, and a mood this many deviations down, may be an
 # incident that is not yet plain. It stays out of windows, so the expectation does not follow it.
 BUSY, SUSPECT = 3.0, -1.0
-
-
-def days_to(values: NDArray[Any], rows: Ints, columns: Ints, length: int) -> NDArray[Any]:
-    """For each row and column, the `length` days of `values` that end on it."""
-    return sliding_window_view(values, length, -1)[rows, ..., columns - length + 1, :]
 
 
 class Timeline:
@@ -65,6 +61,7 @@ class Timeline:
         self.suspect = np.zeros(shape, bool)
         self.role = np.full(shape, Role.ORDINARY, np.int8)
         self.outcome = np.full(shape, Outcome.QUIET, np.int8)
+        self.close_calls = CloseCalls(*shape)
         self.normal_since = np.full(len(topics), LONG_AGO)
         self.episodes: dict[int, Episode] = {}  # each topic's latest
 
@@ -110,6 +107,7 @@ class Timeline:
         self.window[row, column, member - column + WINDOW_DAYS] = self.usable[row, member]
 
     def load_marks(self, marked_days: pl.DataFrame) -> None:
+        self.close_calls.excuse(*self.locate(marked_days.filter(~pl.col("learn")), MEMORY_DAYS)[1:])
         marked, row, column = self.locate(marked_days)
         self.false_alarm[row, column] = marked["learn"].fill_null(False).to_numpy()
         self.unlearned[row, column] = ~marked["learn"].fill_null(True).to_numpy()
@@ -122,6 +120,11 @@ class Timeline:
         rows, columns = rows[down], columns[down]
         usual = np.median(days_to(self.posts, rows, columns - 1, WINDOW_DAYS), -1)
         self.suspect[rows, columns] = self.posts[rows, columns] >= BUSY * np.maximum(usual, 1)
+
+    def withdraw(self, rows: Ints, columns: Ints) -> None:
+        """Forget days that were judged ahead, on an assumption that has failed."""
+        self.set_surprises(rows, columns, np.full((len(rows), 4), np.nan))
+        self.close_calls.note(rows, columns, 1.0)
 
     def members(self, rows: Ints, columns: Ints) -> Mask:
         """The days of each window that its day is compared with."""
@@ -167,8 +170,9 @@ class Timeline:
         """The lookback's surprises, and which of them tell how ordinary days vary."""
         surprise, outcome, unlearned = (
             days_to(values, rows, columns, LOOKBACK_DAYS + 1)
-            for values in (self.surprise[:, :2], self.outcome, self.unlearned)
+            for values in (self.surprise, self.outcome, self.unlearned)
         )
+        surprise = surprise[:, :2]
         counted = (outcome == Outcome.QUIET) | isolated(outcome == Outcome.FIRST_ALARM)
         counted = (counted & ~unlearned)[:, None] & ~np.isnan(surprise[:, :1])
         days = slice(-UNDER_TEST - 1)

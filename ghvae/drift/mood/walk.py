@@ -121,7 +121,7 @@ def _steps(
         unusual = drift | timeline.suspect[rows, columns]
         np.minimum.at(ahead, owner[unusual], step[unusual] + 1)
         kept = step < ahead[owner]
-        timeline.set_surprises(rows[~kept], columns[~kept], np.full(((~kept).sum(), 4), np.nan))
+        timeline.withdraw(rows[~kept], columns[~kept])
 
         if judged:
             results.add_verdicts(judged, kept[possible])

@@ -45,6 +45,8 @@ class Recipe:
     volume_spread: float = 0.3
     gaps: float = 0.0  # the share of days without posts
     surges: float = 0.0  # the share of days with 30 times the posts
+    moods: tuple[tuple[float, float], ...] = ()  # other kinds of day: each one's share and offset
+    cycle: tuple[float, float] = (1, 0)  # of the mood: its length in days, and its height
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,12 @@ def simulate(rng, recipe, kind="quiet", day=0, size=0.0, course=None):
     ordinary = spread * _persistent(rng, recipe.days, recipe.persistence, recipe.tail_df)
     ordinary += recipe.wander * spread * _persistent(rng, recipe.days, 0.97, 100)
     ordinary[:, 0] += np.array(recipe.rhythm)[(np.arange(recipe.days) + START.weekday()) % 7]
+
+    ordinary[:, 0] += recipe.cycle[1] * np.sin(2 * np.pi * np.arange(recipe.days) / recipe.cycle[0])
+    if recipe.moods:
+        shares, offsets = zip(*recipe.moods, strict=True)
+        other = rng.choice([0, *offsets], recipe.days, p=[1 - sum(shares), *shares])
+        ordinary[:, 0] += other * (np.arange(recipe.days) != day)
 
     axis = int(kind == "polarisation")
     if size:

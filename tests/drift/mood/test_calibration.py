@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 import torch
 
-from ghvae.drift.mood.calibration import p_value, shape_variance
+from ghvae.drift.mood.calibration import p_value, raw_p_value, shape_variance
+from ghvae.drift.mood.close_calls import MOST, PLAIN, CloseCalls
 from ghvae.model.shapes import CORRECTIONS, SPAN, Surprises, weigh
 from tests.drift.mood.scoring import RATE, many, scored
 from tests.drift.mood.streams import Recipe, p_values
@@ -42,22 +43,47 @@ def test_the_first_weeks_are_not_a_storm_of_alarms():
 
 
 @pytest.mark.parametrize("dimensions", [1, 2])
-def test_under_theory_p_values_are_uniform(dimensions, monkeypatch):
-    monkeypatch.setattr("ghvae.drift.mood.calibration.TAIL_SLOPE", 1)
+def test_under_theory_p_values_are_uniform(dimensions):
     draws = 100_000
     surprise = np.random.default_rng(0).standard_normal((draws, 2, SPAN))
     surprise[:, dimensions:] = 0
     one = torch.ones(1, 2, 1, dtype=torch.float64)
     scores, days = torch.from_numpy(surprise[:, [0, 1, 0, 0]]), one.expand(-1, -1, SPAN)
     surprises = Surprises(scores, days[:, :1], days, one, dimensions * one[:, 0])
-    p = p_value(weigh(surprises, one.new_zeros(1, CORRECTIONS)).strength.numpy())
+    p = raw_p_value(weigh(surprises, one.new_zeros(1, CORRECTIONS)).strength.numpy())
     for level in (0.001, 0.005, 0.025, 0.1, 0.5):
         assert (p < level).mean() == pytest.approx(level, rel=0.25 if level < 0.005 else 0.12)
 
 
 def test_p_values_keep_falling_far_into_the_tail():
-    p = p_value(np.array([-5, 0, 1, 5, 20, 100, 600, 1e9]))
+    p = raw_p_value(np.array([-5, 0, 1, 5, 20, 100, 600, 1e9]))
     assert p[0] == 1 and (np.diff(p) < 0).all() and p[-1] > 0
+
+
+@pytest.mark.parametrize(
+    ("raw_by_age", "known_age", "count"),
+    [
+        ({29: 0.004, 364: 0.004}, 0, 2),
+        ({28: 0.004, 365: 0.004, 100: 0.006}, 0, 0),
+        ({100: 0.004, 95: 0.001, 85: 0.001}, 0, 1),  # a series
+        ({100: 0.004, 98: 1e-9}, 0, 0),  # it became plain
+        ({100: 0.004}, 100, 0),
+        (dict.fromkeys(range(40, 360, 20), 0.001), 0, MOST),
+    ],
+)
+def test_what_counts_as_a_close_call(raw_by_age, known_age, count):
+    calls, row = CloseCalls(topics=1, days=2), np.array([0])
+    for age, raw in raw_by_age.items():
+        calls.note(row, np.array([1 - age]), raw)
+    calls.excuse(row, np.array([1 - known_age]))
+    assert calls.count(row, np.array([1])) == [count]
+
+
+def test_close_calls_raise_only_small_p_values_and_leave_a_plain_change_drift():
+    raw = np.array([0.5, 0.06, 0.004, PLAIN])
+    none, one, most = (p_value(raw, np.array(calls)) for calls in (0, 1, MOST))
+    assert (none == raw).all() and (most[:2] == raw[:2]).all()
+    assert one[2] > RATE > most[3] and (np.diff(most) < 0).all()
 
 
 def test_a_topic_that_wanders_needs_more_evidence_for_a_ramp_but_not_for_a_spike():

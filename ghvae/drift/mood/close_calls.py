@@ -1,0 +1,41 @@
+"""A topic's close calls in the past year, which show wilder days than sixteen weeks can.
+
+A close call is a raw p-value that is rare under theory, but never became a plain change. Real
+moods have several times as many as theory says, and some topics far more than others.
+"""
+
+import numpy as np
+
+from ghvae.drift.mood.recurring import CLUSTER_DAYS, count_within
+from ghvae.drift.mood.spans import days_to
+from ghvae.model.arrays import MEMORY_DAYS, WINDOW_DAYS, Floats, Ints
+
+RARE, PLAIN = 0.005, 1e-6  # raw p-values
+MOST = 4  # more count for nothing, so a plain change is drift on any topic
+
+
+class CloseCalls:
+    """Takes rows and columns of a timeline. A column may lie up to MEMORY_DAYS before its first."""
+
+    def __init__(self, topics: int, days: int) -> None:
+        self._rare, self._plain, self._real = np.zeros((3, topics, MEMORY_DAYS + days), bool)
+
+    def note(self, rows: Ints, columns: Ints, raw_p_value: Floats | float) -> None:
+        self._rare[rows, columns + MEMORY_DAYS] = raw_p_value < RARE
+        self._plain[rows, columns + MEMORY_DAYS] = raw_p_value < PLAIN
+
+    def excuse(self, rows: Ints, columns: Ints) -> None:
+        """These days are known to be out of the ordinary."""
+        self._real[rows, columns + MEMORY_DAYS] = True
+
+    def count(self, rows: Ints, columns: Ints) -> Ints:
+        """Before each day's window, so that none hides its own repeat. A series counts once."""
+        before_window = columns + MEMORY_DAYS - WINDOW_DAYS - 1
+        rare = days_to(self._rare, rows, before_window, MEMORY_DAYS - WINDOW_DAYS)
+        counts, some = np.zeros(len(rows), np.int64), rare.any(-1)
+        rows, rare, later = rows[some], rare[some], before_window[some] + CLUSTER_DAYS
+        length = rare.shape[-1] + CLUSTER_DAYS
+        real = days_to(self._plain, rows, later, length) | days_to(self._real, rows, later, length)
+        proved_real = count_within(real, CLUSTER_DAYS + 1)[:, CLUSTER_DAYS:] > 0
+        counts[some] = (rare & (count_within(rare, CLUSTER_DAYS) == 1) & ~proved_real).sum(-1)
+        return np.minimum(counts, MOST)
