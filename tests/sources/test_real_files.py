@@ -13,7 +13,10 @@ DATA = Path(__file__).parents[3] / "shared" / "data"
 FIRST = utc(2024, 3, 13, 21, 10, 5)
 WORKED_OUT = utc(2024, 3, 20, 21, 19, 5, 250_000)
 
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real files are not in {DATA}")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not DATA.is_dir(), reason=f"the real files are not in {DATA}"),
+]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ def choose_id(
     sample: Sample, free: Sequence[str], columns: identity.Columns, warnings: list[str]
 ) -> str | None:
     """The best-named column whose values tell posts apart."""
-    named = names.by_subject(names.candidates("id", free), columns.text)
+    named = names.of_the_text("id", free, columns.text)
     usual = names.candidates("id", named, Claim.USUAL)
     doubts = []
     for name in named:
@@ -38,7 +38,7 @@ def _is_key_of_rows(sample: Sample, name: str, shared: str) -> bool:
 
 
 def choose_author(sample: Sample, free: Sequence[str], text: Sequence[str]) -> str | None:
-    named = names.by_subject(names.candidates("author", free), text)
+    named = names.of_the_text("author", free, text)
     usual = names.candidates("author", named, Claim.USUAL)
     accounts = [
         name

@@ -6,7 +6,7 @@ import polars as pl
 
 from ghvae.sources.choice.sample import MOST, Sample
 from ghvae.sources.exports.x import SNOWFLAKE_EPOCH
-from ghvae.sources.fields import names
+from ghvae.sources.fields import names, vocabulary
 from ghvae.sources.fields.cells import as_text
 from ghvae.sources.fields.links import BUILT, Links
 from ghvae.sources.fields.vocabulary import squash
@@ -19,15 +19,32 @@ def choose_links(
 ) -> Links | None:
     """`instants` are the sample's times, and None where links are not to be built from ids."""
     for name in names.candidates("url", free):
-        profile = sample.profile(name)
-        if profile.share(BUILT["Reddit"][0]) >= MOST:
+        if sample.profile(name).share(BUILT["Reddit"][0]) >= MOST:
             return Links((name,), "Reddit")
-        # One address for many posts is that of their video or product.
-        is_own = 2 * profile.distinct > len(profile.values) and profile.share(_MEDIA) < 0.5
-        if is_own and profile.share("(?i)^https?://"):
+        if _holds_own_links(sample, name):
             return Links((name,))
-    if id_column is None or instants is None:
-        return None
+    if id_column and instants is not None and (built := _built(sample, id_column, instants)):
+        return built
+    unnamed = [
+        name
+        for name in free
+        if (vocabulary.PEOPLE | vocabulary.OTHER_THINGS) & {*names.words(name)} <= {"source"}
+        and sample.profile(name).filled >= MOST
+        and sample.profile(name).distinct >= max(MOST * len(sample.profile(name).values), 2)
+        and sample.profile(name).is_links
+        and _holds_own_links(sample, name)
+    ]
+    return Links((unnamed[0],)) if len(unnamed) == 1 else None
+
+
+def _holds_own_links(sample: Sample, name: str) -> bool:
+    """One address for many posts is that of their video or product."""
+    profile = sample.profile(name)
+    is_own = 2 * profile.distinct > len(profile.values) and profile.share(_MEDIA) < 0.5
+    return is_own and profile.share("(?i)^https?://") > 0
+
+
+def _built(sample: Sample, id_column: str, instants: pl.Series) -> Links | None:
     ids = sample.profile(id_column)
     if ids.share(BUILT["Bluesky"][0]) >= MOST:
         return Links((id_column,), "Bluesky")

@@ -123,8 +123,10 @@ class _Planner:
         self._take("text", *text)
         time = self._time(text, is_old) if self._context.needs_time else None
         self._take("time", *(time.columns if time else ()))
+        if time and (times := time.read(sample.cells)).has_nulls():  # such as a row of totals
+            sample = self._sample = Sample(sample.table, sample.cells.filter(times.is_not_null()))
         shared = next(iter(kept)) if len(kept) == 1 else None
-        question = Question(sample, options, shared, is_old, self._warnings)
+        question = Question(sample, time, options, shared, is_old, self._warnings)
         scale = choose_scale(question, self._free, bool(text))
         self._taken.update(scale.columns if scale else ())
         id_column = self._id(text, time, topic, scale)

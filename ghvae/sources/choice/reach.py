@@ -31,7 +31,7 @@ def choose_reach(sample: Sample, free: Sequence[str]) -> tuple[str, ...]:
             said = [w for w in names.words(name) if w not in _AROUND_A_COUNT and w not in about]
             if "." in name and len(said) > 1 and said[0] == "comment":  # the object's name
                 said = said[1:]
-            if re.fullmatch(pattern, "".join(said)) and _holds_counts(sample, name):
+            if re.fullmatch(f"({pattern})(count)?", "".join(said)) and _holds_counts(sample, name):
                 return name
         return None
 

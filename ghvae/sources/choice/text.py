@@ -27,7 +27,7 @@ def choose_text(sample: Sample, free: Sequence[str]) -> tuple[str, ...]:
     if body is None:
         usual = names.candidates("text", free, Claim.NESTED)
         empty = [name for name in usual if not sample.profile(name).filled]
-        return (*titles[:1], *empty[:1]) or tuple(usual[:1])
+        return (*titles[:1], *empty[:1]) or tuple(usual[:1]) or _prose_of_a_thing(sample, free)
     if body == "selftext" and "title" in free:
         return "title", body
     title = next((name for name in titles if _is_own_title(sample, name, body)), None)
@@ -92,6 +92,21 @@ def _unnamed_prose(
     best = max(prose, key=lambda name: (sample.profile(name).distinct, _length(sample, name)))
     _refuse_rivals(sample, best, prose)
     return best
+
+
+def _prose_of_a_thing(sample: Sample, free: Sequence[str]) -> tuple[str, ...]:
+    """Where each row is another video or ticket, and nothing else is written, those are posts."""
+    prose = [
+        name
+        for name in free
+        if vocabulary.PEOPLE.isdisjoint(names.words(name))
+        and any(kind.intersection(names.words(name)) for kind in vocabulary.TEXTS)
+        and sample.profile(name).is_prose
+        and 2 * sample.profile(name).distinct > len(sample.profile(name).values)
+    ]
+    if prose:
+        _refuse_rivals(sample, prose[0], prose)
+    return tuple(prose[:1])
 
 
 def _length(sample: Sample, name: str) -> int:

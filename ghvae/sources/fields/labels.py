@@ -7,14 +7,17 @@ from ghvae.sources.fields.vocabulary import squash
 
 _WORDS = {
     1.0: """positive pos positiv positif positivo positiva positief pozytywny olumlu good bullish
-        favorable favourable позитивный положительный 正面 积极 正向 好评 ポジティブ 긍정 إيجابي""",
+        favorable favourable позитивн положительн 正面 积极 正向 好评 ポジティブ 긍정 إيجابي""",
     0.0: """neutral neu neut neutre neutro neutra neutrale neutraal neutralny nötr netral mixed
-        нейтральный 中性 中立 中评 ニュートラル 중립 محايد""",
+        нейтральн 中性 中立 中评 ニュートラル 중립 محايد""",
     -1.0: """negative neg negativ negatif negativo negativa negatief negatywny olumsuz bad bearish
-        unfavorable unfavourable негативный отрицательный
+        unfavorable unfavourable негативн отрицательн
         负面 消极 负向 差评 ネガティブ 부정 سلبي""",
 }
 _VALUES = {squash(word): value for value, words in _WORDS.items() for word in words.split()}
+_INFLECTED = re.compile(
+    "(positiv|negativ|neutral|позитивн|негативн|неитральн|положительн|отрицательн).{0,2}"
+)
 _SIGNS = {"+": 1.0, "👍": 1.0, "👎": -1.0}
 _STRONG = re.compile("^(very|extremely|strongly|highly)")
 _WEAK = re.compile("^(somewhat|slightly|weakly|mildly)")
@@ -43,11 +46,17 @@ def label_value(label: str, graded: bool = False) -> float | None:
     if re.fullmatch("[★⭐]{1,5}☆{0,4}", label):
         return (len(label.rstrip("☆")) - 3) / 2
     word = squash(label[:50])
-    value = _VALUES.get(
-        _WEAK.sub("", _STRONG.sub("", word)), _SIGNS.get(label, _COUNTED.get(label))
-    )
+    plain = _WEAK.sub("", _STRONG.sub("", word))
+    if inflected := _INFLECTED.fullmatch(plain):
+        plain = inflected[1]
+    value = _VALUES.get(plain, _SIGNS.get(label, _COUNTED.get(label)))
     is_half = _WEAK.match(word) or (graded and not _STRONG.match(word))
     return value / 2 if value and is_half else value
+
+
+def is_polarity(label: str) -> bool:
+    """Whether a label says positive, neutral or negative, and so can be nothing but sentiment."""
+    return bool(_INFLECTED.fullmatch(_STRONG.sub("", squash(label[:50]))))
 
 
 def is_graded(counts: Mapping[str, int]) -> bool:

@@ -39,9 +39,20 @@ class Rank(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
-    """`reviewerID` is `reviewer` and `id`."""
+    """`reviewerID` is `reviewer` and `id`, also once a database has made it `reviewerid`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return tuple(map(squash, re.findall(r"[^\W_]+", spaced[:MAX_NAME_CHARACTERS])))
+    written = map(squash, re.findall(r"[^\W_]+", spaced[:MAX_NAME_CHARACTERS]))
+    return tuple(part for word in written for part in _known_parts(word) or [word])
+
+
+@lru_cache(maxsize=4096)
+def _known_parts(letters: str) -> tuple[str, ...]:
+    if letters in vocabulary.KNOWN:
+        return (letters,)
+    for end in range(len(letters) - 2, 2, -1):
+        if letters[:end] in vocabulary.KNOWN and (rest := _known_parts(letters[end:])):
+            return (letters[:end], *rest)
+    return ()
 
 
 def is_of_the_post(name: str) -> bool:
@@ -152,6 +163,8 @@ def _author_rank(spoken: Sequence[str], spelling: str) -> Rank | None:
     """A person's name or handle comes first, then a bare `name`, then a person's number."""
     if spelling in ("name", "by", "uniqueid", "displayname"):
         return Rank(Claim.WORDED, 1)
+    if spelling.endswith(("昵称", "用户名", "作者")):
+        return Rank(Claim.WORDED, 0)
     if spelling in ("uid", "steamid"):
         return Rank(Claim.WORDED, 2)
     people = [at for at, word in enumerate(spoken) if word in PEOPLE]
@@ -182,14 +195,24 @@ def has_a_role(name: str) -> bool:
     return bool(ranks(name))
 
 
-def by_subject(columns: Sequence[str], text: Sequence[str]) -> list[str]:
-    """Beside `comment_text`, `comment_date` is the post's time and `post_date` is not."""
-    subject = POSTS.intersection(words(text[-1])) if text else frozenset()
-    if not any(subject.intersection(words(name)) for name in columns):
-        # A comment's own columns may have plain names, beside those of the post that it is under.
-        return sorted(columns, key=lambda name: "comment" in subject and "post" in words(name))
-    return [
-        name
+def of_the_text(
+    role: str, columns: Sequence[str], text: Sequence[str], weakest: Claim = Claim.WEAK
+) -> list[str]:
+    """The candidates for a role that go with this text.
+
+    Beside `comment_text`, `comment_date` is the post's time and `post_date` is not. Beside
+    `reply_text`, a reply is no other thing but the post itself.
+    """
+    said = set(words(text[-1])) if text else set()
+    subject, thing = said & POSTS, said & OTHER_THINGS
+    plain = {
+        " ".join(word for word in words(name) if word not in thing): name
         for name in columns
-        if subject.intersection(words(name)) or not POSTS.intersection(words(name))
-    ]
+        if thing.intersection(words(name))
+    }
+    own = [plain[name] for name in candidates(role, list(plain), weakest)]
+    named = list(dict.fromkeys(own + candidates(role, columns, weakest)))
+    if any(subject.intersection(words(name)) for name in named):
+        return [n for n in named if subject.intersection(words(n)) or POSTS.isdisjoint(words(n))]
+    # A comment's own columns may have plain names, beside those of the post that it is under.
+    return sorted(named, key=lambda name: "comment" in subject and "post" in words(name))

@@ -31,7 +31,7 @@ def as_count(cells: pl.Series) -> pl.Series:
 
 
 def _written_out(texts: pl.Series) -> pl.Series:
-    plain = texts.str.to_lowercase().str.replace_all(r"[\s'+]", "")
+    plain = texts.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s'+]", "")
     multiple = plain.str.tail(1).replace_strict(_MULTIPLES, default=None, return_dtype=pl.Float64)
     digits = plain.str.strip_chars_end("".join(_MULTIPLES))
     in_thousands = digits.str.contains(r"^\d{1,3}([.,]\d{3})+$")

@@ -21,7 +21,7 @@ USUAL = {
         tekst inhalt kommentar comentario commentaire mensaje nachricht 本文 textoriginal
         textdisplay sentence snippet clean(ed)?(text|tweet)""",
     "title": f"""title headline {WHAT}(title|headline|summary) subject summary titel titre titulo
-        标题""",
+        标题 заголовок""",
     "topic": "topic topicname brand ticker thema tema sujet 主题",
     "author": """author (author|user)?(username|screenname|handle) authorname user (author|user)id
         account(acct|name)? 发布人账号 用户昵称 用户id autor auteur""",
@@ -54,7 +54,7 @@ def word_set(words: str) -> frozenset[str]:
 POSTS = word_set("post tweet status comment message review toot submission mention feedback")
 PEOPLE = word_set(
     """author user username reviewer commenter sender from owner poster creator uploader customer
-    consumer member profile account influencer nickname screenname buyer guest"""
+    consumer member profile account influencer nickname screenname buyer guest requester автор"""
 )
 # A name with one of these words is about something other than the post.
 OTHER_THINGS = word_set(
@@ -72,6 +72,7 @@ OTHER_TIMES = word_set(
     stay stayed travel trip flown watched purchase purchased release released start end played
     zone"""
 )
+SPANS = word_set("duration length elapsed runtime position offset")
 CHANGED = word_set("updated update edited edit modified changed")
 CREATED = word_set(
     """created create creation published publish publication pub posted submit submitted sent
@@ -110,5 +111,8 @@ AROUND_A_RATING = (
     POSTS | PEOPLE | word_set("reviews overall score value im given numeric bubble of out 5 10")
 )
 OF_REVIEWS = ("review", "helpful", "product", "recommend")  # how the words of their columns start
-SENTIMENTS = word_set("sentiment sentimen tone tonality")
+SENTIMENTS = word_set("sentiment sentimen tone tonality тональность")
 NOT_A_LABEL = word_set("confidence conf prob probability gold reason id count model")
+KNOWN = POSTS.union(
+    PEOPLE, OTHER_THINGS, OTHER_TIMES, CHANGED, CREATED, TIMES, *TEXTS, NOT_TEXT, NAMING, RATINGS
+)

@@ -198,6 +198,29 @@ EXPORTS = {
         },
         {"text": TEXTS, "id": IDS, "sentiment": [None] * 6},
     ),
+    "mentions with a clock and links under odd names": (
+        {
+            **{"Id": IDS, "Date": written("%F"), "Hrs": written("%T"), "Content": TEXTS},
+            **{"Source": LINKS, "Category": ["Positives", "Negatives", "Neutrals"] * 2},
+        },
+        {"text": TEXTS, "url": LINKS, "sentiment": [1, -1, 0] * 2},
+    ),
+    "mentions in Russian": (
+        {
+            **{"Дата": written("%d.%m.%Y"), "Время": written("%T"), "Заголовок": TITLES},
+            **{"Текст": TEXTS, "Автор": AUTHORS},
+            **{"Тональность": ["Позитивная", "Негативная", "Нейтральная"] * 2},
+        },
+        {"text": TITLED, "author": AUTHORS, "sentiment": [1, -1, 0] * 2},
+    ),
+    "replies alone": (
+        {"reply_id": IDS, "reply_time": local(), "reply_text": TEXTS, "reply_user": AUTHORS},
+        {"text": TEXTS, "id": IDS, "author": AUTHORS},
+    ),
+    "tickets": (
+        {"Ticket ID": IDS, "Ticket created": local(), "Ticket comment": TEXTS},
+        {"text": TEXTS, "id": IDS},
+    ),
     "names in no known language": (
         {"kolumna": local(), "wypowiedz": TEXTS, "miasto": "Gdansk", "wersja": "1.2.30"},
         {"text": TEXTS},

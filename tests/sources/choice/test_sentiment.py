@@ -23,6 +23,7 @@ def read(columns, kept=None, **options):
         ({"rating": [4.3, 4.3], "review_rating": [1, 5]}, [-1, 1], "scores 1 to 5"),
         ({"rating": [1, 10] * 10}, [-1, 1], "scores 1 to 10"),
         ({"rating": [0, 5, 10] * 7}, [-1, 0, 1], "scores 0 to 10"),
+        ({"score": [0, 5, 10] * 7, "review_id": range(21)}, [-1, 0, 1], "scores 0 to 10"),
         ({"bubble_rating": [10, 40, 50]}, [-1, 0.5, 1], "scores 10 to 50"),
         ({"rating": ["1/10", "10/10"]}, [-1, 1], "labels"),
         ({"rating": ["1.0 out of 5 stars", "4.0 out of 5 stars"]}, [-1, 0.5], "labels"),
@@ -47,6 +48,13 @@ def test_a_files_own_sentiment_is_used(columns, sentiment, scale):
 )
 def test_likes_and_the_ratings_of_other_things_are_not(columns):
     assert read(columns).reading.sentiment_from == "text"
+
+
+@pytest.mark.parametrize("column", ["score", "rating", "sentiment"])
+def test_a_row_of_totals_does_not_decide_the_scale(column):
+    columns = {"date": [*written()[:3], "Total"], "review": TEXTS[:4], column: [5, 1, 4, 10]}
+    result = read_columns(columns)
+    assert (result["sentiment"], result.rejected_lines) == ([1, -1, 0.5], [4])
 
 
 def test_a_flag_reads_yes_and_no():

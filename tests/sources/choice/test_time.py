@@ -22,6 +22,10 @@ BEST = {
     },
     "an epoch beside a local time": {"date": local(3), "date_unixtime": list(map(str, EPOCHS))},
     "an epoch beside a day": {"reviewTime": written("%m 0%w, %Y"), "unixReviewTime": EPOCHS},
+    "names that have lost their case": {
+        "reviewtime": written("%m 0%w, %Y"),
+        "unixreviewtime": EPOCHS,
+    },
     "seconds beside minutes": {"date": written("%Y-%m-%d %H:%M"), "posted_ts": EPOCHS},
     "a zone in the header": {"Date (PST)": local(-7)},
     "an offset in the header": {"Published (UTC+02:00)": local(2)},
@@ -113,6 +117,11 @@ def test_times_worked_out_from_ages_are_rough():
 )
 def test_a_review_sites_date(day):
     assert read_columns({"date": [day], "text": TEXTS[0]})["created_at"] == [utc(2024, 3, 3)]
+
+
+def test_a_videos_length_is_no_clock():
+    columns = {"date": ["2024-03-03"], "duration": "03:45", "text": TEXTS[0]}
+    assert read_columns(columns)["created_at"] == [utc(2024, 3, 3)]
 
 
 def test_a_month_alone_is_refused_by_name():

@@ -15,6 +15,7 @@ def read_columns(context=None, options=None, **columns):
     return read_table(frame, context, **options or {})
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(
     ids=st.lists(st.integers(0, 2**64 - 1), min_size=1, max_size=8, unique=True),
@@ -26,6 +27,7 @@ def test_an_id_is_the_same_however_it_is_written(ids, form):
     assert read_columns(id=pl.Series(ids, dtype=pl.UInt64))["id"] == expected
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(10**17, 9 * 10**18), st.integers(1, 10**5), st.integers(0, 17))
 def test_rounding_never_makes_two_posts_one(first, step, digits):

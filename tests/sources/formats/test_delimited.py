@@ -217,6 +217,7 @@ def test_an_endless_line_is_refused(path, monkeypatch):
         read(path, CLEAN + "x" * 10_000)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
     texts=st.lists(st.text('a",;\n é😀', max_size=12), min_size=1, max_size=12),

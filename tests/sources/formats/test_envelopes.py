@@ -6,6 +6,8 @@ import pytest
 
 from ghvae.errors import InputError
 from ghvae.sources.batch import Context
+from ghvae.sources.formats import text
+from ghvae.sources.formats.json import values
 from ghvae.sources.topic_scale import released_scale
 from tests.sources.reading import attributes, read
 from tests.sources.tables import EPOCHS, IDS, TEXTS, TIMES
@@ -34,6 +36,26 @@ def load(tmp_path):
 def test_the_records_are_found(load, shape):
     result = load(ENVELOPES[shape])
     assert (result["id"], result["created_at"], result["text"]) == (IDS, TIMES, TEXTS)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_envelope_may_be_larger_than_a_record(tmp_path, monkeypatch, indent):
+    for module, limit, size in [
+        (text, "BLOCK_BYTES", 500),
+        (values, "PAGE_BYTES", 600),
+        (values, "MAX_RECORD_BYTES", 2_000),
+    ]:
+        monkeypatch.setattr(module, limit, size)
+    posts = [POSTS[n % 6] | {"id": str(n)} for n in range(100)]
+    envelope = VIDEO | {
+        "about": {"tags": []},
+        "all": {"old": posts[:60], "new": posts[60:]},
+        "n": 9,
+    }
+    content = json.dumps(envelope, indent=indent)
+    assert sorted(map(int, read(tmp_path / "export", content)["id"])) == list(range(100))
+    with pytest.raises(InputError, match=f"line {content[:-40].count(chr(10)) + 1} is not valid"):
+        read(tmp_path / "export", content[:-40])
 
 
 def test_replies_inside_posts_are_told_and_read_on_request(load):

@@ -188,6 +188,7 @@ WITH_OFFSET = ["%Y-%m-%dT%H:%M:%S%z", "%a %b %d %H:%M:%S %z %Y", "%d %B %Y %I:%M
 PROPERTY = settings(derandomize=True, deadline=None, max_examples=60)
 
 
+@pytest.mark.slow
 @PROPERTY
 @given(st.lists(st.tuples(MOMENTS, st.integers(-48, 56), st.integers(0, 5)), min_size=1))
 def test_a_mix_of_sure_spellings_gives_the_moments(cases):
@@ -201,6 +202,7 @@ def test_a_mix_of_sure_spellings_gives_the_moments(cases):
     assert result["created_at"] == [moment for moment, _, _ in cases]
 
 
+@pytest.mark.slow
 @PROPERTY
 @given(
     start=MOMENTS,
@@ -218,6 +220,7 @@ def test_numeric_dates_are_right_or_refused(start, gaps, form):
     assert [time.date() for time in result["created_at"]] == days
 
 
+@pytest.mark.slow
 @PROPERTY
 @given(st.text("0123456789 -/.:,TZ+apm年月eE", max_size=24))
 def test_any_cell_is_read_rejected_or_refused(cell):

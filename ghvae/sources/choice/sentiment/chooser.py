@@ -4,7 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ghvae.errors import InputError
-from ghvae.sources.choice.sentiment.labels import as_labels, as_verdicts, yes_or_no
+from ghvae.sources.choice.sentiment.labels import (
+    as_labels,
+    as_verdicts,
+    holds_polarities,
+    yes_or_no,
+)
 from ghvae.sources.choice.sentiment.question import ROLES, Question, Unfit
 from ghvae.sources.choice.sentiment.scores import (
     as_probabilities,
@@ -96,3 +101,7 @@ def _attempts(question: Question, free: Sequence[str]) -> Iterator[tuple[str, Ca
         yield column, partial(as_stars, question, column)
     for column in () if question.by_name_only else verdicts:
         yield column, partial(as_verdicts, question, column)
+    others = [name for name in free if name not in labels] if question.may_guess else []
+    unnamed = [name for name in others if holds_polarities(question, name)]
+    if len(unnamed) == 1 and names.is_of_the_post(unnamed[0]):
+        yield unnamed[0], partial(as_labels, question, unnamed[0])

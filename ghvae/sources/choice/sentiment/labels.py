@@ -5,9 +5,10 @@ from collections import Counter
 import polars as pl
 
 from ghvae.errors import InputError
+from ghvae.sources.choice.sample import MOST
 from ghvae.sources.choice.sentiment.question import STRAY_SHARE, Question, Unfit
 from ghvae.sources.fields.cells import as_text, is_missing, shown
-from ghvae.sources.fields.labels import VERDICTS, code_range, is_graded, label_value
+from ghvae.sources.fields.labels import VERDICTS, code_range, is_graded, is_polarity, label_value
 from ghvae.sources.fields.scales import Labels, Scale, Verdicts, as_code
 
 MAX_LABELS = 1_000
@@ -26,10 +27,17 @@ def as_verdicts(question: Question, column: str) -> Scale:
     return Verdicts(column)
 
 
+def holds_polarities(question: Question, column: str) -> bool:
+    profile = question.sample.profile(column)
+    if profile.filled < MOST or not 1 < profile.distinct <= 5:
+        return False
+    return all(map(is_polarity, profile.values.unique()))
+
+
 def label_counts(question: Question, column: str) -> Counter[str]:
     """The labels of the whole table, since one sorted by label starts with a single class."""
     counts: Counter[str] = Counter()
-    for frame in question.sample.table.scan(column):
+    for frame in question.scan(column):
         found = frame[column].alias("label").value_counts()
         found = found.filter(~is_missing(found["label"]))
         for label, count in zip(as_text(found["label"]), found["count"], strict=True):

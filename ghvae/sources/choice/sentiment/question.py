@@ -1,13 +1,18 @@
 """What every way of reading sentiment is tried with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import polars as pl
 
 from ghvae.sources.choice.sample import Sample
 from ghvae.sources.fields import flags
 from ghvae.sources.options import ReadOptions
+from ghvae.sources.times.column import TimeColumn
 from ghvae.sources.topic_scale import TopicScale
 
 STRAY_SHARE = 0.02  # of values that may be slips, outside a scale that is still theirs
+FOOTER_ROWS = 5
 ROLES = ("score", "label", "stars", "positive", "negative", "verdict")
 
 
@@ -17,11 +22,25 @@ class Unfit(Exception):
 
 @dataclass(frozen=True)
 class Question:
-    sample: Sample
+    sample: Sample  # of the rows that have a time
+    time: TimeColumn | None
     options: ReadOptions
     kept: TopicScale | None  # the scale that the file's topics share
     by_name_only: bool  # as the first release read it
     warnings: list[str]
+
+    def scan(self, column: str) -> Iterator[pl.DataFrame]:
+        """The whole column, less a row of totals at its end."""
+        time = self.time
+        for cells in self.sample.table.scan(
+            *dict.fromkeys([column, *(time.columns if time else ())])
+        ):
+            n_undated = (
+                time.read(cells.tail(FOOTER_ROWS)).is_null().reverse().cum_min().sum()
+                if time
+                else 0
+            )
+            yield cells.head(cells.height - int(n_undated))
 
     def kept_range(self, kind: str) -> tuple[float, float] | None:
         return self.kept.range if self.kept and self.kept.kind == kind else None

@@ -57,7 +57,7 @@ def as_scores(question: Question, column: str) -> Scale:
     seen = _survey(scale, [question.sample.cells])
     # Whole numbers may be votes that start low, and a column may start empty.
     if not seen.fractions or seen.outside:
-        seen = _survey(scale, question.sample.table.scan(column))
+        seen = _survey(scale, question.scan(column))
     if seen.words > seen.numbers:
         raise Unfit(f"the column {column!r} holds words. For labels, add --label-column {column}.")
     if not seen.numbers and not question.options.score_column and question.has_other_source(column):
@@ -115,9 +115,9 @@ def as_unflagged_scores(question: Question, column: str, labels: Sequence[str]) 
 def _as_whole_scores(question: Question, column: str) -> Scale | None:
     """A plain `score` of whole numbers may be stars, or 1 and 0 for a thumb up and down."""
     table, numbers = question.sample.table, as_number(question.sample.cells[column]).drop_nulls()
-    if numbers.is_empty() or not numbers.is_between(0, 5).all():
+    if numbers.is_empty() or not numbers.is_between(0, 10).all():
         return None
-    seen = _survey(Scores(column, 1, 5), table.scan(column))
+    seen = _survey(Scores(column, 1, 5), question.scan(column))
     if seen.fractions:
         return None
     of_reviews = any(
@@ -137,7 +137,11 @@ def _as_whole_scores(question: Question, column: str) -> Scale | None:
             "--score-range 1 5 or --score-range 0 1."
         )
     fit_stars = 1 < seen.high <= 5 and seen.outside <= STRAY_SHARE * seen.numbers
-    return Scores(column, 1, 5) if fit_stars and (of_reviews or _ends_at(numbers, 5)) else None
+    if fit_stars and (of_reviews or _ends_at(numbers, 5)):
+        return Scores(column, 1, 5)
+    return (
+        _as_wider_rating(question, column, seen) if of_reviews and _ends_at(numbers, 10) else None
+    )
 
 
 def _ends_at(numbers: pl.Series, top: float) -> bool:
@@ -154,7 +158,7 @@ def as_stars(question: Question, column: str) -> Scale:
     if question.options.score_range or question.kept_range("scores"):
         return as_scores(question, column)
     scale = Scores(column, 1, 5)
-    seen = _survey(scale, question.sample.table.scan(column))
+    seen = _survey(scale, question.scan(column))
     if seen.words > seen.numbers:
         return as_labels(question, column)
     if not question.by_name_only and is_average(question, column):
@@ -165,10 +169,6 @@ def as_stars(question: Question, column: str) -> Scale:
     if seen.numbers and seen.outside <= STRAY_SHARE * seen.numbers:
         return scale
     if question.may_guess and (wider := _as_wider_rating(question, column, seen)):
-        question.warnings.append(
-            f"In {column!r}, {wider.low:g} is read as most negative and {wider.high:g} as most "
-            "positive. If that is wrong, add --score-range LOW HIGH, or --from-text."
-        )
         return wider
     raise Unfit(
         f"the column {column!r} is not 1 to 5 stars. If it is sentiment on another scale, "
@@ -179,9 +179,15 @@ def as_stars(question: Question, column: str) -> Scale:
 def _as_wider_rating(question: Question, column: str, seen: _Survey) -> Scores | None:
     """Points out of ten, or stars written as tens: 10 to 50, or 20 to 100."""
     numbers = as_number(question.sample.cells[column]).drop_nulls()
-    if seen.high == 10 and seen.low >= 0 and len(numbers) >= MIN_ROWS:
-        return Scores(column, 0 if seen.low < 1 else 1, 10)
     step = seen.high / 5
-    if seen.high in (50, 100) and seen.low >= step and (numbers % step == 0).all():
-        return Scores(column, step, seen.high)
-    return None
+    if seen.high == 10 and seen.low >= 0 and len(numbers) >= MIN_ROWS:
+        low = 0.0 if seen.low < 1 else 1.0
+    elif seen.high in (50, 100) and seen.low >= step and (numbers % step == 0).all():
+        low = step
+    else:
+        return None
+    question.warnings.append(
+        f"In {column!r}, {low:g} is read as most negative and {seen.high:g} as most positive. "
+        "If that is wrong, add --score-range LOW HIGH, or --from-text."
+    )
+    return Scores(column, low, seen.high)

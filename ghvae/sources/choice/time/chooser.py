@@ -21,6 +21,7 @@ from ghvae.sources.times.date_order import STRAY_SHARE
 from ghvae.sources.times.instants import NO_TIME
 from ghvae.sources.times.zones import zone_of_cell, zone_of_heading
 
+_TIME_OF_DAY = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$|^[0-9]{1,2}:[0-9:]+ ?(?i:[ap]m)$"
 _SPELLINGS = vocabulary.TIMES | {"iso", "parsed", "formatted", "ms"}
 _CLOCK = r"^[0-9]{1,2}:[0-9]{2}"
 
@@ -42,7 +43,7 @@ class TimeChooser:
 
     def choose(self, free: Sequence[str], text: Sequence[str]) -> TimeColumn | None:
         """None if no column has times."""
-        named = names.by_subject(names.candidates("time", free, Claim.WORDED), text)
+        named = names.of_the_text("time", free, text, Claim.WORDED)
         failures: dict[str, InputError] = {}
         found = list(self._readable(named, free, failures))
         if not found and failures:
@@ -160,11 +161,22 @@ class TimeChooser:
                 return name
         return None
 
+    def _neighbours(self, name: str, free: Sequence[str]) -> list[str]:
+        at = self._sample.columns.index(name)
+        return [other for other in self._sample.columns[max(at - 1, 0) : at + 2] if other in free]
+
+    def _holds_clocks(self, name: str) -> bool:
+        is_a_span = not vocabulary.SPANS.isdisjoint(names.words(name)) or names.is_another_time(
+            name
+        )
+        return not is_a_span and self._sample.profile(name).share(_TIME_OF_DAY) >= MOST
+
     def _clock_beside(self, name: str, free: Sequence[str]) -> list[str]:
         # `Post Created Date` has `Post Created Time` beside it.
         twin = squash(re.sub("(?i)date", "time", name))
         clocks = [other for other in free if squash(other) == twin]
         clocks += names.candidates("clock", free, Claim.USUAL)
+        clocks += [other for other in self._neighbours(name, free) if self._holds_clocks(other)]
         if not (clocks := [clock for clock in clocks if clock != name]):
             return []
         day = as_text(self._sample.cells[name])

@@ -62,7 +62,7 @@ def _page(content: Record, options: ReadOptions, depth: int) -> list[Any]:
             one for one in values if is_post(one) and 2 * len(one.keys() & fields) > len(one)
         ]
         return list(chain(openers, *lists))
-    if _is_keyed(content) and is_post(values[0]) and is_post(values[-1]):
+    if _is_keyed(content) and any(map(is_post, values[:3])) and any(map(is_post, values[-3:])):
         return values
     inner = (value for value in values if depth and isinstance(value, dict))
     return [post for value in inner for post in _page(value, options, depth - 1)]

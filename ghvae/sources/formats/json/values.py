@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ghvae.errors import InputError
+from ghvae.sources.formats.json.pages import last_page, take_page
 from ghvae.sources.formats.table import MAX_RECORD_BYTES, Rejection
+
+PAGE_BYTES = 12 * 2**20  # an envelope of more is read in parts
 
 _ARCHIVE = r"window\.YTD\.[\w.]+ *= *"  # how X's account archive opens its array
 _START = re.compile(rf'\s*(\{{\s*["}}]|\[\s*[{{\]\[]|{_ARCHIVE})'.encode())
@@ -75,7 +78,7 @@ def _decode(number: int, line: bytes) -> Value | Rejection:
 
 def document_values(blocks: Iterable[bytes]) -> Iterator[Value]:
     decoder = json.JSONDecoder(strict=False)
-    line, text, in_array = 1, "", False
+    line, text, in_array, is_paged = 1, "", False, False
     for block in chain(blocks, [None]):
         text += (block or b"").decode()
         at = counted = 0
@@ -99,9 +102,13 @@ def document_values(blocks: Iterable[bytes]) -> Iterator[Value]:
                 raise InputError(
                     f"line {line:,} is not valid JSON ({cause}). Fix it, or export it again."
                 ) from None
-            yield Value(line, content, end - at)
-            at = end
+            yield Value(line, last_page(content) if is_paged else content, end - at)
+            at, is_paged = end, False
         line, text = line + text.count("\n", counted, at), text[at:]
+        if len(text) > PAGE_BYTES and (taken := take_page(text)):
+            page, rest = taken
+            yield Value(line, page, len(text) - len(rest))
+            line, text, is_paged = line + text.count("\n") - rest.count("\n"), rest, True
         _check_size(len(text), line)
     if in_array:
         raise InputError("it is cut off: its array never closes. Export it again.")
