@@ -3,6 +3,7 @@ import resource
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from ghvae.store import warehouse
 from ghvae.store.home import Home
 from ghvae.store.transaction import MAX_SMALL_PARTS
 from tests.pipeline import day, results, run_steps, saved, simulated, value
+from tests.store.loading import ingest
 
 HOLD = """
 import duckdb, sys
@@ -111,3 +113,23 @@ def test_a_lost_manifest_does_not_cost_the_posts(tmp_path):
     with pytest.raises(HomeError, match="Restore the home"):
         run_steps(tmp_path)
     assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize("damage", ["a flipped bit", "cut off", "missing"])
+def test_a_damaged_file_is_named_by_verify_and_by_a_read(tmp_path, ghvae, damage):
+    ingest(tmp_path, saved(simulated(2), tmp_path / "a.csv"))
+    assert Home(tmp_path).verify() == []
+    (part,) = (tmp_path / "parquet" / "posts").iterdir()
+    content = bytearray(part.read_bytes())
+    content[100] ^= 1
+    part.write_bytes(content[:-9] if damage == "cut off" else content)
+    if damage == "missing":
+        part.unlink()
+    assert part.name in ghvae("status", "--verify", "--home", tmp_path, status=1).output
+    with pytest.raises(HomeError, match=part.name):
+        run_steps(tmp_path)
+
+
+def test_a_home_cannot_be_at_an_address():
+    with pytest.raises(HomeError, match="cannot be at a s3:// address"):
+        Home(Path("s3://bucket/home").absolute())
