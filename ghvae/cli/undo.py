@@ -44,4 +44,8 @@ def undo(import_id: str, home: Path, dry_run: bool) -> None:
     if undone.topics:
         shown, rest = undone.topics[:SHOWN_TOPICS], undone.topics[SHOWN_TOPICS:]
         lines.append(f"Topics: {', '.join(shown)}" + f" and {len(rest):,} more" * bool(rest))
+    if undone.trained_since:
+        lines.append(
+            "Models trained since then stay. `ghvae retrain` trains one without these posts."
+        )
     click.echo("\n".join(map(plain, lines)))

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ghvae import sql
+from ghvae.drift.surge.walk import RECENT_DAYS
 from ghvae.errors import InputError
 from ghvae.steering.names import nearest
 from ghvae.steps.build import build_tables
@@ -16,6 +17,9 @@ from ghvae.store.repeats import versions
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 
+_LAST_DAY = "select max(built_through) from topics"
+_TRAINED_SINCE = "select count(*) from runs where started_at >= ? and len(mlflow_run_ids) > 0"
+
 
 class Undone(NamedTuple):
     source: str
@@ -23,6 +27,7 @@ class Undone(NamedTuple):
     staying: int  # posts that it stored, and another import also brought
     reverted: int  # posts of other imports that it corrected or filled in
     topics: list[str]
+    trained_since: bool  # so a model may have learned from its posts
 
 
 def preview(db: Session, import_id: str) -> Undone:
@@ -32,7 +37,8 @@ def preview(db: Session, import_id: str) -> Undone:
     found = db.frame(sql.relation("repeats/undone"), {"import": import_id, "has_heir": has_heir})
     counts = (int(found[column].sum()) for column in ("removed", "staying", "reverted"))
     removed, staying, reverted = counts
-    return Undone(row["source"], removed, staying, reverted, found["topic"].to_list())
+    trained = removed > 0 and db.value(_TRAINED_SINCE, [row["imported_at"]]) > 0
+    return Undone(row["source"], removed, staying, reverted, found["topic"].to_list(), trained)
 
 
 def undo_import(run: Run, import_id: str) -> Undone:
@@ -41,7 +47,16 @@ def undo_import(run: Run, import_id: str) -> Undone:
             run.check_zone(db)
             undone = preview(db, import_id)
             take_back(db, import_id)
+            last_day = db.value(_LAST_DAY)
         build_tables(run)
+        with run.home.writing() as db:
+            if db.value(_LAST_DAY) != last_day:  # `drift_hours` had let go of the days before
+                again = f"least(scored_through, built_through - {RECENT_DAYS})"
+                db.update(
+                    "topics",
+                    {"scored_through": again},
+                    f"built_through - {RECENT_DAYS} >= first_day",
+                )
         score_days(run)
     return undone
 

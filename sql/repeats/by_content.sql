@@ -12,7 +12,7 @@ with both_sides as (
         *,
         false as is_new
     from old_posts
-    where list_contains($deliveries, delivery)
+    where list_contains($deliveries, timed_by)
 ),
 
 keyed as (

@@ -14,7 +14,7 @@ with times as (
     union all
     select
         'old' as side,
-        delivery,
+        timed_by as delivery,
         t,
         unit,
         gist,

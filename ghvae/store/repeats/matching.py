@@ -141,6 +141,12 @@ def _select_nearby(db: Transaction, file: Delivery, held: Sequence[Held]) -> boo
     days = near.held["day"]
     posts = f"({placed(_overlapping(held, days))} where {_among(days)})"
     view(db, "held", f"from {posts} semi join held_days using (topic, day)")
+    around = _with_neighbours(near.held)["day"].sort()
+    view(
+        db,
+        "held_versions",
+        f"from {db.source('repeats', around[0], around[-1])} where {_among(around)}",
+    )
     new = "from staged semi join new_days using (topic, day) anti join doubles using (place)"
     view(db, "incoming", new)
     return True

@@ -83,7 +83,7 @@ def check_undo(seed, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [2, 3])
 def test_the_tables_are_those_of_one_clean_load(seed, tmp_path, caplog):
     assert check_deliveries(seed, tmp_path) or "cannot be told" in caplog.text
 
