@@ -12,9 +12,14 @@ USUAL_LENGTH = 200  # characters
 WITHOUT_TERMS = 0.1  # the appeal of a post with no rising term, beside 1 for the strongest term
 
 
-def readable(text: str) -> str:
-    """A post as its readers saw it, without the source's entities and tags."""
-    return clean(pl.Series([text]))[0] or text
+def with_readable_posts(evidence: pl.DataFrame) -> pl.DataFrame:
+    """The quoted posts as their readers saw them, without the source's entities and tags."""
+    quoted = evidence.select(
+        pl.when(pl.col("kind").is_in(["post", "reach"])).then("item"), "example"
+    )
+    return evidence.with_columns(
+        pl.coalesce(clean(texts).replace("", None), texts.name) for texts in quoted
+    )
 
 
 def reach_rows(widest: pl.DataFrame) -> list[Row]:
@@ -58,7 +63,7 @@ def example_rows(sample: pl.DataFrame, terms: list[Term], two_sided: bool) -> li
 
 def _quoted(post: Row) -> Row:
     return {
-        "item": readable(post["text"]),
+        "item": post["text"],
         "sentiment": post["sentiment"],
         "post_id": post["id"],
         "post_url": post["url"],

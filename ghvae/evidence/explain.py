@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from ghvae.evidence.campaign import find_campaign
+from ghvae.evidence.campaign import PARTLY, find_campaign
 from ghvae.evidence.change import MOODS, Change, Period, Row, change_of, growth
 from ghvae.evidence.copies import group_copies
 from ghvae.evidence.examples import example_rows, reach_rows
@@ -13,6 +13,7 @@ from ghvae.evidence.slices import find_slices
 from ghvae.evidence.terms import find_terms, term_rows
 from ghvae.evidence.themes import find_themes
 from ghvae.evidence.words import Words
+from ghvae.steering.suggest import suggest_rule
 
 
 def explain(
@@ -35,6 +36,7 @@ def explain(
         if sample["during"].n_unique() == 2:
             items = _from_text(sample, change, growth(event, before, during))
             items["slice"] = find_slices(sample, change)
+            items["rule"] = _rule_rows(sample, event, items.get("verdict", []))
             for row in (*items.get("theme", ()), *items["slice"]):
                 row["item_posts"] = round(row["item_posts"] * scale)
     if widest is not None:
@@ -52,6 +54,16 @@ def explain(
         for name, rows in items.items()
         for rank, row in enumerate(rows, 1)
     ]
+
+
+def _rule_rows(sample: pl.DataFrame, event: Row, verdicts: list[Row]) -> list[Row]:
+    """Spam that varies its words has no bursts, so a rule is sought whatever the verdict."""
+    campaign = any(verdict["of_change"] >= PARTLY for verdict in verdicts)
+    # A rule is judged by what it does to the mean of the event's days, which these hardly move.
+    if not verdicts or (event["kind"] in ("polarisation", "trend") and not campaign):
+        return []
+    rule = suggest_rule(sample, event["topic"], campaign)
+    return [{"item": rule}] if rule else []
 
 
 def _compared(figures: Iterable[tuple[str, float | None, float | None]]) -> list[Row]:

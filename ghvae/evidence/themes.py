@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
 
 from ghvae.evidence.change import Row
-from ghvae.evidence.examples import USUAL_LENGTH, readable
+from ghvae.evidence.examples import USUAL_LENGTH
 from ghvae.evidence.phrases import Floats, Mask, Phrase, Phrases
 from ghvae.evidence.terms import log_likelihood_ratio
 from ghvae.evidence.words import Ints
@@ -61,7 +61,7 @@ def find_themes(sample: pl.DataFrame, phrases: Phrases) -> list[Row]:
                 "during": share(members, during),
                 "sentiment": sample["sentiment"].filter(own).mean(),
                 "item_posts": int(own.sum()),
-                "example": readable(post["text"]),
+                "example": post["text"],
                 "post_id": post["id"],
                 "post_url": post["url"],
                 "post_reach": post["reach"],

@@ -157,6 +157,7 @@ function timeline(element) {
   const crowded = shown.length * 5 > widthOf(element);
   const level = series.mean[shown.findLast((i) => series.mean[i] !== null)] ?? 0;
   const countsHeight = own?.surged ? 0.45 : 0.26;
+  const flags = own || isPrinting() ? [] : events.map((event) => eventFlag(event, first));
   const isNew = !element.data;
   plot(
     element,
@@ -173,7 +174,7 @@ function timeline(element) {
     ],
     {
       shapes: [...known.map((time) => shadedDays(time, time, "bar")), ...events.map(eventShape)],
-      annotations: own || isPrinting() ? [] : events.map((event) => eventFlag(event, first)),
+      annotations: flags,
       hoversubplots: "axis",
       bargap: crowded ? 0 : 0.2,
       xaxis: timeAxis(first - 0.9 * DAY, last + 0.9 * DAY, {
@@ -182,7 +183,7 @@ function timeline(element) {
         ...(shown.length < 8 && { dtick: DAY }),
       }),
       yaxis: valueAxis("sentiment", {
-        domain: [countsHeight + 0.07, 1],
+        domain: [countsHeight + 0.07, flags.length ? 0.88 : 1],
         zeroline: false,
         autorangeoptions: { include: [-1, 1].map((side) => units(level + (side * LEAST_SCALE) / 2)) },
       }),

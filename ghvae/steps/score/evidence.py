@@ -34,7 +34,9 @@ def explain_events(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
     """
     if events.is_empty():
         return _SCHEMA.to_frame()
-    from ghvae.evidence.explain import explain  # SciPy, which a quiet run must not wait for
+    # These import SciPy, which a quiet run must not wait for.
+    from ghvae.evidence.examples import with_readable_posts
+    from ghvae.evidence.explain import explain
 
     days = _tally_days(db, compared_days(db, events))
     periods = _periods(days, datetime.now(ZoneInfo(db.state.get("timezone", "UTC"))).date())
@@ -47,7 +49,7 @@ def explain_events(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
             about[key], periods[key, False], periods[key, True], sample, widest.get((key,))
         )
     ]
-    evidence = pl.DataFrame(rows, schema=_SCHEMA)
+    evidence = with_readable_posts(pl.DataFrame(rows, schema=_SCHEMA))
     return evidence.with_columns(pl.col(pl.Float64).round(4)).sort("event_id", maintain_order=True)
 
 

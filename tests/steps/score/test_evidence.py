@@ -1,5 +1,6 @@
 import random
 import re
+import tomllib
 from datetime import UTC, datetime
 from tempfile import TemporaryDirectory
 
@@ -280,8 +281,12 @@ def test_a_surge_that_leaves_the_mean_alone_names_the_added_posts():
 
 def test_a_surge_of_today_is_explained_and_is_not_counted_as_a_whole_day():
     today = (datetime.now(UTC).date() - day(0)).days
-    posts = [post for back in range(1, 20) for post in chatter(today - back, 40)]
-    posts += chatter(today, 5) + chatter(today, 15, mood=-0.6, extra="outage")
+    # Moved to today, since words drawn for today's date would differ from one day to the next.
+    shift = day(today) - day(19)
+    posts = [
+        post | {"day": post["day"] + shift, "created_at": post["created_at"] + shift}
+        for post in calm(19) + chatter(19, 5) + chatter(19, 15, mood=-0.6, extra="outage")
+    ]
     found = evidence(posts, surge(today, today, ended_on=None))
 
     assert risen(found) == ["outage"]
@@ -305,6 +310,17 @@ def test_a_surge_of_copies_is_a_possible_campaign():
     found = evidence(calm(29, mood=-0.6) + spam, surge(28, 28))
 
     assert verdict(found).startswith("Possible campaign: near-copies of 1 post make 67% of the")
+
+
+def test_spam_gets_the_rule_that_would_remove_it_and_a_real_incident_gets_none():
+    spam = chatter(28, 40, mood=0.9, extra="airdrop https://example.com/claim")
+    (rule,) = rows(evidence(calm(29) + spam, event(28, 28, direction="up")), "rule")
+    incident = evidence(calm(29) + chatter(28, 40, mood=-0.6, extra="outage"), event(28, 28))
+
+    assert tomllib.loads(rule["item"])["exclude"] == [
+        {"name": "campaign", "topics": ["acme"], "words": ["airdrop"]}
+    ]
+    assert not rows(incident, "rule")
 
 
 def test_a_trend_compares_its_two_ends():
