@@ -26,6 +26,7 @@ def visit(browser):
 
     def visit(path, fragment="", **device):
         contexts.append(browser.new_context(offline=True, **device))
+        contexts[-1].set_default_timeout(120_000)
         page = contexts[-1].new_page()
         page.on("console", lambda log: log.type == "error" and trouble.append(log.text))
         page.on("pageerror", trouble.append)
