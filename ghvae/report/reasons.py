@@ -93,8 +93,7 @@ def _why_unjudged(day: Row, min_posts: int) -> str:
 def _drift_from(day: Row, peaks: list[float]) -> str:
     if day["visible_change"] is None:
         return ""
-    low, high = peaks[0] - day["visible_change"], peaks[-1] + day["visible_change"]
-    ends = [f"below {signed(low)}"] * (low > -1) + [f"above {signed(high)}"] * (high < 1)
-    if not ends:
-        return ", which no mean could reach with so few posts or so uneven a history"
-    return f": a mean {' or '.join(ends)}"
+    low = peaks[0] - day["visible_change"]
+    if low < -1:
+        return ", which no fall could reach with so few posts or so uneven a history"
+    return f": a fall of {day['visible_change']:.2f}, to a mean below {signed(low)}, or a like rise"
