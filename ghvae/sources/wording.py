@@ -53,7 +53,7 @@ def describe_post(posts: pl.DataFrame) -> str:
     parts = [
         f"{post['created_at']:%Y-%m-%d %H:%M:%S} UTC",
         post["author"] and f"by {shown(post['author'])}",
-        post["sentiment"] is not None and f"sentiment {post['sentiment']:.2g}",
+        None if post["sentiment"] is None else f"sentiment {post['sentiment']:.2g}",
         post["text"] and shown(post["text"]),
     ]
     return ", ".join(filter(None, parts))

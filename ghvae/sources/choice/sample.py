@@ -41,7 +41,7 @@ class Profile:
     distinct: int
 
     def share(self, pattern: str) -> float:
-        return self.values.str.contains(pattern).sum() / max(len(self.values), 1)
+        return int(self.values.str.contains(pattern).sum()) / max(len(self.values), 1)
 
     @property
     def is_written(self) -> bool:

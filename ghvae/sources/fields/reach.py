@@ -35,6 +35,6 @@ def _written_out(texts: pl.Series) -> pl.Series:
     multiple = plain.str.tail(1).replace_strict(_MULTIPLES, default=None, return_dtype=pl.Float64)
     digits = plain.str.strip_chars_end("".join(_MULTIPLES))
     in_thousands = digits.str.contains(r"^\d{1,3}([.,]\d{3})+$")
-    number = pl.when(in_thousands).then(digits.str.replace_all("[.,]", ""))
-    number = number.otherwise(digits.str.replace(",", ".", literal=True))
+    whole = pl.when(in_thousands).then(digits.str.replace_all("[.,]", ""))
+    number = whole.otherwise(digits.str.replace(",", ".", literal=True))
     return pl.select(number.cast(pl.Float64, strict=False) * multiple.fill_null(1)).to_series()

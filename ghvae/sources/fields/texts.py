@@ -32,13 +32,16 @@ def read_text(cells: pl.DataFrame, columns: Sequence[str], from_json: bool) -> p
     """The columns joined. A title that only repeats how the body starts is not read twice."""
     text, *bodies = (_unguarded(read_words(cells[name], from_json)) for name in columns)
     for body in bodies:
-        is_repeated = body.str.starts_with(text.str.strip_chars_end(".… ")).fill_null(False)
-        # A listening suite makes a tweet's title from its author and its text.
-        is_quoted = text.str.contains(body.str.head(QUOTED_CHARACTERS), literal=True)
-        is_repeated |= (is_quoted & (body.str.len_chars() >= QUOTED_CHARACTERS)).fill_null(False)
-        text = without(text, is_repeated)
-        text = (text + "\n\n" + body).fill_null(text).fill_null(body)
+        text = pl.select(_joined(pl.lit(text), pl.lit(body))).to_series()
     return text
+
+
+def _joined(title: pl.Expr, body: pl.Expr) -> pl.Expr:
+    is_cut = body.str.starts_with(title.str.strip_chars_end(".… "))
+    # A listening suite makes a tweet's title from its author and its text.
+    is_quoted = title.str.contains(body.str.head(QUOTED_CHARACTERS), literal=True)
+    is_copy = is_cut | (is_quoted & (body.str.len_chars() >= QUOTED_CHARACTERS))
+    return pl.when(is_copy).then(body).otherwise(pl.coalesce(title + "\n\n" + body, title, body))
 
 
 def _unguarded(texts: pl.Series) -> pl.Series:

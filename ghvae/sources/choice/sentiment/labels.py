@@ -22,7 +22,8 @@ def yes_or_no(question: Question, column: str) -> Scale | None:
 
 def as_verdicts(question: Question, column: str) -> Scale:
     sentiment = Verdicts(column).read(question.sample.cells)["sentiment"]
-    if sentiment.count() <= (1 - STRAY_SHARE) * (~is_missing(question.sample.cells[column])).sum():
+    n_written = int((~is_missing(question.sample.cells[column])).sum())
+    if sentiment.count() <= (1 - STRAY_SHARE) * n_written:
         raise Unfit(f"the column {column!r} holds more than yes and no.")
     return Verdicts(column)
 

@@ -53,7 +53,8 @@ def is_fractional(question: Question, column: str) -> bool:
 
 def as_scores(question: Question, column: str) -> Scale:
     known = question.options.score_range or question.kept_range("scores")
-    scale = Scores(column, *(known or (-1, 1)), is_stated=bool(question.options.score_range))
+    low, high = known or (-1, 1)
+    scale = Scores(column, low, high, is_stated=bool(question.options.score_range))
     seen = _survey(scale, [question.sample.cells])
     # Whole numbers may be votes that start low, and a column may start empty.
     if not seen.fractions or seen.outside:
