@@ -52,7 +52,11 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         Literal["keep", "drop"], Meta(description="What to do with reposts and retweets.")
     ] = "keep"
     keep_repeats: Annotated[
-        bool, Meta(description="Keep rows without ids that equal rows of another file.")
+        bool,
+        Meta(
+            description="Keep rows that look like stored posts, but have no id, another id "
+            "or other content."
+        ),
     ] = False
     replace: Annotated[
         bool,

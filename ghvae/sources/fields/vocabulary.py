@@ -54,7 +54,8 @@ def word_set(words: str) -> frozenset[str]:
 POSTS = word_set("post tweet status comment message review toot submission mention feedback")
 PEOPLE = word_set(
     """author user username reviewer commenter sender from owner poster creator uploader customer
-    consumer member profile account influencer nickname screenname buyer guest requester автор"""
+    consumer member profile account influencer nickname screenname buyer guest requester
+    contributor автор"""
 )
 # A name with one of these words is about something other than the post.
 OTHER_THINGS = word_set(

@@ -79,6 +79,11 @@ def test_one_days_comments_do_not_take_the_times_of_older_things(other):
     assert set(result["created_at"]) == {utc(2024, 6, 1, 8)}
 
 
+def test_the_time_that_is_named_like_the_text_comes_first():
+    columns = {"created_date": SCRAPED, "review_date": written() * 5, "review_text": TEXTS * 5}
+    assert read_columns(columns)["created_at"] == TIMES * 5
+
+
 def test_a_likely_time_that_is_passed_over_is_told():
     result = read_columns({"created_at": SCRAPED, "timestamp": written(), "text": TEXTS})
     assert "--time-column created_at" in result.warned

@@ -109,6 +109,11 @@ def test_telegrams_rich_text_and_its_escapes(tmp_path):
     assert result["text"] == ["I love it", TEXTS[1].replace("My lid", "My\flid")]
 
 
+def test_a_text_in_pieces_is_joined_and_tags_are_not(load):
+    result = load([POSTS[0] | {"text": TEXTS[:2], "tags": ["tea", "kettle"]}])
+    assert (result["text"], attributes(result)) == ([" ".join(TEXTS[:2])], [None])
+
+
 def test_facebooks_bytes_written_as_letters(load):
     texts = ["Très bon café 😡", "Déjà vu, Ã is a letter"]
     garbled = texts[0].encode().decode("latin-1")

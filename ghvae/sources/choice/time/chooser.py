@@ -44,6 +44,9 @@ class TimeChooser:
     def choose(self, free: Sequence[str], text: Sequence[str]) -> TimeColumn | None:
         """None if no column has times."""
         named = names.of_the_text("time", free, text, Claim.WORDED)
+        # Beside `review_text`, `review_date` is the review's and `created_at` may be the row's.
+        subject = vocabulary.POSTS.intersection(names.words(text[-1]) if text else ())
+        named.sort(key=lambda name: not (_standing(name)[0] and subject & {*names.words(name)}))
         failures: dict[str, InputError] = {}
         found = list(self._readable(named, free, failures))
         if not found and failures:

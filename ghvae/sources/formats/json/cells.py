@@ -70,7 +70,14 @@ def _text(value: Any) -> str | None:
         return _text(*value.values()) if is_boxed(value) else dump(value)
     if _is_rich_text(value):
         return encodable("".join(part if isinstance(part, str) else part["text"] for part in value))
+    if _is_in_pieces(value):
+        return encodable(" ".join(part.strip() for part in value))
     return dump(value) if len(value) > 1 else _text(value[0] if value else None)
+
+
+def _is_in_pieces(parts: list[Any]) -> bool:
+    """Scrapy gives a text as a list of its paragraphs. A list of tags has no sentence."""
+    return all(isinstance(part, str) for part in parts) and any(p.count(" ") >= 3 for p in parts)
 
 
 def _is_rich_text(parts: list[Any]) -> bool:
