@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from ghvae.alerts.settings import AlertSettings
+from ghvae.alerts.settings import AlertSettings, surged
 from ghvae.alerts.text import TOPIC_LENGTH, counted, plain, quoted, shortened
 from ghvae.schema.drift import EVENTS
 
@@ -166,14 +166,10 @@ def _title(event: Row) -> str:
 
 def _when(event: Row, zone: str) -> str:
     """An alarm is dated at the end of its hour, which for the current hour is still to come."""
-    if not _surged(event):
+    if not surged(event):
         return f"detected on {event['detected_on']}"
     hour = (event["alarmed_at"] - timedelta(hours=1)).astimezone(ZoneInfo(zone))
     return f"detected in the hour from {hour:%Y-%m-%d %H:%M %Z}"
-
-
-def _surged(event: Row) -> bool:
-    return bool(set(event["signals"] or ()) - {"mood", "trend"})
 
 
 def _has_counts(event: Row) -> bool:
@@ -182,7 +178,7 @@ def _has_counts(event: Row) -> bool:
 
 
 def _counts(event: Row) -> list[str]:
-    if _surged(event) or not _has_counts(event):  # the summary of a surge tells them
+    if surged(event) or not _has_counts(event):  # the summary of a surge tells them
         return []
     line = f"{counted(event['posts_during'], 'post')} against {_expected(event['expected_posts'])}"
     if event["negative_during"] is not None and event["expected_negative"] is not None:

@@ -55,10 +55,12 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def matches(self, event: Mapping[str, Any]) -> bool:
         """A figure that the event lacks does not hold it back."""
         severity, q_value = event["severity"], event["q_value"]
+        # A surge takes the mood's kind once the mood agrees, and is a surge still.
+        kinds = [event["kind"], "surge"] if surged(event) else [event["kind"]]
         return (
             self.covers(event["topic"])
             and _allows(self.directions, event["direction"])
-            and _allows(self.kinds, event["kind"])
+            and any(_allows(self.kinds, kind) for kind in kinds)
             and (severity is None or max(severity, 0) >= self.min_severity)
             and (q_value is None or q_value <= self.max_q_value)
         )
@@ -97,6 +99,11 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     def __repr__(self) -> str:
         return f"AlertSettings(urls=<{len(self.urls)} hidden>, rules={self.rules})"
+
+
+def surged(event: Mapping[str, Any]) -> bool:
+    """Whether the hours raised the event, alone or with the mood."""
+    return bool(set(event["signals"] or ()) - {"mood", "trend"})
 
 
 def _allows(allowed: Sequence[str], value: str | None) -> bool:

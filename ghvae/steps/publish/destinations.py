@@ -57,7 +57,7 @@ def _copy(db: Transaction, destination: Destination) -> str | None:
             writer = importlib.import_module(f"ghvae.destinations.{address.kind}")
         except ModuleNotFoundError:
             extra = _EXTRAS[address.kind]
-            raise CopyError(f"Install its client with: pip install 'ghvae[{extra}]'") from None
+            raise CopyError(f"It needs an extra: in a clone, pip install '.[{extra}]'") from None
         writer.publish(destination, _Publication(db, destination.tables))
     except Exception as error:  # whatever it is, scores and alerts have been published
         text = str(error) if isinstance(error, GhvaeError) else f"{type(error).__name__}: {error}"

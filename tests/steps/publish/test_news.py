@@ -170,6 +170,16 @@ def test_an_event_that_grows_into_a_rule_reaches_it_but_not_a_new_destination(ho
     assert (told(hook), told(pager), told(new)) == ([("event", "e1")], [("event", "e1")], [])
 
 
+def test_a_rule_for_surges_takes_one_that_the_mood_has_joined(home, hook):
+    both = surge(1, kind="spike", signals=["mood", "negative"])
+    busy = event("e3", 1, topic="b", kind="surge", signals=["volume"], direction="busy")
+    put(home, "drift_events", both, event("e2", 1, topic="a", kind="spike"), busy)
+    with Webhook() as volume:
+        rules = [rule(hook, kinds=["surge"], directions=["down"])]
+        run(home, rules=[*rules, rule(volume, directions=["busy"])])
+    assert (told(hook), told(volume)) == ([("event", "e1")], [("event", "e3")])
+
+
 def test_a_q_value_holds_back_only_changes_of_mood(home, hook):
     put(home, "drift_events", surge(1), event("e2", 1, topic="a"), event("e3", 1, topic="b"))
     q_values = {"phones": 0.9, "a": 0.4, "b": 0.01}
