@@ -29,6 +29,8 @@ _IDENTITY = ("topic", "id", "created_at")
 def detect(frame: Any, model: Any = None, **options: Any) -> pl.DataFrame:
     """Score a Polars, pandas or Arrow table of posts, and return the rows of `drift_scores`.
 
+    They have the mood's columns. `ghvae.monitor` adds surges, events and evidence.
+
     `model` is a file from a home's `models` folder, its bytes, or what `mlflow.pyfunc.load_model`
     returns. Without one, the pretrained model scores, as in a new home. `options` are settings
     and the keys of a source, such as `false_alarm_rate` and `time_column`; `model_settings` stands

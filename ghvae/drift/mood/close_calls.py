@@ -8,7 +8,7 @@ import numpy as np
 
 from ghvae.drift.mood.recurring import CLUSTER_DAYS, count_within
 from ghvae.drift.mood.spans import days_to
-from ghvae.model.arrays import MEMORY_DAYS, WINDOW_DAYS, Floats, Ints
+from ghvae.model.arrays import MEMORY_DAYS, WINDOW_DAYS, Floats, Ints, Mask
 
 RARE, PLAIN = 0.005, 1e-6  # raw p-values
 MOST = 4  # more count for nothing, so a plain change is drift on any topic
@@ -28,14 +28,18 @@ class CloseCalls:
         """These days are known to be out of the ordinary."""
         self._real[rows, columns + MEMORY_DAYS] = True
 
+    def lately(self, rows: Ints, columns: Ints) -> Mask:
+        """Whether each day's window had a rare day."""
+        return days_to(self._rare, rows, columns + MEMORY_DAYS - 1, WINDOW_DAYS).any(-1)
+
     def count(self, rows: Ints, columns: Ints) -> Ints:
-        """Before each day's window, so that none hides its own repeat. A series counts once."""
-        before_window = columns + MEMORY_DAYS - WINDOW_DAYS - 1
-        rare = days_to(self._rare, rows, before_window, MEMORY_DAYS - WINDOW_DAYS)
-        counts, some = np.zeros(len(rows), np.int64), rare.any(-1)
-        rows, rare, later = rows[some], rare[some], before_window[some] + CLUSTER_DAYS
-        length = rare.shape[-1] + CLUSTER_DAYS
-        real = days_to(self._plain, rows, later, length) | days_to(self._real, rows, later, length)
-        proved_real = count_within(real, CLUSTER_DAYS + 1)[:, CLUSTER_DAYS:] > 0
-        counts[some] = (rare & (count_within(rare, CLUSTER_DAYS) == 1) & ~proved_real).sum(-1)
+        """A series counts once, when it has left the window, so that it hides none of its own."""
+        yesterday = columns + MEMORY_DAYS - 1
+        rare = days_to(self._rare, rows, yesterday, MEMORY_DAYS)
+        counts, some = np.zeros(len(rows), np.int64), rare[:, :-WINDOW_DAYS].any(-1)
+        rows, yesterday, rare = rows[some], yesterday[some], rare[some]
+        plain, known = (days_to(x, rows, yesterday, MEMORY_DAYS) for x in (self._plain, self._real))
+        ends_series = count_within(rare[:, ::-1], CLUSTER_DAYS)[:, ::-1] == 1
+        proved_real = count_within(plain | known, CLUSTER_DAYS) > 0
+        counts[some] = (rare & ends_series & ~proved_real)[:, :-WINDOW_DAYS].sum(-1)
         return np.minimum(counts, MOST)

@@ -42,6 +42,7 @@ def resume(timeline: Timeline, earlier: pl.DataFrame) -> None:
     fall, rise = (pl.col("run_surprise").list.get(at).fill_null(polarity) for at in (0, 1))
     scores = scored.select(polarity, intensity=intensity, fall=fall, rise=rise)
     timeline.set_surprises(row, column, scores.to_numpy())
+    timeline.set_repeats(row, column)
     held, _, _ = timeline.locate(earlier.filter(pl.col("episode_state").is_not_null()))
     for at, day, state in held.sort("column").select("row", "column", "episode_state").iter_rows():
         timeline.record(at, day, read_episode(state))

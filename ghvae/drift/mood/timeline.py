@@ -23,6 +23,9 @@ UNDER_TEST = 10  # the latest days may hold the change that is being sought, so 
 # A day with this many times the usual posts, and a mood this many deviations down, may be an
 # incident that is not yet plain. It stays out of windows, so the expectation does not follow it.
 BUSY, SUSPECT = 3.0, -1.0
+# A day this many deviations down, soon after a rare one, may be the same incident again. Were the
+# repeats that fall short of an alarm learned, each would widen the band and hide the next.
+REPEAT = -2.0
 
 
 class Timeline:
@@ -59,6 +62,7 @@ class Timeline:
         # From the walk.
         self.surprise = several(4, np.nan)  # as in `Surprises.scores`; NaN if it was not forecast
         self.suspect = np.zeros(shape, bool)
+        self.repeat = np.zeros(shape, bool)
         self.role = np.full(shape, Role.ORDINARY, np.int8)
         self.outcome = np.full(shape, Outcome.QUIET, np.int8)
         self.close_calls = CloseCalls(*shape)
@@ -121,10 +125,15 @@ class Timeline:
         usual = np.median(days_to(self.posts, rows, columns - 1, WINDOW_DAYS), -1)
         self.suspect[rows, columns] = self.posts[rows, columns] >= BUSY * np.maximum(usual, 1)
 
+    def set_repeats(self, rows: Ints, columns: Ints) -> None:
+        down = self.surprise[rows, 0, columns] < REPEAT
+        self.repeat[rows, columns] = down & self.close_calls.lately(rows, columns)
+
     def withdraw(self, rows: Ints, columns: Ints) -> None:
         """Forget days that were judged ahead, on an assumption that has failed."""
         self.set_surprises(rows, columns, np.full((len(rows), 4), np.nan))
         self.close_calls.note(rows, columns, 1.0)
+        self.repeat[rows, columns] = False
 
     def members(self, rows: Ints, columns: Ints) -> Mask:
         """The days of each window that its day is compared with."""
@@ -173,7 +182,8 @@ class Timeline:
             for values in (self.surprise, self.outcome, self.unlearned)
         )
         surprise = surprise[:, :2]
-        counted = (outcome == Outcome.QUIET) | isolated(outcome == Outcome.FIRST_ALARM)
+        repeat = days_to(self.repeat, rows, columns, LOOKBACK_DAYS + 1)
+        counted = (outcome == Outcome.QUIET) & ~repeat | isolated(outcome == Outcome.FIRST_ALARM)
         counted = (counted & ~unlearned)[:, None] & ~np.isnan(surprise[:, :1])
         days = slice(-UNDER_TEST - 1)
         return np.where(counted, surprise, 0)[..., days], counted[..., days]
@@ -213,15 +223,16 @@ class Timeline:
                 self.month_end,
             )
         )
-        cleared = false_alarm & (role >= Role.INCIDENT)
-        return ((role <= Role.EXPLAINED) | usual | cleared) & ~(unlearned | holiday | month_end)
+        cleared = false_alarm & (role != Role.OPEN) & (role != Role.SUPERSEDED)
+        plain = (role <= Role.EXPLAINED) & ~days_to(self.repeat, rows, columns, length)
+        return (plain | usual | cleared) & ~(unlearned | holiday | month_end)
 
     def _restart(self, row: int, column: int, episode: Episode) -> None:
         restart = max(episode.restart - self.origin, 0)
         # The new normal has nothing else to start from, even if a person has marked these days.
         days = slice(restart, column + 1)
         self.role[row, days] = Role.EXPLAINED
-        self.unlearned[row, days] = self.suspect[row, days] = False
+        self.unlearned[row, days] = self.suspect[row, days] = self.repeat[row, days] = False
         self.normal_since[row] = restart
         earlier = slice(max(column - LOOKBACK_DAYS, 0), restart)
         if episode.carry:

@@ -117,8 +117,9 @@ def _steps(
         p_value = np.full(len(rows), np.nan)
         if judged:
             p_value[possible] = judged.p_value
+            timeline.set_repeats(judged.rows, judged.columns)
         drift = p_value < results.false_alarm_rate
-        unusual = drift | timeline.suspect[rows, columns]
+        unusual = drift | timeline.suspect[rows, columns] | timeline.repeat[rows, columns]
         np.minimum.at(ahead, owner[unusual], step[unusual] + 1)
         kept = step < ahead[owner]
         timeline.withdraw(rows[~kept], columns[~kept])

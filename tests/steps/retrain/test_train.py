@@ -67,8 +67,8 @@ def test_a_backfill_is_scored_by_the_pretrained_model_and_trains_once_at_the_end
 
 
 def test_detect_gives_the_rows_of_the_pipeline(trained):
-    scores = ghvae.detect(between(POSTS, 0, 69), model_settings={"steps": 20})
-    assert scores.to_dicts() == results(trained, ["drift_scores"])["drift_scores"]
+    scores = ghvae.detect(between(POSTS, 0, 69))
+    assert scores.equals(query(trained, "from drift_scores order by all")[scores.columns])
 
 
 def test_a_training_is_logged_for_review(trained):
