@@ -77,7 +77,7 @@ def _compared(figures: Iterable[tuple[str, float | None, float | None]]) -> list
 def _from_text(sample: pl.DataFrame, change: Change, growth: float) -> dict[str, list[Row]]:
     if sample.filter("during")["text"].is_null().all():
         return find_campaign(sample.with_columns(group=None), change)
-    words = Words.of(sample["text"])
+    words = Words.of(sample["text"], sample["language"])
     has_text = pl.col("text").is_not_null()
     sample = sample.with_columns(group=pl.when(has_text).then(pl.Series(group_copies(words))))
     # n near-copies count as the root of n: a post that spreads matters, but cannot swamp.

@@ -129,11 +129,12 @@ def _tokens(cleaned: pl.Series) -> pl.Series:
     return (text + BREAK).str.extract_all(_TOKEN)
 
 
-def _common_languages(cleaned: pl.Series) -> list[str]:
-    texts = cleaned.drop_nulls()
-    sample = texts.sort().gather_every(len(texts) // LANGUAGE_SAMPLE + 1)  # whatever their order
-    counts = detect(sample)["language"].drop_nulls().value_counts()
-    return sorted(counts.filter(pl.col("count") >= LANGUAGE_SHARE * len(sample))["language"])
+def _common_languages(cleaned: pl.Series, languages: pl.Series | None) -> list[str]:
+    if languages is None or not languages.count():  # the first release stored none
+        texts = cleaned.drop_nulls().sort()  # so that their order does not matter
+        languages = detect(texts.gather_every(len(texts) // LANGUAGE_SAMPLE + 1))["language"]
+    counts = languages.alias("language").drop_nulls().value_counts()
+    return sorted(counts.filter(pl.col("count") >= LANGUAGE_SHARE * languages.count())["language"])
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ class Words:
     stop_words: frozenset[str]  # of the languages that are common in these posts
 
     @classmethod
-    def of(cls, texts: pl.Series) -> "Words":
+    def of(cls, texts: pl.Series, languages: pl.Series | None = None) -> "Words":
         cleaned = _written(texts)
         flat = (
             pl.DataFrame({"token": _tokens(cleaned)})
@@ -167,7 +168,7 @@ class Words:
             .to_numpy()
             .astype(np.int64),
             posts=flat["post"].to_numpy().astype(np.int64),
-            stop_words=stop_words(*_common_languages(cleaned)),
+            stop_words=stop_words(*_common_languages(cleaned, languages)),
         )
 
     def among(self, words: frozenset[str] | set[str]) -> NDArray[np.bool_]:

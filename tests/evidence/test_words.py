@@ -44,3 +44,9 @@ def test_words_are_cleaned_and_know_their_languages_stop_words():
 )
 def test_terms_are_words_in_any_language(language, text, terms):
     assert post_terms(pl.Series([text]), pl.Series([language])).item().to_list() == terms
+
+
+def test_stored_languages_choose_the_stop_words():
+    texts = pl.Series(["die Lieferung", "ok"])
+    assert "die" in Words.of(texts, pl.Series(["de", None])).stop_words
+    assert "die" not in Words.of(texts, pl.Series(["en", None])).stop_words
