@@ -23,6 +23,7 @@ from ghvae.steps.ingest.scoring import (
     with_column,
 )
 from ghvae.steps.ingest.stage import local_day
+from ghvae.steps.ingest.topics import kept_scales
 from ghvae.steps.run import Run
 from ghvae.steps.score.days import score_days
 from ghvae.store.judged_days import note_judged_days
@@ -152,6 +153,8 @@ def _score_text(db: Transaction, plan: Plan) -> None:
     for row in rows:
         row["scorer"], row["scorer_version"] = scorings[row["topic"]]
     db.upsert("topics", rows)
+    scales = kept_scales(db)  # which follow the new scorers
+    db.upsert("topics", [row | {"scale": scales[row["topic"]]} for row in rows])
     if gone:
         log.warning(
             f"The text of {len(gone):,} days is gone. They keep their scores, "

@@ -11,7 +11,7 @@ from ghvae.sentiment.stop_words import LISTS, stop_words
 ENGLISH = "en"
 READ_CHARACTERS = 300  # a few sentences settle it, and the detector's time grows with the length
 # A guess at another language is overruled where this share of the words is English. Derive it
-# again from the unread shares that tests/benchmarks/scorers.py prints.
+# again from the unread shares that `ghvae scorer check` prints for English and for other posts.
 ENGLISH_SHARE = 0.25
 FEW_WORDS = 4  # up to this many may well be a name, a ticker or a greeting in an English stream
 

@@ -1,3 +1,5 @@
+import shutil
+
 import polars as pl
 import pytest
 
@@ -22,15 +24,22 @@ POSTS = simulated(45, text=True).with_columns(
 )
 
 
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loaded")
+    run_steps(folder / "home", saved(POSTS, folder / "posts.csv"))
+    return folder
+
+
 @pytest.fixture
-def home(tmp_path):
-    run_steps(tmp_path / "home", saved(POSTS, tmp_path / "posts.csv"))
+def home(loaded, tmp_path):
+    shutil.copytree(loaded / "home", tmp_path / "home")
     return tmp_path / "home"
 
 
-def test_a_new_scorer_gives_what_it_would_have_from_the_start(home, tmp_path, ghvae):
+def test_a_new_scorer_gives_what_it_would_have_from_the_start(home, loaded, tmp_path, ghvae):
     ghvae("rescore", "--home", home, "--topic", "a", "--scorer", "vader")
-    run_steps(tmp_path / "clean", tmp_path / "posts.csv", from_text=True)
+    run_steps(tmp_path / "clean", loaded / "posts.csv", from_text=True)
     of_the_file = ["attributes"]  # has the score column where that was not used
     assert results(home, without=of_the_file) == results(tmp_path / "clean", without=of_the_file)
 
@@ -56,12 +65,12 @@ def test_days_without_text_keep_their_rows_and_make_no_drift(home, ghvae):
     assert later.filter(pl.col("day") < day(30), status="drift").is_empty()
 
 
-def test_new_settings_reach_the_past(home, tmp_path, ghvae):
+def test_new_settings_reach_the_past(home, loaded, tmp_path, ghvae):
     settings = 'timezone = "America/Los_Angeles"\nmin_posts = 15\nfalse_alarm_rate = 0.02'
     for folder in (home, tmp_path / "clean"):
         configure(folder, settings)
     ghvae("rescore", "--home", home)
-    run_steps(tmp_path / "clean", tmp_path / "posts.csv")
+    run_steps(tmp_path / "clean", loaded / "posts.csv")
     assert results(home, without=["event_id"]) == results(tmp_path / "clean", without=["event_id"])
     assert value(home, "select min(day) from drift_scores") == day(-1)
 

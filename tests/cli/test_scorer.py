@@ -54,6 +54,10 @@ def test_a_scorer_is_trained_tracked_checked_and_kept_by_version(tracked_home, t
     assert value(home, praise) < -0.3
     assert not advice(home)
 
+    (home / "scorers" / "bank" / "2.safetensors").write_bytes(b"cut short")
+    damage = ghvae("status", "--verify", "--home", home, status=1).stderr
+    assert "2.safetensors is damaged" in damage
+
 
 @pytest.mark.parametrize(
     ("name", "posts", "message"),

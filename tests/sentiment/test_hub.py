@@ -15,6 +15,8 @@ from tests import loopback
 from tests.pipeline import between, configure, query, run_steps, saved, simulated
 from tests.sentiment.models import Hub, save_model, transformers
 
+pytestmark = pytest.mark.slow
+
 NAME = "hf:acme/mood"
 POSTS = simulated(3, "ab", per_day=5).drop("score").with_columns(text=pl.lit("good day"))
 

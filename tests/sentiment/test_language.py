@@ -53,6 +53,7 @@ def test_the_warning_names_languages_shares_and_a_command():
     assert describe_unread("vader", few).endswith("under 1% of the posts (Spanish under 1%).")
 
 
+@pytest.mark.slow
 def test_real_indonesian_is_unread_and_real_english_is_read():
     reviews = pl.read_parquet(real_data("incidents/bank_app.parquet"))["text"]
     assert sentiment(reviews.filter(reviews.str.len_chars() > 30)).is_not_null().mean() <= 0.1

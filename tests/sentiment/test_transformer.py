@@ -11,6 +11,8 @@ from ghvae.sentiment.transformer import polarities
 from tests.sentiment.labelled import reviews
 from tests.sentiment.models import TOKENS, save_model, transformers
 
+pytestmark = pytest.mark.slow  # importing transformers takes seconds
+
 TEXTS = ["good", "bad day", "very very good day", "good day", "day " * 100]
 
 

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float32]
 
-# Each kind of n-gram has length 1, and these weigh the others against that. They gave the best
-# held-out macro-recall among 0 and 0.3, and 0, 1 and 2; `ghvae scorer train` prints that measure.
+# Each kind of n-gram has length 1, and these weigh the others against that. They are chosen by the
+# held-out macro-recall that `ghvae scorer train` prints; for an encoder, 1 and 2 do about as well.
+# Saved scorers rest on them.
 VADER_WEIGHT, ENCODER_WEIGHT = 0.3, 1.0
 MIN_TEXTS = 2  # that must hold an n-gram for it to count
 

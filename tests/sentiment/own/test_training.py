@@ -86,6 +86,7 @@ def test_too_few_posts_or_classes_are_refused(posts, message):
         train(posts, None)
 
 
+@pytest.mark.slow
 def test_real_tweets_and_reviews_are_learned():
     tweets = pl.read_csv(real_data("airline_tweets.csv"), infer_schema=False).select(
         "text", label=pl.col("airline_sentiment").replace_strict(list(NAMES.values()), list(NAMES))
