@@ -11,7 +11,7 @@ REMOVED = r"(?is)^\\?\[\s*(deleted|removed)(\s+by\s.{1,300})?\s*\\?\]$"
 
 QUOTED_CHARACTERS = 30  # of a body, for a title that has them to be a copy
 
-_UTF8_AS_LATIN1 = r"[\u00c2-\u00f4][\u0080-\u00bf]"
+_UTF8_AS_LATIN1 = r"[\u00c2-\u00f4\u0300-\u0327][\u0080-\u00bf]"  # also with its accent apart
 
 
 def read_words(cells: pl.Series, from_json: bool = False) -> pl.Series:
@@ -21,7 +21,8 @@ def read_words(cells: pl.Series, from_json: bool = False) -> pl.Series:
         if len(garbled):
             from ftfy import fix_encoding
 
-            cells = cells.replace(garbled, pl.Series(map(fix_encoding, garbled), dtype=pl.String))
+            restored = map(fix_encoding, garbled.str.normalize("NFC"))
+            cells = cells.replace(garbled, pl.Series(restored, dtype=pl.String))
     texts = as_words(cells)
     if not texts.str.ends_with("]").any():
         return texts

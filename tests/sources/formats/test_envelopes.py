@@ -119,5 +119,6 @@ def test_facebooks_bytes_written_as_letters(load):
     garbled = texts[0].encode().decode("latin-1")
     messages = [{"timestamp": EPOCHS[0], "content": text} for text in (garbled, texts[1])]
     assert load(messages)["text"] == texts
+    assert load([messages[0] | {"content": "cafA\u0303\u00a9"}])["text"] == ["café"]
     old = Context(scales={"all": released_scale("vader", has_halves=False)})
     assert load(messages, context=old)["text"][0] == garbled  # or they would be stored twice
