@@ -8,7 +8,6 @@ import polars as pl
 from ghvae.steps.build import build_tables
 from ghvae.steps.run import Run
 from ghvae.steps.score.days import score_days
-from ghvae.steps.score.marks import pass_marks_on
 from ghvae.store.home import Home
 from ghvae.store.transaction import Transaction
 
@@ -25,8 +24,6 @@ def change(run: Run) -> Iterator[Transaction]:
             yield db
         build_tables(run)
         score_days(run)
-        with run.home.writing() as db:
-            pass_marks_on(db)
         after = _events(run.home)
     for what, these, others in (("withdrawn", before, after), ("found", after, before)):
         if len(events := these.join(others, on="event_id", how="anti", maintain_order="left")):

@@ -19,6 +19,7 @@ class Preview:
         self._seen: Counter[str] = Counter()  # by topic
         self._taken: dict[str, Counter[str]] = defaultdict(Counter)  # by rule and topic
         self._examples: dict[str, pl.DataFrame] = {}
+        self._has_authors = self._has_text = False
         self._given_back = self._newly_taken = 0
 
     def add(self, posts: pl.DataFrame) -> "Preview":
@@ -29,6 +30,8 @@ class Preview:
             self._newly_taken += int((now & ~before).sum())
         else:
             posts = posts.with_columns(rule=excluded_by(self.rules))
+        self._has_authors |= posts["author"].count() > 0
+        self._has_text |= posts["text"].count() > 0
         self._seen.update(dict(posts["topic"].value_counts().iter_rows()))
         for (name,), taken in posts.drop_nulls("rule").group_by("rule"):
             self._taken[name].update(dict(taken["topic"].value_counts().iter_rows()))
@@ -53,6 +56,10 @@ class Preview:
             for author, text in self._examples[name].iter_rows() if taken else ():
                 said = " ".join((text or "(no text)").split())
                 yield f"  > {author}: {said}" if author else f"  > {said}"
+        if not self._has_authors and any(rule.authors for rule in self.rules):
+            yield "No post names its author, so `authors` can take none."
+        if not self._has_text and any(rule.reads_text for rule in self.rules):
+            yield "No post has text, so only `authors` can take any."
         if self._newly_taken or self._given_back:
             yield (
                 f"Against the home as it is, {self._newly_taken:,} posts leave the results and "

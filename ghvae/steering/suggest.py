@@ -15,6 +15,8 @@ MIN_ERRORS = 3  # standard errors; a smaller change comes and goes with any post
 # A shorter kind of rule wins unless another takes this many times its posts.
 CLEARLY_MORE = 1.25
 MIN_POSTS = 3  # with a word or author, for it to be listed
+MIN_GROWTH = 20  # of its share of the posts
+MIN_GAIN = 0.1  # a further word must add this share to the posts that those before it take
 MOST_WORDS, MOST_AUTHORS = 8, 30
 # Of the posts that words take: the share with a link or tags, over that of ordinary posts.
 PROMOTIONAL = 0.4
@@ -38,7 +40,7 @@ def suggest_rule(
     if sample["during"].n_unique() < 2:
         return None
     best, most = None, 0.0
-    for conditions in _candidates(sample, with_words=campaign or _has_more_ads(sample)):
+    for conditions in _candidates(sample, campaign):
         taken = sample.with_columns(taken=takes(Exclusion(name="campaign", **conditions)))
         share = _share(taken.filter(_DURING), pl.col("taken"))
         if (
@@ -52,7 +54,7 @@ def suggest_rule(
     return as_toml(Exclusion(name="campaign", topics=topics, **best)) if best else None
 
 
-def _candidates(sample: pl.DataFrame, with_words: bool) -> Iterator[dict[str, Any]]:
+def _candidates(sample: pl.DataFrame, campaign: bool) -> Iterator[dict[str, Any]]:
     """The conditions of each kind of rule, the least likely to take innocent posts first."""
     text = pl.col("text")
     authors = _new_items(sample, pl.concat_list(account(pl.col("author"))))
@@ -63,8 +65,10 @@ def _candidates(sample: pl.DataFrame, with_words: bool) -> Iterator[dict[str, An
         usual = sample.filter(~_DURING).select(count.quantile(1 - MAX_COLLATERAL / 2, "higher"))
         if usual.item() is not None:
             yield {key: max(int(usual.item()), 2)}
-    if not with_words:
-        return
+    if not campaign:
+        if not _has_more_ads(sample):
+            return
+        sample = sample.filter(~_DURING | _PROMOTES)
     without_links = plain_text(text).str.replace_all(r"https?://\S+|@\w+", "/")
     if words := _covering(_new_items(sample, without_links.str.extract_all(_WORD))):
         texts = sample.filter(_DURING).select(without_links).to_series()
@@ -73,14 +77,16 @@ def _candidates(sample: pl.DataFrame, with_words: bool) -> Iterator[dict[str, An
 
 def _new_items(sample: pl.DataFrame, items: pl.Expr) -> pl.DataFrame:
     """A row for each post of the event and item of it that ordinary posts all but lack."""
-    rare = MAX_COLLATERAL / MOST_WORDS * (~sample["during"]).sum()
+    before, during = (
+        side.sum().over("item") / sample.select(side.sum()).item() for side in (~_DURING, _DURING)
+    )
     return (
         sample.select("during", post=pl.int_range(pl.len()), item=items.list.unique())
         .explode("item")
         .drop_nulls("item")
         .filter(
             _DURING,
-            (~_DURING).sum().over("item") <= rare,
+            before <= pl.min_horizontal(during / MIN_GROWTH, MAX_COLLATERAL / 2),
             _DURING.sum().over("item") >= MIN_POSTS,
         )
     )
@@ -89,13 +95,14 @@ def _new_items(sample: pl.DataFrame, items: pl.Expr) -> pl.DataFrame:
 def _covering(words: pl.DataFrame) -> list[str]:
     """Few words that between them are in most of the posts: each adds the most to those before."""
     chosen: list[str] = []
-    least = max(MIN_POSTS, MAX_COLLATERAL * words["post"].n_unique())
+    covered = 0
     while len(words) and len(chosen) < MOST_WORDS:
         counts = words.group_by("item").len()
         word, count = counts.sort("len", pl.col("item").str.len_chars(), "item").row(-1)
-        if count < least:
+        if count < max(MIN_POSTS, MIN_GAIN * covered):
             break
         chosen.append(word)
+        covered += count
         words = words.join(words.filter(item=word), on="post", how="anti")
     return chosen
 

@@ -6,6 +6,7 @@ import pytest
 from ghvae.config import settings_from
 from ghvae.errors import SettingsError
 from ghvae.steering.exclusions import as_toml, excluded_by
+from ghvae.steering.preview import Preview
 from ghvae.steering.settings import MAX_WORDS, Exclusion
 
 
@@ -94,3 +95,9 @@ def test_an_unusable_rule_is_refused_with_its_cause(conditions, cause):
 def test_a_rule_written_as_toml_reads_back_the_same():
     awkward = rule(words=['a "b" \\ é🚀\x7f\x1b'], pattern=r"\d+'", max_cashtags=0, topics=["x\ny"])
     assert settings_from(tomllib.loads(as_toml(awkward))).exclude == [awkward]
+
+
+def test_a_preview_says_why_a_rule_can_take_nothing():
+    bare = pl.DataFrame({"topic": ["a"], "text": None, "author": None}).cast(pl.String)
+    _, of_authors, of_text = Preview([rule(authors=["bot"], words=["x"])]).add(bare).lines()
+    assert "No post names its author" in of_authors and "No post has text" in of_text

@@ -35,6 +35,14 @@ def test_each_kind_of_campaign_gets_its_kind_of_rule(posts, condition):
     assert suggested(posts) == {"name": "campaign", **condition}
 
 
+@pytest.mark.parametrize("campaign", [True, False])
+def test_a_rule_has_the_spams_words_though_they_are_not_new_and_no_others(campaign):
+    usual_spam = spam(3, 6)
+    news = chatter(20, 4, extra="conference")
+    rule = suggested(spam(20) + usual_spam + news, campaign=campaign)
+    assert rule["words"] == ["airdrop", "presale"]
+
+
 def test_real_complaints_get_no_rule():
     assert suggested(chatter(20, 60, mood=-0.7)) is None
     for extra in ("battery fire", "outage https://example.com/news", "#down #outage #fail"):

@@ -5,7 +5,11 @@ import pytest
 
 from ghvae import sql
 from ghvae.errors import CheckError
+from ghvae.sources.options import ReadOptions
+from ghvae.steps.build import build_tables
 from ghvae.steps.build.tables import check_parameters
+from ghvae.steps.ingest.files import ingest_paths
+from ghvae.steps.publish.results import running
 from ghvae.store.home import Home
 from ghvae.store.session import Session
 from tests.pipeline import between, configure, day, query, run_steps, saved, simulated, value
@@ -115,3 +119,21 @@ def test_a_build_with_nothing_new_runs_no_query_and_commits_nothing(tmp_path, mo
     monkeypatch.delattr(Session, "_prepared")
     load(tmp_path, now=noon + timedelta(hours=1))
     assert (tmp_path / "manifest.json").read_bytes() == manifest
+
+
+def test_a_days_build_opens_no_file_from_before_its_window(tmp_path):
+    posts = simulated(100, per_day=6)
+    load(tmp_path, between(posts, 0, 49))
+    history = [
+        path
+        for table in ("posts", "segments", "windows")
+        for path in tmp_path.glob(f"parquet/{table}/*")
+    ]
+    load(tmp_path, between(posts, 50, 98))
+    with running(tmp_path, "build") as run:
+        ingest_paths(run, [str(saved(between(posts, 99, 99), tmp_path / "a.csv"))], ReadOptions())
+        for path in history:
+            path.unlink(missing_ok=True)
+        build_tables(run)
+        with run.home.reading() as db:
+            assert db.value("select built_through from topics") == day(99)
