@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from ghvae.evidence.campaign import PARTLY, find_campaign
+from ghvae.evidence.campaign import MOSTLY, find_campaign
 from ghvae.evidence.change import MOODS, Change, Period, Row, change_of, growth
 from ghvae.evidence.copies import group_copies
 from ghvae.evidence.examples import example_rows, reach_rows
@@ -58,7 +58,8 @@ def explain(
 
 def _rule_rows(sample: pl.DataFrame, event: Row, verdicts: list[Row]) -> list[Row]:
     """Spam that varies its words has no bursts, so a rule is sought whatever the verdict."""
-    campaign = any(verdict["of_change"] >= PARTLY for verdict in verdicts)
+    # People who report one fault word it alike too, so less than most of the change is no proof.
+    campaign = any(verdict["of_change"] >= MOSTLY for verdict in verdicts)
     # A rule is judged by what it does to the mean of the event's days, which these hardly move.
     if not verdicts or (event["kind"] in ("polarisation", "trend") and not campaign):
         return []

@@ -1,5 +1,6 @@
 """Words and pairs of words as features of posts, and the phrases that they grow into."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,6 +22,12 @@ class Phrase(NamedTuple):
     text: str
     posts: Mask  # which posts hold it
     feature: int  # the column of `Phrases.held` that it grew from
+
+
+def holds(text: str, phrase: str) -> bool:
+    """Whether the phrase is in the text as whole words, be they plurals, hashtags or tickers."""
+    bare = re.escape(phrase.lstrip("#$").removesuffix("s"))
+    return bool(re.search(rf"(?<![a-z]){bare}s?(?![a-z])", text))
 
 
 class Phrases:

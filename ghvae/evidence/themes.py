@@ -15,7 +15,7 @@ from scipy.spatial.distance import pdist
 
 from ghvae.evidence.change import Row
 from ghvae.evidence.examples import USUAL_LENGTH
-from ghvae.evidence.phrases import Floats, Mask, Phrase, Phrases
+from ghvae.evidence.phrases import Floats, Mask, Phrase, Phrases, holds
 from ghvae.evidence.terms import log_likelihood_ratio
 from ghvae.evidence.words import Ints
 
@@ -54,10 +54,13 @@ def find_themes(sample: pl.DataFrame, phrases: Phrases) -> list[Row]:
         if not (label := _label(phrases, own)):
             continue
         post = _typical(sample, own, fit * (1 + sum(phrase.posts for phrase in label)) ** 2)
+        # An earlier post may fit by its common words alone, so only those with the label count.
+        labelled = members & np.any([phrase.posts for phrase in label], axis=0)
+        before = share(labelled, ~during) * own.sum() / (labelled & during).sum()
         rows.append(
             {
                 "item": ", ".join(phrase.text for phrase in label),
-                "before": share(members, ~during),
+                "before": min(before, share(members, ~during)),
                 "during": share(members, during),
                 "sentiment": sample["sentiment"].filter(own).mean(),
                 "item_posts": int(own.sum()),
@@ -128,7 +131,15 @@ def _label(phrases: Phrases, own: Mask) -> list[Phrase]:
     counts = own.astype(float) @ phrases.held
     eligible = np.flatnonzero((strength > 0) & (counts >= max(2, LABEL_SHARE * own.sum())))
     ranked = eligible[np.argsort(-strength[eligible].round(6), kind="stable")]
-    return list(islice(phrases.grown(ranked, own), LABEL_PHRASES))
+    label: list[Phrase] = []
+    for phrase in islice(phrases.grown(ranked, own), 2 * LABEL_PHRASES):
+        # "battery drain" takes the place of "battery", and so leaves room for another phrase.
+        place = next((n for n, told in enumerate(label) if holds(phrase.text, told.text)), None)
+        if place is not None:
+            label[place] = phrase
+        elif not any(holds(told.text, phrase.text) for told in label):
+            label.append(phrase)
+    return label[:LABEL_PHRASES]
 
 
 def _typical(sample: pl.DataFrame, own: Mask, fit: Floats) -> Row:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ghvae.evidence.phrases import holds
 from ghvae.report.facts import Row, Span
 
 SURGE_SIGNALS = frozenset({"negative", "volume", "term"})
@@ -58,12 +59,20 @@ class Card:
 
     @property
     def headlines(self) -> list[str]:
-        """What it is about, in a few words: the themes that grew, else the terms that rose."""
+        """What it is about, in a few words: its slice, and its themes or else its terms.
+
+        Any posts fall into themes, so only one with a term that rose beyond chance is news.
+        """
         themes, terms = (
             [row["item"] for row in self.evidence[kind] if row["during"] > GROWN * row["before"]]
             for kind in ("theme", "term")
         )
-        return [row["item"] for row in self.evidence["slice"][:1]] + (themes or terms)[:HEADLINES]
+        news = [
+            theme
+            for theme in themes
+            if any(holds(a, b) or holds(b, a) for a in theme.split(", ") for b in terms)
+        ]
+        return [row["item"] for row in self.evidence["slice"][:1]] + (news or terms)[:HEADLINES]
 
     @property
     def level(self) -> Level | None:

@@ -21,7 +21,7 @@ STATES = {
     "warming_up": "Warming up",
     "silent": "No posts",
 }
-CHANGES_LISTED, EARLIER_LISTED = 8, 3
+CHANGES_LISTED, EARLIER_LISTED, UNDER_WAY_LISTED = 8, 3, 3
 FRESH_DAYS = 2  # a period that ended longer ago is not called "the last 7 days"
 
 
@@ -74,6 +74,7 @@ class Topic:
 class Content:
     headline: str
     topics: list[Topic]
+    under_way: list[Topic]  # with a surge on the day that is still open
     changes: list[Topic]  # those that moved the most
     events: list[Card]  # of the period
     earlier: list[Card]  # the most severe of those before it
@@ -105,9 +106,11 @@ def arrange(facts: Facts) -> Content:
     totals = [topic.during for topic in ranked if topic.during]
     judged = sum(total["days_judged"] for total in totals)
     warned = set(facts.days.filter(day=facts.period.last, status="warning")["topic"])
+    under_way = [t for t in ranked if t.eventful and t.today and t.today["surge"]]
     return Content(
         headline=_headline(facts, ranked),
         topics=ranked,
+        under_way=under_way[:UNDER_WAY_LISTED],
         changes=sorted((t for t in ranked if t.during and t.before), key=_moved)[:CHANGES_LISTED],
         events=[card for card in cards if card.row["in_period"]],
         earlier=earlier[:EARLIER_LISTED],

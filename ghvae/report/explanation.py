@@ -106,7 +106,7 @@ class Explanation:
             "Posts that carry the change": [_post(row, row["item"]) for row in evidence["post"]],
             "Posts with the most reach": [_post(row, row["item"]) for row in evidence["reach"]],
             "Is it a campaign?": [row["item"] for row in evidence["verdict"]],
-            "A rule that would leave it out": [
+            "If this is spam, a rule would leave it out": [
                 line for row in evidence["rule"] for line in row["item"].split("\n")
             ],
         }

@@ -103,6 +103,8 @@ def strength(p_value: float) -> str:
 
 
 def rarity(p_value: float) -> str:
+    if p_value > 0.5:
+        return "most"
     if p_value * RAREST < 1:
         return f"fewer than 1 in {RAREST:,}"
     return f"about 1 in {float(f'{1 / p_value:.2g}'):,.0f}"

@@ -4,9 +4,14 @@ with widest as (
     select
         w.event_id,
         unnest(max(
-            { 'reach': p.reach, 'id': p.id, 'text': left(p.text, $text_length),
-            'url': p.url, 'sentiment': p.sentiment },
-            $candidates
+            {
+                'reach': p.reach,
+                'id': p.id,
+                'text': left(p.text, $text_length),  -- noqa: RF02
+                'url': p.url,
+                'sentiment': p.sentiment
+            },
+            $candidates  -- noqa: RF02
         )) as post
     from period_posts as p
     inner join wanted as w on p.topic = w.topic and p.day = w.day
@@ -16,6 +21,6 @@ with widest as (
 
 select
     event_id,
-    unnest(post)
+    unnest(post)  -- noqa: AL03
 from widest
 order by event_id asc, post desc

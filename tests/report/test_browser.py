@@ -232,6 +232,7 @@ def test_two_peaks_a_trend_and_the_hours_of_a_surge_today_are_drawn(tmp_path, vi
 
     expect(surge.locator(".facts").first).to_contain_text("50 against 2.5 expected")
     expect(surge.locator(".facts").first).to_contain_text("At 06:00 CEST on 10 Apr 2024")
+    expect(page.locator(".notice:visible")).to_contain_text("A surge is under way in acme")
     by_hour = traces(surge.locator(".hours"))
     assert by_hour["posts"]["y"] == [0, 0, 0, 20, 30]
     assert by_hour["expected posts"]["y"] == [0.5] * 5

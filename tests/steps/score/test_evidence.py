@@ -323,6 +323,24 @@ def test_spam_gets_the_rule_that_would_remove_it_and_a_real_incident_gets_none()
     assert not rows(incident, "rule")
 
 
+def test_a_themes_label_does_not_say_a_word_and_a_phrase_that_holds_it():
+    posts = calm(29) + chatter(28, 30, mood=-0.6, extra="battery drain")
+    posts += chatter(28, 30, mood=-0.6, extra="battery life")
+    labels = [row["item"].split(", ") for row in rows(evidence(posts, event(28, 28)), "theme")]
+
+    assert {"battery drain", "battery life"} <= {phrase for label in labels for phrase in label}
+    assert not any("battery" in label for label in labels)
+
+
+def test_a_new_theme_had_no_posts_before_although_its_common_words_had():
+    posts = calm(29, 30) + calm(29, 10, extra="awful")
+    posts += chatter(28, 60, mood=-0.6, extra="card reader") + chatter(28, 60, extra="awful card")
+    first = rows(evidence(posts, surge(28, 28)), "theme")[0]
+
+    assert "card" in first["item"]
+    assert first["before"] < 0.02
+
+
 def test_a_trend_compares_its_two_ends():
     posts = [
         post
