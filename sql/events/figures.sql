@@ -24,7 +24,8 @@ near as (
     from spans as s
     inner join recent_segments as g
         on s.topic = g.topic and g.day between s.started_on - $days_before::integer and s.latest_day
-    where g.n_scored > 0 and not g.frozen
+    left join recent_days as d on g.topic = d.topic and g.day = d.day
+    where g.n_scored > 0 and not g.frozen and (g.day >= s.started_on or d.alarmed_at is null)
 ),
 
 moods as (

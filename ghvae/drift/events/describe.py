@@ -4,16 +4,16 @@ from typing import Any
 
 Row = dict[str, Any]
 
-CLEAR_RISE = 2  # standard errors of the mean
-LEAST_RISE = 0.02
+CLEAR_CHANGE = 2  # standard errors of the mean
+LEAST_CHANGE = 0.02
 SCALE_WIDTH = 2  # a post that turns from the best to the worst moves the sum of sentiment by this
 
 
 def surge_direction(surge: Row) -> str:
     """Praise is a rise. More posts that are neither praise nor negative are only busy."""
     change = surge["mean_change"]
-    if change is not None and change > max(CLEAR_RISE * surge["standard_error"], LEAST_RISE):
-        return "up"
+    if change and abs(change) > max(CLEAR_CHANGE * surge["standard_error"], LEAST_CHANGE):
+        return "up" if change > 0 else "down"
     return "down" if {"negative", "term"} & set(surge["signals"]) else "busy"
 
 
@@ -31,15 +31,16 @@ def severity(event: Row) -> float:
 
 
 def summary(event: Row) -> str:
-    if event["kind"] != "surge":
-        surged = set(event["signals"]) - {"mood", "trend"}
-        return f"{event['summary']} There were {_counts(event)}." if surged else event["summary"]
     first, last = event["started_on"], event["latest_day"]
     if first == last:
         when = f"on {first}"
     else:
         when = f"from {first} to {last}" if event["ended_on"] else f"from {first}"
-    if event["signals"] == ["term"]:
+    if event["kind"] != "surge":
+        if not set(event["signals"]) - {"mood", "trend"}:
+            return event["summary"]
+        return f"{event['summary']} {when.capitalize()} there were {_counts(event)}."
+    if set(event["signals"]) - {"mood"} == {"term"}:
         what = f"A burst of “{event['term']}” in negative posts"
     else:
         what = _SURGES[event["direction"]]

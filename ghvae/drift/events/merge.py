@@ -20,8 +20,10 @@ def incidents(findings: Iterable[Row]) -> list[list[Row]]:
 
 
 def merged(group: list[Row]) -> Row:
-    """The event of a group. The mood, where it has a verdict, says what kind of change it is."""
-    lead = min(group, key=lambda one: (one["kind"] == "surge", one["alarmed_at"]))
+    """The event of a group. The mood says what kind it is, unless it moved only days later."""
+    began = min(one["started_on"] for one in group)
+    prompt = [one for one in group if one["started_on"] <= began + APART]
+    lead = min(prompt, key=lambda one: (one["kind"] == "surge", one["alarmed_at"]))
     ends = [one["ended_on"] for one in group]
     return {
         **lead,

@@ -29,6 +29,11 @@ def test_a_surge_joins_the_changes_of_mood_that_it_touches():
     assert event["signals"] == ["mood", "negative"]
 
 
+def test_a_mood_that_follows_days_later_leaves_the_event_a_surge():
+    (event,) = events(finding("surge", 1, 5), finding("spike", 4, 4))
+    assert (event["kind"], event["signals"]) == ("surge", ["mood", "negative"])
+
+
 def test_a_rise_a_trend_and_a_later_change_stay_apart():
     others = finding("spike", 2, 2, "up"), finding("trend", 0, 90), finding("spike", 7, 7)
     assert len(events(finding("surge", 1, 5), *others)) == 4
