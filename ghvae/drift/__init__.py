@@ -1,1 +1,1 @@
-"""From segments to scores, events and evidence. No I/O."""
+"""The signals, and the events that they raise. No I/O."""
