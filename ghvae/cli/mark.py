@@ -54,5 +54,7 @@ def mark(event_id: str, finding: str, home: Path, note: str | None, dry_run: boo
     state = "unmarked" if finding == "none" else f"marked {finding}"
     before = f" (it was {event['mark']})" if event["mark"] not in (None, finding) else ""
     effect = "" if event["event_kind"] == "trend" else f", so {EFFECTS[finding]}"
+    if event["event_kind"] in ("shift", "ramp") and finding in ("real", "expected"):
+        effect += ", except as a new normal that has lasted"
     for line in (f"{verb} {state}{before}{effect}.", *notes):
         click.echo(plain(line))

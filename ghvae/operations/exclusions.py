@@ -1,13 +1,19 @@
-"""Show what exclusion rules would take from the stored posts, and apply those of the settings."""
+"""Show what exclusion rules would take from files or stored posts, and apply them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import polars as pl
+
+from ghvae.config import Settings
 from ghvae.operations.changes import change
+from ghvae.sources.options import ReadOptions
+from ghvae.sources.read import read_file
 from ghvae.steering.exclusions import excluded_by
 from ghvae.steering.names import unknown
 from ghvae.steering.preview import Preview
 from ghvae.steering.settings import Exclusion
 from ghvae.steps.build.exclusions import judged_posts
+from ghvae.steps.ingest.files import named_files, reading_context
 from ghvae.steps.run import Run
 from ghvae.store.home import Home
 
@@ -21,6 +27,22 @@ def preview_rules(home: Home, rules: Sequence[Exclusion]) -> list[str]:
             for posts in judged_posts(db, rules, part):
                 preview.add(posts)
     return list(preview.lines()) or ["There is no [[exclude]] rule, and no post is excluded."]
+
+
+def preview_run(
+    home: Home, settings: Settings, paths: Sequence[str], options: ReadOptions
+) -> Iterator[str]:
+    """What the next run's rules would take: of these files, and of the posts that are stored."""
+    if paths and settings.exclude:
+        context, preview = reading_context(settings, home), Preview(settings.exclude)
+        for file in named_files(paths, options):
+            for batch in read_file(file.path, options, context)[1]:
+                preview.add(batch.posts.select("topic", "text", "author").cast(pl.String))
+        yield "Exclusions in these files:"
+        yield from preview.lines()
+    if home.exists() and (settings.exclude or not paths):
+        yield "Exclusions in the home:"
+        yield from preview_rules(home, settings.exclude)
 
 
 def require_topics(home: Home, names: Sequence[str]) -> None:

@@ -4,9 +4,12 @@ import polars as pl
 import pytest
 
 from ghvae.config import load_settings
+from ghvae.operations.exclusions import preview_run
+from ghvae.sources.options import ReadOptions
 from ghvae.steps.build.frames import segments_and_windows
 from ghvae.store.home import Home
-from tests.pipeline import configure, query
+from tests.pipeline import configure, query, saved
+from tests.report.homes import chatter
 from tests.steering.spam import RULE, as_file, quiet, spam, two_days_of_spam
 from tests.steps.build.homes import load, rows, tables
 
@@ -94,3 +97,13 @@ def test_a_dry_run_shows_what_a_rule_would_take_and_writes_nothing(spammed, ghva
     assert "--dry-run" in ghvae(*tried, status=1).output
     assert "nearest is 'acme'" in ghvae(*tried, "--dry-run", "--topic", "acne", status=1).output
     assert (spammed / "manifest.json").read_bytes() == manifest
+
+
+def test_a_runs_preview_covers_its_files_and_the_home(spammed, tmp_path):
+    configure(spammed, RULE)
+    file = saved(as_file(spam(36, 10) + chatter(36, 30)), tmp_path / "new.csv")
+    lines = preview_run(Home(spammed), load_settings(spammed), [str(file)], ReadOptions())
+    assert [line for line in lines if "takes" in line] == [
+        "The rule 'airdrops' takes 10 of 40 posts (25.0%)",
+        "The rule 'airdrops' takes 100 of 1,540 posts (6.5%)",
+    ]
