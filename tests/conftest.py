@@ -10,6 +10,7 @@ from ghvae import environment
 
 gc.set_threshold(50_000)  # torch, MLflow and Prefect make every full collection slow
 environment.set_defaults()
+SERVERS = {"prefect_server", "served", "browser"}  # fixtures that make a test slow
 OUTSIDE = ("GHVAE_", "PREFECT_API_", "PREFECT_HOME", "MLFLOW_TRACKING_", "MLFLOW_REGISTRY_")
 for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
     del os.environ[name]
@@ -77,7 +78,11 @@ def on_prefect(prefect_server, own_environment):
         yield
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
     """Files with slow tests go first, so that no worker is left alone with one at the end."""
+    for item in items:
+        if SERVERS & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: item.path not in slow)

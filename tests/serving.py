@@ -16,6 +16,9 @@ import psutil
 from tests.pipeline import QUICK_TRAINING
 
 DAYS = 50
+NEVER = "0 0 29 2 *"
+# A sixth field gives the seconds, so that a test does not wait for a full minute.
+SCHEDULE = f'[schedule]\nscore = "* * * * * */5"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
 BIN = Path(sys.executable).parent
 GOOD = [
     "love the camera",
@@ -63,18 +66,47 @@ def ask(url, **body):
         return httpx.post(url, json=body, timeout=30).raise_for_status().json()
 
 
-def scored_on_schedule(home, api):
-    """Whether a run that the scheduler started has written scores and completed."""
-    runs = ask(f"{api}/flow_runs/filter", flow_runs={"state": {"type": {"any_": ["COMPLETED"]}}})
-    scheduled = {run["id"] for run in runs or [] if run["auto_scheduled"]}
-    if not scheduled:
-        return False
-    with home.reading() as db:
-        scoring = db.rows("select prefect_run_id from runs where days_scored > 0")
-    return any(row["prefect_run_id"] in scheduled for row in scoring)
+def deployment_id(api, flow):
+    (found,) = ask(f"{api}/deployments/filter", flows={"name": {"any_": [flow]}})
+    return found["id"]
 
 
-def watch_new_folder(home):
+def start_flow(api, flow, **parameters):
+    """Run a deployment, as the button in Prefect's UI does, and return the run's id."""
+    url = f"{api}/deployments/{deployment_id(api, flow)}/create_flow_run"
+    return ask(url, parameters=parameters)["id"]
+
+
+def run_flow(api, flow, **parameters):
+    """The same, but wait for the run and return its final state."""
+    ours = {"id": {"any_": [start_flow(api, flow, **parameters)]}}
+
+    def ended():
+        return [run for run in ask(f"{api}/flow_runs/filter", flow_runs=ours) if run["end_time"]]
+
+    return wait_for(ended, seconds=600, every=0.5)[0]["state"]
+
+
+def score_on_schedule(home, api):
+    """Drop posts, and wait until a run that the scheduler started has scored them and completed."""
+
+    def scheduled(*states):
+        runs = ask(f"{api}/flow_runs/filter", flow_runs={"state": {"type": {"any_": states}}})
+        return {run["id"]: run["state"] for run in runs or [] if run["auto_scheduled"]}
+
+    def scoring():
+        with home.reading() as db:
+            return db.rows("select prefect_run_id from runs where days_scored > 0")
+
+    _watch_new_folder(home.path)
+    wait_for((home.path / "parquet/posts").exists, seconds=600, every=0.2)
+    ask(f"{api}/deployments/{deployment_id(api, 'daily')}/pause_deployment")  # one is enough
+    wait_for(lambda: not scheduled("PENDING", "RUNNING"), seconds=600, every=1)
+    (run,) = scoring()
+    assert run["prefect_run_id"] in scheduled("COMPLETED"), scheduled("FAILED", "CRASHED")
+
+
+def _watch_new_folder(home):
     """Give a served home its source. One that it had at the start would bring a catch-up run."""
     (home / "inbox").mkdir()
     drop_posts(home / "inbox/posts.csv")

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 from unittest import mock
 
@@ -30,14 +30,23 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.bytes / 1e9:.2f} GB"
 
 
+def memory(process):
+    """The resident bytes of a process and of all that it started."""
+    total = 0
+    with suppress(psutil.Error):
+        for member in [process, *process.children(True)]:
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+    return total
+
+
 def cost(*command):
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
         [str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
     while True:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+        peak = max(peak, memory(process))
         with suppress(subprocess.TimeoutExpired):
             errors = process.communicate(timeout=0.2)[1]
             break
@@ -59,10 +68,11 @@ def show(what, ratio, detail):
     print(f"{what:<58} {ratio:6.2f}x   ({detail})", flush=True)
 
 
-def write_posts(path, posts, topics, days=DAYS):
+def write_posts(path, posts, topics, days=DAYS, last_day=date(2024, 5, 26), attributes=0):
     """Scored posts, a topic at a time, whose days differ a little as real ones do."""
-    random, per_day = np.random.default_rng(0), posts // (topics * days)
-    size = per_day * days
+    random, per_day = np.random.default_rng(0), round(posts / (topics * days))
+    size, levels = per_day * days, pl.Series([f"level {at}" for at in range(6)])
+    start = datetime.combine(last_day - timedelta(days - 1), datetime.min.time(), UTC)
     offsets = pl.duration(milliseconds=pl.int_range(size) * 86_400_000 // per_day)
     writer = None
     for topic in range(topics):
@@ -72,9 +82,10 @@ def write_posts(path, posts, topics, days=DAYS):
             pl.DataFrame({"score": scores})
             .select(
                 id=pl.int_range(size) + topic * size,
-                created_at=datetime(2020, 1, 6, tzinfo=UTC) + offsets,
+                created_at=start + offsets,
                 topic=pl.lit(f"topic {topic}"),
                 score="score",
+                **{f"facet_{at}": levels[random.integers(0, 6, size)] for at in range(attributes)},
             )
             .to_arrow()
         )

@@ -1,17 +1,25 @@
-"""The pipeline beside its floors. Arguments choose among: run ingest scale day detect start."""
+"""The pipeline beside its floors, as the rows of the table in docs/benchmarks.md."""
 
+import argparse
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from datetime import timedelta
 from pathlib import Path
 
-import numpy as np
 import polars as pl
+import psutil
 
-from tests.benchmarks.measure import GHVAE, cost, python, seconds, show, write_posts
-from tests.pipeline import run_steps
-
-POSTS, TOPICS = 25_000_000, 240
+from ghvae.steps.build import build_tables
+from ghvae.steps.ingest.poll import poll_source
+from ghvae.steps.publish.results import publish, running
+from ghvae.steps.score.days import judge_hours
+from tests.benchmarks.measure import GHVAE, cost, memory, python, seconds
+from tests.benchmarks.workloads import REPEATS, Workloads
+from tests.pipeline import configure, run_steps, saved, simulated
+from tests.serving import ask, free_ports, start_flow, wait_for
 
 DUCKDB = """
 import duckdb, sys
@@ -34,6 +42,16 @@ from ghvae.steps.run import Run
 from ghvae.store.home import Home
 ingest_paths(Run(Home(sys.argv[2]), Settings(), "ingest"), [sys.argv[1]], ReadOptions())
 """
+# These two print their own time, which leaves out their imports and the reading of the file.
+DETECT = """
+import sys, time
+import polars as pl
+from ghvae import detect
+posts = pl.read_parquet(sys.argv[1])
+started = time.perf_counter()
+detect(posts)
+print(time.perf_counter() - started)
+"""
 NANNYML = """
 import os, sys, time
 os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"
@@ -52,112 +70,181 @@ print(time.perf_counter() - started)
 """
 
 
-def big_file(folder):
-    path = folder / "big.parquet"
-    return path if path.exists() else write_posts(path, POSTS, TOPICS)
+def row(work, against, ours, theirs, more=""):
+    ratio = ours / theirs
+    shown = f"1/{1 / ratio:.1f}" if ratio < 0.5 else f"{ratio:.2f}"
+    return work, against, shown, f"{ours:.3g} s; {theirs:.3g} s{more}"
 
 
-def run(folder):
-    floor = python(DUCKDB, big_file(folder), folder / "copy.parquet")
-    ours = cost(*GHVAE, "run", big_file(folder), "--home", folder / "big")
-    show(
-        "run, 25M posts / DuckDB's copy and group-by",
-        ours.seconds / floor.seconds,
-        f"{ours} / {floor}",
+def small(work, given):
+    file, what = given.tweets, "real tweets"
+    if not file:
+        file = saved(simulated(714, per_day=37, text=True), work.folder / "texts.csv")
+        what = "simulated texts"
+    ours = work.first_run(file, "--topic", "a").cost
+    yield row(f"A first `ghvae run` on {what}", "Imports", ours.seconds, work.imports)
+
+
+def run(work, given):
+    floor = python(DUCKDB, work.big.history, work.folder / "copy.parquet")
+    ours = work.first_run(work.big.history).cost
+    yield row(
+        f"A first `ghvae run` on {work.big} in {work.big.topics} topics",
+        "DuckDB's Parquet copy and group-by",
+        *(ours.seconds, floor.seconds, f". {ours.bytes / 1e9:.2f} GB"),
     )
 
 
-def ingest(folder):
-    file = folder / "posts.csv"
-    pl.scan_parquet(write_posts(folder / "csv.parquet", 5_000_000, TOPICS)).sink_csv(file)
-    ours = python(INGEST, file, folder / "csv")
-    for times in ("parsed", "left as text"):
-        floor = python(POLARS, file, folder / "copy.parquet", times)
-        ratio = ours.seconds / floor.seconds
-        show(f"ingest, 5M rows of CSV / Polars, times {times}", ratio, f"{ours} / {floor}")
+def one_more_day(work, way, *histories):
+    """The homes take turns, so that each meets the same load on the machine."""
+    runs = [(work.first_run(file), posts.new_day) for posts, file in histories]
+    times = [[seconds(way, run.restored(), day) for run, day in runs] for _ in range(REPEATS)]
+    return map(statistics.median, zip(*times, strict=True))
 
 
-def scale(folder):
-    sizes = {
-        "usual": (POSTS // 10, TOPICS),
-        "posts": (POSTS, TOPICS),
-        "topics": (POSTS, TOPICS * 10),
-    }
-    costs = {
-        name: cost(
-            *GHVAE, "run", write_posts(folder / "scale.parquet", *size), "--home", folder / name
-        )
-        for name, size in sizes.items()
-    }
-    usual = costs.pop("usual")
-    for name, more in costs.items():
-        show(f"ten times the {name}: time", more.seconds / usual.seconds, f"{more} / {usual}")
-        show(f"ten times the {name}: memory", more.bytes / usual.bytes, "the same runs")
-
-
-def day(folder):
-    """The command, and its steps alone, whose growth the command's fixed cost hides."""
-    posts = pl.read_parquet(write_posts(folder / "days.parquet", 14_000_000, 100, days=1_407))
-    date, file = pl.col("created_at").dt.date(), folder / "some days.parquet"
-    days = posts.select(date.unique().sort()).to_series()
-    homes = {length: folder / f"days{length}" for length in (140, 1_400)}
-
+def day(work, given):
     def command(home, file):
         cost(*GHVAE, "run", file, "--home", home)
 
-    def one_more(day, way):
-        posts.filter(date == day).write_parquet(file)
-        return [seconds(way, home, file) for home in homes.values()]
-
-    for length, home in homes.items():
-        posts.filter(date.is_in(days[-7 - length : -7].implode())).write_parquet(file)
-        run_steps(home, file)
-    one_more(days[-7], command)  # it creates the databases, and trains
-    for way, own_days in ((command, days[-6:-3]), (run_steps, days[-3:])):
-        short, long = np.median([one_more(day, way) for day in own_days], axis=0)
-        what = f"one more day, after 1,400 days / after 140: {way.__name__}"
-        show(what, long / short, f"{long:.2f} s / {short:.2f} s")
+    big = work.big
+    whole, tenth = one_more_day(work, command, (big, big.history), (big, big.last_tenth))
+    yield row(f"`ghvae run` on one more day, after {big}", "Imports", whole, work.imports)
+    yield row("The same", "That day on a tenth of the history", whole, tenth)
 
 
-def detect(folder):
-    import ghvae
+def hourly(work, given):
+    def poll(home, hours_later):
+        """The steps of the flow `ingest`."""
+        with running(home, "ingest") as run:
+            run.started_at += timedelta(hours=hours_later)
+            for source in run.settings.sources:
+                poll_source(run, source)
+            build_tables(run)
+            judge_hours(run)
+            publish(run)
 
-    posts = pl.read_parquet(big_file(folder))
-    run_steps(folder / "trained", write_posts(folder / "few.parquet", 200_000, 24, 56), train=True)
-    model = max((folder / "trained" / "models").iterdir())
-    ours = seconds(ghvae.detect, posts, model)
-    peer = Path(__file__).parents[2] / ".venv-nannyml" / "bin" / "python"
-    if not peer.exists():
-        print(f"detect took {ours:.1f} s; `make .venv-nannyml` installs its peer")
-        return
-    theirs = float(subprocess.check_output([peer, "-W", "ignore", "-c", NANNYML, big_file(folder)]))
-    show(
-        "NannyML / detect, 25M posts (higher is better)",
-        theirs / ours,
-        f"{theirs:.1f} s / {ours:.1f} s",
-    )
+    (new_day,) = one_more_day(work, run_steps, (work.big, work.big.history))
+    home = work.first_run(work.big.history).home
+    configure(home, '[[sources]]\npath = "inbox"')
+    (home / "inbox").mkdir()
+    poll(home, 0)
+    for when, hours in (("within the hour", [0] * REPEATS), ("an hour on", range(1, REPEATS + 1))):
+        idle = statistics.median(seconds(poll, home, hour) for hour in hours)
+        yield row(f"A poll's steps with nothing new, {when}", "A new day's steps", idle, new_day)
 
 
-def start(folder):
-    home = folder / "small"
-    run_steps(home, write_posts(folder / "small.parquet", 200_000, 24))
-    (home / "ghvae.toml").write_text("stale_after_days = 100_000")
-    commands = {
-        "import duckdb": (sys.executable, "-c", "import duckdb"),
-        "--help": (*GHVAE, "--help"),
-        "sql": (*GHVAE, "sql", "--home", home, "select count(*) from drift_scores"),
-        "status": (*GHVAE, "status", "--home", home),
-    }
-    taken = {
-        name: min(cost(*command).seconds for _ in range(7)) for name, command in commands.items()
-    }
-    floor = taken.pop("import duckdb")
-    for name, time in taken.items():
-        show(f"ghvae {name} / import duckdb", time / floor, f"{time:.2f} s / {floor:.2f} s")
+def reload(work, given):
+    home = work.folder / "loaded"
+    first = python(INGEST, work.big.history, home).seconds
+    for what, file in (("the same file", work.big.history), ("another", work.big.other_file)):
+        again = python(INGEST, file, home).seconds
+        yield row(f"Loading the {work.big} again, from {what}", "The first load", again, first)
+
+
+def scale(work, given):
+    usual = work.first_run(work.usual.history).cost
+    against = f"{work.usual}, {work.usual.topics} topics, {work.usual.days} days, 1 attribute"
+    for name, posts in work.tenfold.items():
+        more = work.first_run(posts.history).cost
+        growth = f". Memory {more.bytes / usual.bytes:.2f} times"
+        what = f"A first `ghvae run` on ten times the {name}"
+        yield row(what, against, more.seconds, usual.seconds, growth)
+        against = "The same"
+
+
+def history(work, given):
+    long, short = work.tenfold["days"], work.usual
+    times = one_more_day(work, run_steps, (long, long.history), (short, short.history))
+    yield row(f"A new day's steps, after {long.days:,} days", f"After {short.days}", *times)
+
+
+def detect(work, given):
+    def timed(program, code):
+        command = [program, "-W", "ignore", "-c", code, work.big.history]
+        return float(subprocess.check_output(command))
+
+    if not given.nannyml.exists():
+        sys.exit(f"There is no {given.nannyml}. `make .venv-nannyml` makes it.")
+    ours, theirs = timed(sys.executable, DETECT), timed(given.nannyml / "bin" / "python", NANNYML)
+    yield row(f"`ghvae.detect` on the {work.big}", "NannyML's univariate drift", ours, theirs)
+
+
+def ingest(work, given):
+    file = work.folder / "posts.csv"
+    pl.scan_parquet(work.csv.history).sink_csv(file)
+    ours = python(INGEST, file, work.folder / "csv").seconds
+    for times in ("parsed", "left as text"):
+        floor = python(POLARS, file, work.folder / "copy.parquet", times).seconds
+        against = f"Polars, CSV to Parquet, times {times}"
+        yield row(f"Loading {work.csv} from CSV", against, ours, floor)
+
+
+def start(work, given):
+    def least(*command):
+        return min(cost(*command).seconds for _ in range(2 * REPEATS))
+
+    home = work.first_run(work.usual.history).restored()
+    floor = least(sys.executable, "-c", "import duckdb")
+    for command in (["--help"], ["sql", "select count(*) from drift_scores"], ["status"]):
+        flags = ["--home", home] if command != ["--help"] else []
+        taken = least(*GHVAE, *command, *flags)
+        yield row(f"`ghvae {command[0]}`", "`import duckdb`", taken, floor)
+
+
+def serve(work, given):
+    home, ports = work.first_run(work.big.history).restored(), free_ports(2)
+    api = f"http://127.0.0.1:{ports[0]}/api"
+    never = "".join(f'{flow} = "0 0 29 2 *"\n' for flow in ("ingest", "score", "retrain"))
+    configure(home, f"[schedule]\n{never}")
+    flags = ["--home", home, "--prefect-port", ports[0], "--mlflow-port", ports[1]]
+
+    def peak(flow, **parameters):
+        ours, most = {"id": {"any_": [start_flow(api, flow, **parameters)]}}, 0
+        while not (found := ask(f"{api}/flow_runs/filter", flow_runs=ours)[0])["end_time"]:
+            most = max(most, memory(server))
+            time.sleep(0.3)
+        assert found["state_type"] == "COMPLETED", found["state"]
+        return most
+
+    with psutil.Popen([*GHVAE, "serve", *map(str, flags)], stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_for((home / "serve.url").exists, 300, 0.2)
+            daily = peak("daily", paths=[str(work.big.new_day)])
+            training = peak("retrain", when="now")
+            wait_for(lambda: not any(p.children() for p in server.children()), 60, 0.2)
+            idle = memory(server)
+        finally:
+            server.terminate()
+    sizes = "; ".join(f"{size / 1e9:.2f} GB" for size in (idle, daily, training))
+    yield f"`ghvae serve` on the {work.big}: idle; in a daily run; in a training", "", "", sizes
+
+
+ROWS = (small, run, day, hourly, reload, detect, scale, history, ingest, start, serve)
+
+
+def main():
+    rows = {measure.__name__: measure for measure in ROWS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"Any of: {', '.join(rows)}. Default: all.")
+    parser.add_argument("--size", type=float, default=1, help="The share of the posts and topics.")
+    parser.add_argument("--tweets", type=Path, help="A file of real posts, for the row `small`.")
+    parser.add_argument("--inputs", type=Path, help="A folder that keeps the simulated files.")
+    parser.add_argument("--prepare", action="store_true", help="Only write those files.")
+    parser.add_argument("--nannyml", type=Path, default=Path(".venv-nannyml"), help="Its venv.")
+    given = parser.parse_args()
+    if unknown := set(given.rows) - set(rows):
+        parser.error(f"no such row: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as folder:
+        (inputs := given.inputs or Path(folder)).mkdir(parents=True, exist_ok=True)
+        work = Workloads(Path(folder), inputs.resolve(), given.size)
+        if given.prepare:
+            print(*work.write_inputs(), sep="\n")
+            return
+        print("| Work | Against | Ratio | Measured | Row |\n|---|---|---:|---|---|", flush=True)
+        for name in given.rows or rows:
+            for cells in rows[name](work, given):
+                print("|", " | ".join(cells), f"| `{name}` |", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (run, ingest, scale, day, detect, start)}
-    with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[1:] or parts:
-            parts[name](Path(folder))
+    main()

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from ghvae.store.home import Home
@@ -21,6 +23,7 @@ def test_a_dry_run_shows_the_reading_and_writes_nothing(tmp_path, ghvae):
         (("a.csv", "--timezone", "Mars"), "Unknown timezone"),
         (("a.csv", "--scorer", "magic"), "magic"),
         (("a.csv", "--false-alarm-rate", "7"), "false_alarm_rate"),
+        (("a.csv", "--home", "s3://bucket/home"), "cannot be at a s3://"),
         (("a.csv", "--text-column", "nope"), "nope"),
     ],
 )
@@ -28,7 +31,12 @@ def test_a_mistake_is_named_before_a_home_is_made(tmp_path, ghvae, monkeypatch, 
     monkeypatch.chdir(tmp_path)
     saved(simulated(1), tmp_path / "a.csv")
     assert message in ghvae("run", *arguments, status=1).stderr
-    assert not (tmp_path / "ghvae-home").exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_windows_is_refused_by_name(ghvae, monkeypatch):
+    monkeypatch.setattr("ghvae.cli.main.os", SimpleNamespace(name="nt"))
+    assert "On Windows, use WSL" in ghvae("status", status=1).stderr
 
 
 def test_the_demo_keeps_out_of_a_real_home(tmp_path, ghvae):

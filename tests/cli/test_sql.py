@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -82,3 +84,27 @@ def test_the_quick_commands_load_nothing_heavy(home, command):
     loaded = {line.rpartition("|")[2].strip() for line in log.stderr.splitlines()}
     assert "click" in loaded
     assert not loaded & {"torch", "prefect", "mlflow", "polars", "pandas", "pyarrow", "numpy"}
+
+
+def test_csv_does_not_steer_a_terminal_either(home):
+    screen, terminal = pty.openpty()
+    query = ["sql", "--home", home, "--format", "csv", "select text from posts"]
+    subprocess.run([sys.executable, "-m", "ghvae", *query], stdout=terminal, check=True)
+    os.close(terminal)
+    with os.fdopen(screen, "rb", buffering=0) as shown:
+        out = shown.read(10_000)
+    assert b"a [2Jb" in out and b"\x1b" not in out
+
+
+def test_a_damaged_file_is_named_by_a_query_and_by_verify(home, tmp_path, ghvae):
+    copy = shutil.copytree(home, tmp_path / "copy")
+    verify = ("status", "--verify", "--home", copy)
+    assert "Every file matches its checksum" in ghvae(*verify, status=1).stdout  # it is stale
+    (part,) = copy.glob("parquet/posts/*.parquet")
+    content = bytearray(part.read_bytes())
+    content[20] ^= 1
+    part.write_bytes(content)
+    assert f"{part} is damaged" in ghvae(*verify, status=1).stderr
+    assert str(part) in json.loads(ghvae(*verify, "--json", status=1).stdout)["problems"][0]
+    part.write_bytes(content[:-20])
+    assert f"{part} is damaged" in ghvae("sql", "--home", copy, "from posts", status=1).stderr

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import httpx
-import psutil
 import pytest
 
 from ghvae.store.home import Home
@@ -35,7 +34,14 @@ def test_run_goes_through_the_flows_and_leaves_a_summary(on_prefect, tracked_hom
     (artifact,) = prefect("artifacts", artifacts={"flow_run_id": ours})
     assert "| 1,801 | 1,800 | 0 | 0 | 1 |" in artifact["data"]
     assert "- `[a](http://x)`: Sentiment fell" in artifact["data"]
+    assert "File     posts.csv" in out and "time: created_at" in out and "first post: " in out
+
     assert "Version 3" in ghvae("retrain", "--home", tracked_home).stdout
+    last = value(tracked_home, "select arg_max(prefect_run_id, started_at) from runs")
+    (retrain,) = prefect("flow_runs", flow_runs={"id": {"any_": [last]}})
+    verdict = value(tracked_home, "select verdict from models where model_version = 3")
+    assert retrain["state_name"] == verdict.capitalize()
+    assert retrain["state"]["message"].startswith("Version 3, trained through")
 
 
 def test_a_step_is_retried_unless_it_names_its_mend(on_prefect, tmp_path, monkeypatch):
@@ -72,23 +78,23 @@ def test_a_prefect_server_that_is_down_is_named(tmp_path):
     assert done.returncode == 1 and done.stderr.startswith("Error: No Prefect server answers")
 
 
-def test_the_demo_runs_by_itself_and_leaves_nothing_outside_its_home(tmp_path):
-    (user := tmp_path / "user").mkdir()
-    before = set(psutil.pids())
-    done = subprocess.run(
-        [sys.executable, "-m", "ghvae", "demo"],
-        cwd=user,
-        env=os.environ | {"HOME": str(user), "GHVAE_MODEL__STEPS": "20"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
-    assert "simulated" in done.stdout and "report.html" in done.stdout.splitlines()[-1]
-    home = user / "ghvae-home"
-    assert value(home, "select count(*) from drift_events") >= 3
-    assert {path.name for path in user.iterdir()} <= {"ghvae-home", ".cache", ".config"}
-    started = (p for p in psutil.process_iter(["cwd"]) if p.pid not in before)
-    assert [p for p in started if p.info["cwd"] == str(user)] == []
+def test_a_scheduled_run_that_meets_a_typo_is_listed_by_status(on_prefect, tmp_path, ghvae):
+    from ghvae.errors import SettingsError
+    from ghvae.flows.ingest import ingest
+
+    configure(tmp_path, "min_post = 5")
+    with pytest.raises(SettingsError):
+        ingest(str(tmp_path))
+    configure(tmp_path, "")
+    shown = ghvae("status", "--home", tmp_path, status=1).stdout
+    assert "The last ingest run did not complete: Unknown setting `min_post`" in shown
+
+
+def test_a_retrain_that_trains_nothing_says_why(on_prefect, tracked_home):
+    from ghvae.flows.retrain import retrain
+
+    state = retrain(str(tracked_home), return_state=True)
+    assert state.name == "Not trained" and "day" in state.message
 
 
 def test_the_outage_in_real_tweets_is_flagged(on_prefect, tracked_home, ghvae):

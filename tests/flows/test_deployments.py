@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.filters import FlowRunFilter
-from prefect.states import Completed, Crashed, Running, Scheduled
+from prefect.states import Completed, Crashed, Failed, Running, Scheduled
 
 from ghvae.config import Schedule, Settings
 from ghvae.flows import deployments
@@ -53,6 +53,15 @@ def test_the_schedules_follow_the_settings_and_the_zone():
     assert (schedule.cron, schedule.timezone) == ("7 1 * * *", "Asia/Tokyo")
     assert daily.parameters == {"home": "/homes/a", "scheduled": True}
     assert daily.entrypoint == "ghvae.flows.daily.daily"
+
+
+def test_polls_come_every_so_many_minutes_unless_a_cron_is_set():
+    def polling(**schedule):
+        settings = Settings(schedule=Schedule(**schedule))
+        return deployments.deployments(Path("/a"), settings, "x")["ingest"].schedules[0].schedule
+
+    assert polling(poll_minutes=5).interval == timedelta(minutes=5)
+    assert polling(ingest="5 * * * *").cron == "5 * * * *"
 
 
 def test_homes_of_one_name_do_not_share_deployments():
@@ -115,6 +124,16 @@ def test_a_crash_is_reported_once(deployed):
         await deployed.add("daily", Crashed(message="Out of memory."))
         assert await upkeep.failures() == {"daily": "Out of memory."}
         assert await upkeep.failures() == {}
+
+    deployed.play(scene)
+
+
+def test_a_partial_run_is_neither_reported_again_nor_made_up(deployed):
+    async def scene(upkeep):
+        await deployed.add("ingest", Failed(name="Partial", message="A file is bad."))
+        assert await upkeep.failures() == {}
+        await upkeep.catch_up(at_first_start=False)
+        assert await deployed.runs("SCHEDULED") == []
 
     deployed.play(scene)
 

@@ -1,12 +1,9 @@
 """Runs the compose file's own commands as processes, against a real PostgreSQL."""
 
 import configparser
-import os
 import re
 import shlex
-import shutil
 import subprocess
-import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -17,14 +14,8 @@ import yaml
 from ghvae.cli.serve import serve
 from ghvae.server.child import GRACE_SECONDS
 from ghvae.store.home import Home
-from tests.serving import (
-    DAYS,
-    clean_environment,
-    free_ports,
-    scored_on_schedule,
-    wait_for,
-    watch_new_folder,
-)
+from tests.services import postgresql
+from tests.serving import DAYS, SCHEDULE, clean_environment, free_ports, score_on_schedule, wait_for
 
 INFRA = Path(__file__).parents[2] / "infra"
 SERVICES = yaml.safe_load((INFRA / "compose.yaml").read_text())["services"]
@@ -34,33 +25,11 @@ PASSWORD = "p@ss/word#1"
 @pytest.fixture
 def postgres():
     """The port of a server set up as the image does: one user, a password, the init script."""
-    found = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
-    )
-    if not found:
-        pytest.skip("PostgreSQL's server (initdb) is not installed")
-    pytest.importorskip("psycopg2", reason="the extra `postgres` is not installed")
-    programs, (port,) = Path(found).resolve().parent, free_ports(1)
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:  # tmp_path is closed to other users
-
-        def run(program, *arguments, **how):
-            variables = {"PGPASSWORD": PASSWORD, "PGPORT": str(port), "PGDATA": f"{folder}/data"}
-            command = [programs / program, *arguments]
-            subprocess.run(command, cwd=folder, user=user, env=variables, check=True, **how)
-
-        Path(folder, "password").write_text(PASSWORD)
-        for path in (folder, f"{folder}/password") if user else ():
-            shutil.chown(path, user)
-        owner = SERVICES["postgres"]["environment"]["POSTGRES_USER"]
-        run("initdb", "-U", owner, "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "-N")
-        run("pg_ctl", "start", "-l", "log", "-o", "-h 127.0.0.1 -k '' -F")
-        try:
-            script = (INFRA / "databases.sql").read_bytes()
-            run("psql", "-h", "127.0.0.1", "-U", owner, "-d", "postgres", input=script)
-            yield port
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+    owner = SERVICES["postgres"]["environment"]["POSTGRES_USER"]
+    script = (INFRA / "databases.sql").read_text() + f"alter user {owner} password '{PASSWORD}';"
+    with postgresql(owner) as server:
+        server.run("psql", "-h", "127.0.0.1", "-U", owner, "-d", "postgres", input=script.encode())
+        yield server.port
 
 
 class Host:
@@ -95,8 +64,7 @@ class Host:
 def test_the_postgres_set_up_runs_a_scheduled_flow_and_registers_a_model(postgres, tmp_path):
     host, home = Host(tmp_path, postgres), Home(tmp_path / "home")
     home.path.mkdir()
-    # A sixth field gives the seconds, so that the test does not wait for a full minute.
-    (home.path / "ghvae.toml").write_text('[schedule]\nscore = "* * * * * */20"')
+    (home.path / "ghvae.toml").write_text(SCHEDULE)
     api = host.local("http://prefect:4200/api")
 
     with ExitStack() as stack:
@@ -105,8 +73,7 @@ def test_the_postgres_set_up_runs_a_scheduled_flow_and_registers_a_model(postgre
             wait_for(lambda: server.poll() or host.is_healthy(name), 300, every=3)  # noqa: B023
         serving = stack.enter_context(host.running("ghvae"))
         wait_for((home.path / "serve.url").exists, seconds=180)
-        watch_new_folder(home.path)
-        wait_for(lambda: scored_on_schedule(home, api), seconds=600, every=2)
+        score_on_schedule(home, api)
         champion = httpx.get(
             host.local("http://mlflow:5000/api/2.0/mlflow/registered-models/alias"),
             params={"name": "ghvae", "alias": "champion"},

@@ -1,5 +1,7 @@
 import os
+import select
 import signal
+import socket
 import subprocess
 import sys
 
@@ -7,13 +9,14 @@ import psutil
 import pytest
 
 from ghvae.server import child as serve_child
-from ghvae.server.child import Child
+from ghvae.server.child import Child, OnDemand
 from tests.serving import alive, wait_for
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="serve needs process groups")
 
 # Ignores SIGTERM, starts a process of its own, and notes both ids.
 STUBBORN = "trap '' TERM; sleep 60 & echo $$ $! >> \"$IDS\"; wait"
+ANSWER_ONCE = "import socket, sys; socket.socket(fileno=int(sys.argv[1])).accept()[0].send(b'here')"
 
 
 @pytest.fixture
@@ -67,7 +70,7 @@ def test_pauses_grow_while_a_child_keeps_dying(ids, caplog, monkeypatch):
 
 def test_children_die_with_a_parent_that_is_killed(ids):
     program = (
-        "import sys, time; from ghvae.server.child import Child\n"
+        "import sys, time; from ghvae.server.child import Child, OnDemand\n"
         "children = [Child('It', ['sh', '-c', sys.argv[1]], {}, bool) for _ in range(2)]\n"
         "[child.__enter__() for child in children]; time.sleep(60)"
     )
@@ -77,3 +80,16 @@ def test_children_die_with_a_parent_that_is_killed(ids):
         parent.send_signal(signal.SIGKILL)
     assert len(family) >= 4
     wait_for(lambda: not alive(family))
+
+
+@pytest.mark.parametrize(("program", "answer"), [(ANSWER_ONCE, b"here"), ("exit(3)", b"")])
+def test_a_visit_starts_a_sleeping_server_or_is_turned_away(ids, program, answer):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [sys.executable, "-c", program, str(listener.fileno())]
+        with OnDemand("It", command, {}, listener) as server:
+            server.keep_alive()
+            assert not [p for p in psutil.Process().children() if p.cmdline() == command]
+            for _ in range(2):
+                with socket.create_connection(listener.getsockname()) as visit:
+                    kept_alive_until(server, lambda: select.select([visit], [], [], 0)[0])
+                    assert visit.recv(4) == answer
