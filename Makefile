@@ -6,7 +6,7 @@ PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reo
 # Compiling every module at install takes minutes, so those that the tests use are cached on import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-quick lint bench docs
+.PHONY: demo test test-quick lint bench docs pretrain
 
 demo: .venv/.installed
 	$(BIN)/ghvae demo --home ghvae-demo
@@ -36,6 +36,10 @@ bench: .venv/.installed-dev .venv-nannyml
 # Writes the references for tables, settings and commands from the code.
 docs: .venv/.installed-dev
 	$(BIN)/python -m tests.references
+
+# Trains the weights that the package ships.
+pretrain: .venv/.installed
+	$(BIN)/python -m ghvae.tracking.pretraining
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'

@@ -24,7 +24,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FOR_SCORING = ("ghvae.steps.score.days", "ghvae.drift.mood.walk")
-FOR_TRAINING = ("ghvae.training.challenge", "ghvae.tracking.training")
+FOR_TRAINING = (
+    "ghvae.training.challenge",
+    "ghvae.tracking.training",
+    "ghvae.tracking.review_plots",
+)
 
 
 def call_flow(

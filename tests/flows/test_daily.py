@@ -107,4 +107,4 @@ def test_the_outage_in_real_tweets_is_flagged(on_prefect, tracked_home, ghvae):
     statuses = dict(scored.rows())
     assert len(statuses) > 600 and len(scored.filter(status="drift")) <= 0.03 * len(statuses)
     assert {statuses[f"2021-10-0{day}"] for day in (4, 5, 6)} & {"warning", "drift"}
-    assert value(tracked_home, "select count(*) from models where verdict = 'promoted'") > 0
+    assert value(tracked_home, "select count(*) from models where trained_through is not null") == 1
