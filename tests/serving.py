@@ -18,7 +18,7 @@ from tests.pipeline import QUICK_TRAINING
 DAYS = 50
 NEVER = "0 0 29 2 *"
 # A sixth field gives the seconds, so that a test does not wait for a full minute.
-SCHEDULE = f'[schedule]\nscore = "* * * * * */5"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
+SCHEDULE = f'[schedule]\nscore = "* * * * * */10"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
 BIN = Path(sys.executable).parent
 GOOD = [
     "love the camera",
@@ -90,20 +90,23 @@ def run_flow(api, flow, **parameters):
 def score_on_schedule(home, api):
     """Drop posts, and wait until a run that the scheduler started has scored them and completed."""
 
-    def scheduled(*states):
-        runs = ask(f"{api}/flow_runs/filter", flow_runs={"state": {"type": {"any_": states}}})
-        return {run["id"]: run["state"] for run in runs or [] if run["auto_scheduled"]}
+    def runs(*states, on_schedule=True):
+        found = ask(f"{api}/flow_runs/filter", flow_runs={"state": {"type": {"any_": states}}})
+        ours = (run for run in found if run["deployment_id"])
+        return {run["id"]: run["state"] for run in ours if run["auto_scheduled"] == on_schedule}
 
     def scoring():
         with home.reading() as db:
             return db.rows("select prefect_run_id from runs where days_scored > 0")
 
+    # A start that took longer than the schedule's interval is followed by a catch-up run.
+    wait_for(lambda: not runs("SCHEDULED", "PENDING", "RUNNING", on_schedule=False), 600, 1)
     _watch_new_folder(home.path)
     wait_for((home.path / "parquet/posts").exists, seconds=600, every=0.2)
     ask(f"{api}/deployments/{deployment_id(api, 'daily')}/pause_deployment")  # one is enough
-    wait_for(lambda: not scheduled("PENDING", "RUNNING"), seconds=600, every=1)
+    wait_for(lambda: not runs("PENDING", "RUNNING"), seconds=600, every=1)
     (run,) = scoring()
-    assert run["prefect_run_id"] in scheduled("COMPLETED"), scheduled("FAILED", "CRASHED")
+    assert run["prefect_run_id"] in runs("COMPLETED"), runs("FAILED", "CRASHED")
 
 
 def _watch_new_folder(home):
