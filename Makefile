@@ -31,6 +31,7 @@ bench: .venv/.installed-dev .venv-nannyml
 	$(BIN)/python -m tests.benchmarks.scorers
 	$(BIN)/python -m tests.benchmarks.detection
 	$(BIN)/python -m tests.benchmarks.surges
+	$(BIN)/python -m tests.benchmarks.report
 	$(BIN)/python -m tests.benchmarks.year
 
 # Writes the references for tables, settings and commands from the code.
