@@ -17,8 +17,9 @@ from tests.pipeline import QUICK_TRAINING
 
 DAYS = 50
 NEVER = "0 0 29 2 *"
-# A sixth field gives the seconds, so that a test does not wait for a full minute.
-SCHEDULE = f'[schedule]\nscore = "* * * * * */10"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
+# Half a day from now, so that no run starts unless a test wants it.
+_DAILY = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"
+SCHEDULE = f'[schedule]\nscore = "{_DAILY}"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
 BIN = Path(sys.executable).parent
 GOOD = [
     "love the camera",
@@ -79,34 +80,31 @@ def start_flow(api, flow, **parameters):
 
 def run_flow(api, flow, **parameters):
     """The same, but wait for the run and return its final state."""
-    ours = {"id": {"any_": [start_flow(api, flow, **parameters)]}}
-
-    def ended():
-        return [run for run in ask(f"{api}/flow_runs/filter", flow_runs=ours) if run["end_time"]]
-
-    return wait_for(ended, seconds=600, every=0.5)[0]["state"]
+    return _ended(api, {"id": {"any_": [start_flow(api, flow, **parameters)]}})["state"]
 
 
 def score_on_schedule(home, api):
-    """Drop posts, and wait until a run that the scheduler started has scored them and completed."""
+    """Drop posts, and have the schedule's run of the last 24 hours fall due and score them."""
+    daily, now = deployment_id(api, "daily"), datetime.now(UTC)
+    of_daily = {"deployment_id": {"any_": [daily]}}
+    coming = wait_for(lambda: ask(f"{api}/flow_runs/filter", flow_runs=of_daily), 300, 0.5)
+    assert all(run["auto_scheduled"] and run["state_name"] == "Scheduled" for run in coming)
 
-    def runs(*states, on_schedule=True):
-        found = ask(f"{api}/flow_runs/filter", flow_runs={"state": {"type": {"any_": states}}})
-        ours = (run for run in found if run["deployment_id"])
-        return {run["id"]: run["state"] for run in ours if run["auto_scheduled"] == on_schedule}
-
-    def scoring():
-        with home.reading() as db:
-            return db.rows("select prefect_run_id from runs where days_scored > 0")
-
-    # A start that took longer than the schedule's interval is followed by a catch-up run.
-    wait_for(lambda: not runs("SCHEDULED", "PENDING", "RUNNING", on_schedule=False), 600, 1)
     _watch_new_folder(home.path)
-    wait_for((home.path / "parquet/posts").exists, seconds=600, every=0.2)
-    ask(f"{api}/deployments/{deployment_id(api, 'daily')}/pause_deployment")  # one is enough
-    wait_for(lambda: not runs("PENDING", "RUNNING"), seconds=600, every=1)
-    (run,) = scoring()
-    assert run["prefect_run_id"] in runs("COMPLETED"), runs("FAILED", "CRASHED")
+    span = {"start_time": (now - timedelta(1)).isoformat(), "end_time": now.isoformat()}
+    ask(f"{api}/deployments/{daily}/schedule", **span)
+    run = _ended(api, of_daily)
+    assert run["auto_scheduled"] and run["state_type"] == "COMPLETED", run["state"]
+    with home.reading() as db:
+        assert db.value("select prefect_run_id from runs where days_scored > 0") == run["id"]
+
+
+def _ended(api, which):
+    def ended():
+        runs = ask(f"{api}/flow_runs/filter", flow_runs=which)
+        return [run for run in runs or [] if run["end_time"]]
+
+    return wait_for(ended, seconds=600, every=1)[0]
 
 
 def _watch_new_folder(home):

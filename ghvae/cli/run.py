@@ -25,7 +25,11 @@ SHOWN_ROWS = 5
 @click.command()
 @click.argument("paths", nargs=-1)
 @home_option
-@click.option("--dry-run", is_flag=True, help="Show how the files would be read; write nothing.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Show how the files would be read, and what exclusions would take; write nothing.",
+)
 @flags(ReadOptions)
 @flags(Settings, *SETTINGS)
 def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None:
@@ -44,7 +48,7 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
         check_scorer(settings.scorer)
         if paths:
             _try_reading(paths, reading, settings, home, show=dry_run)
-        elif options or dry_run:
+        elif options or (dry_run and not Home(home).exists()):
             flag = "--" + next(iter(options), "dry_run").replace("_", "-")
             raise InputError(f"{flag} is about the files that you name, and none is named.")
         elif not settings.sources and not Home(home).exists():
@@ -54,7 +58,12 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
             )
 
     if dry_run:
+        from ghvae.operations.exclusions import preview_run
+        from ghvae.store.home import Home
+
         check()
+        for line in preview_run(Home(home), settings, paths, reading):
+            click.echo(plain(line))
     else:
         finish(call_flow("daily", home, check, paths=list(paths), options=options))
 

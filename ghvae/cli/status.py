@@ -59,6 +59,8 @@ def _show(found: dict[str, Any]) -> None:
         click.echo(f"Champion: version {champion['model_version']}, {trained}")
     for part, columns in _PARTS.items():
         rows = sorted(found[part], key=lambda row: (not row.get("stale"), bool(row.get("retired"))))
+        if not rows and part != "open_events":
+            continue
         more = f" ({SHOWN} of {len(rows):,})" if len(rows) > SHOWN else ""
         click.echo(f"\n{part.replace('_', ' ').capitalize()}{more if rows else ': none'}")
         if rows:

@@ -103,7 +103,7 @@ def finish(run: "Run") -> None:
     home = f"--home {shlex.quote(str(run.home.path))}"
     if run.total.rejected:
         click.echo(f'Next     ghvae sql {home} "from rejected_rows"')
-    click.echo(f'Next     ghvae sql {home} "select topic, summary from drift_events"')
+    click.echo(f'Next     ghvae sql {home} "select event_id, topic, summary from drift_events"')
     click.echo(f"Report   {run.home.path / 'report.html'}")
     if run.source_errors:
         raise GhvaeError(" ".join(run.source_errors))

@@ -14,6 +14,12 @@ def test_a_dry_run_shows_the_reading_and_writes_nothing(tmp_path, ghvae):
     assert list(tmp_path.iterdir()) == [file]
 
 
+def test_a_dry_run_shows_what_an_exclusion_would_take(tmp_path, ghvae):
+    configure(tmp_path, '[[exclude]]\nname = "drops"\nwords = ["airdrop"]')
+    (file := tmp_path / "a.csv").write_text("date,text\n2024-01-01,an airdrop\n2024-01-02,fine\n")
+    assert "drops" in ghvae("run", file, "--dry-run", "--home", tmp_path).stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

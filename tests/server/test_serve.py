@@ -114,6 +114,12 @@ def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(served):
     assert "@everyone" not in alert["message"]
 
 
+def test_an_event_can_be_marked_while_serve_runs(served, ghvae):
+    event = value(served.home.path, "select event_id from drift_events")
+    ghvae("mark", event, "real", "--home", served.home.path)
+    assert value(served.home.path, "select mark from drift_events") == "real"
+
+
 def test_the_users_own_prefect_database_is_left_alone(served):
     assert (served.home.path / "prefect/prefect.db").exists()
     assert list(served.theirs.rglob("*.db*")) == []

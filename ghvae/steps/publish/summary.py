@@ -30,8 +30,10 @@ def lines(run: Run) -> list[str]:
     found.append(f"Scored   {_scored(run.days_scored, len(run.new_events))}")
     with run.home.reading() as db:
         new, still_open = _events(db, [event["event_id"] for event in run.new_events])
-        found += [f"Event    {e['topic']}: {e['summary']}" for e in new[:SHOWN]]
-        found += [f"Open     {e['topic']}: {e['summary']}" for e in still_open[:SHOWN]]
+        found += [f"Event    {_event_line(event)}" for event in new[:SHOWN]]
+        if len(new) > SHOWN:
+            found.append(f"         and {len(new) - SHOWN:,} less severe")
+        found += [f"Open     {_event_line(event)}" for event in still_open[:SHOWN]]
         found += [f"Today    {line}" for line in _today(standing.today(db, run.today))]
         notes = dict.fromkeys([*run.notes, *standing.faults(db)])
     return found + [f"Note     {note}" for note in notes]
@@ -122,10 +124,14 @@ def _events(db: Session, new_ids: list[str]) -> tuple[list[Row], list[Row]]:
     return standing.events(db, new_ids), still_open
 
 
+def _event_line(event: Row) -> str:
+    return f"{event['topic']}: {event['summary']} ({event['event_id']})"
+
+
 def _event(event: Row) -> str:
     """A summary may name a term from the posts, so it too is kept from Markdown."""
     summary = re.sub(r"([\\`*_\[\]<>])", r"\\\1", event["summary"])
-    return f"{_code(event['topic'])}: {summary}"
+    return f"{_code(event['topic'])}: {summary} ({_code(event['event_id'])})"
 
 
 def _today(topics: list[Row]) -> list[str]:

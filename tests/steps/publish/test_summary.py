@@ -52,7 +52,7 @@ def test_both_summaries_show_open_events_and_today(tmp_path):
         db.upsert("drift_hours", [hour | {"topic": t, "status": s} for t, s in statuses.items()])
     surge = "a: surge, 90 posts (10 expected), 60 negative (2 expected)"
     assert lines(run)[-3:] == [
-        "Open     a: A *fall*.",
+        "Open     a: A *fall*. (e)",
         f"Today    {surge}",
         "Today    other topics: 2 stable",
     ]
