@@ -14,9 +14,10 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(PYTEST)
 
-# The tests that start no server and build no home.
+# The subjects that need neither a server nor a home, less their slow tests.
+QUICK = alerts drift evidence model sentiment sources steering test_config.py test_docs.py
 test-quick: .venv/.installed-dev
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m 'not slow' --ignore tests/sources/live $(addprefix tests/,$(QUICK))
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
