@@ -62,7 +62,7 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             and _allows(self.directions, event["direction"])
             and any(_allows(self.kinds, kind) for kind in kinds)
             and (severity is None or max(severity, 0) >= self.min_severity)
-            and (q_value is None or q_value <= self.max_q_value)
+            and (q_value is None or q_value <= self.max_q_value or surged(event))
         )
 
 

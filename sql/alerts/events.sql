@@ -66,8 +66,8 @@ select
     coalesce(
         measured.worst_hour, events.severity / (24 * (events.last_day - events.started_on + 1))
     ) as worst_hour,
-    -- The q-value is the mood's, so it says nothing of an event that another signal raised.
-    if(coalesce(events.signals, ['mood']) = ['mood'], measured.q_value, null) as q_value
+    -- The q-value is the mood's, so it says nothing of an event that only other signals raised.
+    if(list_contains(coalesce(events.signals, ['mood']), 'mood'), measured.q_value, null) as q_value
 from events
 left join measured on events.event_id = measured.event_id
 left join judged_days on events.topic = judged_days.topic

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any
 
 import httpx
@@ -22,6 +23,8 @@ TIMEOUT_SECONDS = 30.0
 # poll does not hold the home, and the other sources' alerts, for that long.
 MAX_WAIT_SECONDS = 330
 MAX_BYTES = 16 * 2**20  # a full page is under 1 MB
+
+_trusted = cache(httpx.create_ssl_context)  # loading the certificates takes longer than a call
 
 
 class Refusal(SourceError):
@@ -49,7 +52,10 @@ class Api:
         self.server = server
         # Redirects are not followed: one could carry a password or a token to another host.
         self._client = httpx.Client(
-            base_url=server, timeout=TIMEOUT_SECONDS, headers={"User-Agent": "ghvae"}
+            base_url=server,
+            timeout=TIMEOUT_SECONDS,
+            headers={"User-Agent": "ghvae"},
+            verify=_trusted(),
         )
         self._not_before = 0.0
 

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import uuid
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from unittest import mock
 
@@ -109,6 +110,15 @@ def copy(request):
     return kind(request.getfixturevalue(request.param))
 
 
+@contextmanager
+def stopped(server):
+    server.stop()
+    try:
+        yield
+    finally:
+        server.start()
+
+
 def put(home, table, *rows):
     with Home(home).writing() as db:
         db.upsert(table, rows)
@@ -138,34 +148,35 @@ def assert_same(copy, home, tables=PUBLISHED):
             assert ordered(held[table]) == ordered(db.sql(f"from {table}").fetchall()), table
 
 
-def test_the_copy_follows_a_run_an_outage_and_a_rescore(copy, tmp_path, ghvae, caplog):
-    home = tmp_path / "home"
-    configure(home, copy.setting)
+@pytest.mark.slow
+def test_copies_follow_a_run_an_outage_and_a_rescore(postgresql, s3, tmp_path, ghvae, caplog):
+    home, copies = tmp_path / "home", (InPostgreSQL(postgresql), OnS3(s3))
+    settings = "".join(copy.setting for copy in copies)
+    configure(home, settings)
     run_steps(home, saved(between(POSTS, 0, 32), tmp_path / "first.parquet"))
-    assert_same(copy, home)
-    assert copy.comment("drift_scores", 3) == TABLES["drift_scores"].columns[3].meaning
-    first_posts = copy.writes("posts")
+    for copy in copies:
+        assert_same(copy, home)
+        assert copy.comment("drift_scores", 3) == TABLES["drift_scores"].columns[3].meaning
+    first_posts = {copy: copy.writes("posts") for copy in copies}
 
-    copy.server.stop()
-    try:
-        with mock.patch("time.sleep"):  # boto3's pause before its second try
-            run = run_steps(home, saved(between(POSTS, 33, 33), tmp_path / "second.parquet"))
-    finally:
-        copy.server.start()
+    with stopped(postgresql), stopped(s3), mock.patch("time.sleep"):  # boto3 pauses between tries
+        run = run_steps(home, saved(between(POSTS, 33, 33), tmp_path / "second.parquet"))
     assert run.days_scored and not run.problems
     status = ghvae("status", "--home", home, status=1).output
-    assert "has been behind since" in status
+    assert status.count("has been behind since") == 2
     assert "s3cret" not in f"{status} {caplog.text} {(home / 'manifest.json').read_text()}"
     assert copied(home) == ""
-    assert_same(copy, home)
-    assert first_posts < copy.writes("posts")
-    assert copy.rows(["drift_events"])["drift_events"]
+    for copy in copies:
+        assert_same(copy, home)
+        assert first_posts[copy] < copy.writes("posts")
+        assert copy.rows(["drift_events"])["drift_events"]
 
-    configure(home, f"min_posts = 1000\n{copy.setting}")
+    configure(home, f"min_posts = 1000\n{settings}")
     ghvae("forget", "--home", home, "--id", "a7")
     ghvae("rescore", "--home", home)
-    assert_same(copy, home)
-    assert "note7x" not in str(copy.rows(["posts"]))
+    for copy in copies:
+        assert_same(copy, home)
+        assert "note7x" not in str(copy.rows(["posts"]))
 
 
 def test_any_text_arrives_as_it_is_and_can_be_changed(copy, tmp_path, monkeypatch):

@@ -181,7 +181,8 @@ def test_a_rule_for_surges_takes_one_that_the_mood_has_joined(home, hook):
 
 
 def test_a_q_value_holds_back_only_changes_of_mood(home, hook):
-    put(home, "drift_events", surge(1), event("e2", 1, topic="a"), event("e3", 1, topic="b"))
+    moods = event("e2", 1, topic="a"), event("e3", 1, topic="b")
+    put(home, "drift_events", surge(1, signals=["mood", "negative"]), *moods)
     q_values = {"phones": 0.9, "a": 0.4, "b": 0.01}
     put(
         home,
@@ -189,7 +190,7 @@ def test_a_q_value_holds_back_only_changes_of_mood(home, hook):
         *({"topic": topic, "day": ago(1), "q_value": q} for topic, q in q_values.items()),
     )
     run(home, rules=[rule(hook, max_q_value=0.05)])
-    assert sorted(told(hook)) == [("event", "e1"), ("event", "e3")]
+    assert {sent["event_id"]: sent["q_value"] for sent in hook.messages} == {"e1": 0.9, "e3": 0.01}
 
 
 def test_many_topics_that_alarm_together_make_one_message(home, hook):
