@@ -4,8 +4,6 @@ import csv
 import random
 from datetime import UTC, datetime, timedelta
 
-from tests.serving import ask, wait_for
-
 DAYS, POSTS_A_DAY, SURGE_AN_HOUR = 50, 48, 20
 TOPICS = SURGING, QUIET, LATE = ("routers", "laptops", "tablets")
 TERM = "outage"
@@ -65,23 +63,6 @@ class Collector:
             rows.writerow(["id", "created_at", "topic", "text"])
             rows.writerows([f"{name}-{number}", *post] for number, post in enumerate(posts))
         draft.rename(self._inbox / name)
-
-
-def assert_served(inbox, api, hook):
-    """Under `serve`, which watches the inbox: a poll alerts once, and the next sends nothing."""
-    collector = Collector(inbox)
-    for drop in (collector.drop_history_and_surge, collector.drop_late_days):
-        drop()
-        _poll_now(api)
-        assert_one_alert(hook)
-
-
-def _poll_now(api):
-    (ingest,) = ask(f"{api}/deployments/filter", flows={"name": {"any_": ["ingest"]}})
-    run = {"id": {"any_": [ask(f"{api}/deployments/{ingest['id']}/create_flow_run")["id"]]}}
-    ended = run | {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
-    (run,) = wait_for(lambda: ask(f"{api}/flow_runs/filter", flow_runs=ended), 600, every=1)
-    assert run["state_type"] == "COMPLETED", run["state"]["message"]
 
 
 def assert_one_alert(hook):
