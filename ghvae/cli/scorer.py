@@ -101,7 +101,7 @@ def _options(given: dict[str, Any]) -> ReadOptions:
 
 def _show(results: "list[Checked]", with_speed: bool) -> None:
     names = ["scorer", "macro_recall", "sign_recall", "unread"]
-    rows = []
+    rows: list[list[object]] = []
     for one in results:
         found = one.accuracy
         signs = None if found.sign_recall is None else f"{found.sign_recall:.3f}"

@@ -16,7 +16,7 @@ from ghvae.sentiment.own.model import About, Classifier, OwnModel
 
 def to_bytes(model: OwnModel) -> bytes:
     classifier = model.classifier
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "about": np.frombuffer(msgspec.json.encode(model.about), dtype=np.uint8),
         "word_columns": classifier.words.columns,
         "word_weights": classifier.words.weights,

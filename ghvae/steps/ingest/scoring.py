@@ -146,7 +146,7 @@ def _scored(table: pa.Table, job: ScoreJob, scorers: Mapping[Scoring, Scorer]) -
     present = [name for name in _WRITTEN if name in table.column_names]
     posts = pl.DataFrame(table.select(["topic", "day", "text", *present]))
     posts = posts.with_columns(**{name: None for name in _WRITTEN if name not in present})
-    posts = posts.cast({"topic": pl.String, **_WRITTEN}).with_row_index()
+    posts = posts.cast(pl.Schema({"topic": pl.String(), **_WRITTEN})).with_row_index()
 
     scorings = list(dict.fromkeys(job.scorings.values()))
     numbers = {topic: scorings.index(scoring) for topic, scoring in job.scorings.items()}
