@@ -21,7 +21,7 @@ from ghvae.model.window import SUMMARY, Context, Segments
 LATENT = 6  # z: a level, a rhythm's strength and a log spread, for polarity and for intensity
 CONTEXT = 8
 FORMAT = 2  # of the weights. Format 1 has one kind of day, and neither of the networks of SUMMARY
-WIDE = 96  # hidden units of the context encoder
+WIDE = 32  # hidden units of the context encoder; three times as many forecast no better
 MEMORIES = 7  # the recent means that `forecast` can carry over to the new day
 ABSENT = -1e4  # the logit of a padded segment's component
 

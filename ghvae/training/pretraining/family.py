@@ -115,14 +115,14 @@ def plant(rng: np.random.Generator, streams: Streams, first: Ints) -> Planted:
     """Give each stream one change, on its day in `first`, of a size that is only just visible."""
     count, _, days = streams.mood.shape
     dice = _Dice(rng, count, days)
-    kind = rng.choice(["spike", "step", "ramp"], dice.shape, p=[0.3, 0.5, 0.2])
+    kind = rng.choice(["spike", "step", "ramp"], dice.shape, p=[0.27, 0.56, 0.17])
     age, rise = dice.day - first[:, None, None], np.round(dice.between(6, 18))
     course = np.select([kind == "spike", kind == "step"], [age == 0, age >= 0], (age + 1) / rise)
     size = np.where(kind == "step", dice.between(2, 4.5), dice.between(3, 6))
-    # Seven in ten changes are for the worse. Some steps move only intensity, mostly upwards.
+    # Seven in ten changes of mean are falls. A third move only intensity, mostly upwards.
     way = dice.direction(falls=0.7)
     polarising = way[:, ::-1] * np.where(dice.chance(0.85), 1, -1) * np.sign(way[:, :1])
-    way = np.where((kind == "step") & dice.chance(0.4), polarising, way)
+    way = np.where((kind == "step") & dice.chance(0.6), polarising, way)
     to_catch = np.select([kind == "spike", kind == "step"], [1, 3], rise + 2)
     mood = streams.mood + streams.unit * size * way * course.clip(0, 1)
     return Planted(replace(streams, mood=mood), ((age >= 0) & (age < to_catch))[:, 0])

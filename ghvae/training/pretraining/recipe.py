@@ -16,7 +16,7 @@ from ghvae.training.pretraining.examples import change_examples, forecast_exampl
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults make the shipped weights. Twice the streams or the steps gain almost nothing."""
+    """The defaults make the shipped weights."""
 
     mixture: bool = True
     seed: int = 0
@@ -44,6 +44,7 @@ def pretrain(recipe: Recipe) -> tuple[GHVAE, Curves]:
             batch_size=recipe.batch_size,
             prior_precision=recipe.prior_precision,
         )
+        rng = np.random.default_rng([recipe.seed, 1])
         model, test_curves = train_shapes(
             model,
             *change_examples(rng, recipe.change_streams, model),
