@@ -8,6 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ghvae.store.session import ROW_GROUP_BYTES
+
 # For posts, these halve the size and the time of the defaults.
 _ENCODINGS = {
     "created_at": "DELTA_BINARY_PACKED",
@@ -52,7 +54,8 @@ class PartWriter:
     def _write(self, table: pa.Table) -> None:
         while len(table):
             piece = table.slice(0, int(min(len(table), self._most_rows - self._rows)))
-            self._opened(table.schema).write_table(piece)
+            group_rows = max(len(piece) * ROW_GROUP_BYTES // max(piece.nbytes, 1), 1)
+            self._opened(table.schema).write_table(piece, group_rows)
             self._rows, self._bytes = self._rows + len(piece), self._bytes + piece.nbytes
             if self._rows >= self._most_rows or self._bytes >= self._most_bytes:
                 self._close()

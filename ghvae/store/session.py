@@ -24,6 +24,7 @@ Params = Sequence[Any] | Mapping[str, Any] | None
 
 GROWING = ("posts", "repeats")  # the tables with a row a post
 MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to the disk
+ROW_GROUP_BYTES = 8 << 20  # DuckDB holds a row group a thread, however long its texts are
 
 # Strings, comments, aliases and qualified columns match whole, so that none passes for a table.
 _NAME = re.compile(r"'[^']*'|--.*|\bas \w+|[\w.]+")

@@ -16,6 +16,7 @@ from ghvae.store.files import sync
 from ghvae.store.manifest import Manifest, Part, model_path
 from ghvae.store.session import (
     MEMORY_LIMIT,
+    ROW_GROUP_BYTES,
     Params,
     Session,
     literal,
@@ -57,7 +58,7 @@ class Transaction(Session):
     def write(self, sql: str, params: Params = None, **frames: Any) -> Path:
         """Save a query's result as a draft."""
         draft = self.draft()
-        options = "format parquet, compression zstd"
+        options = f"format parquet, compression zstd, row_group_size_bytes {ROW_GROUP_BYTES}"
         self.execute(f"copy ({sql}) to {literal(draft)} ({options})", params, **frames)
         return draft
 

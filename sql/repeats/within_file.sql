@@ -1,7 +1,7 @@
 -- Grain: one row a post that its own file holds once more.
 -- Inputs: staged, and suspects (hashes of the topics and ids that it has more than once).
 -- The row that stays is the fullest, then the first; for corrections, the last.
-with ranked as (
+with suspected as (
     select
         place,
         topic,
@@ -10,12 +10,18 @@ with ranked as (
         said,
         sentiment,
         time_unit(created_at) as unit,
-        is_unique_id(id) or coalesce(strlen(text) >= 20, false) as is_telling,
+        is_unique_id(id) or coalesce(strlen(text) >= 20, false) as is_telling
+    from staged
+    where hash(topic, id) in (select suspects.hash from suspects)
+),
+
+ranked as (
+    select
+        *,
         row_number() over same_time as copy,
         said != first(said) over same_time
         or sentiment != first(sentiment) over same_time as differs
-    from staged
-    where hash(topic, id) in (select suspects.hash from suspects)
+    from suspected
     window same_time as (
         partition by topic, id, t order by sentiment is null, said is null, if($replace, -place, place)
     )

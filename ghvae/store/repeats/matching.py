@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ghvae.store.repeats.staged import keep, placed, query, renamed, view
-from ghvae.store.session import scan_table
+from ghvae.store.session import no_rows, scan_table
 from ghvae.store.transaction import Transaction
 
 # An id is looked up in the whole of a small home. In a large one a day's load must not cost more
@@ -28,9 +28,11 @@ _BOTH = "select n.*, " + ", ".join(f"o.{name} as old_{name}" for name in _COMPAR
 # The days further off that have one of the file's ids. An id that several have is a row's number.
 _MOVED = """
 select distinct topic, any_value(day) as day
-from (from ({posts}) anti join near using (topic, day)) semi join staged using (topic, id)
+from (from {posts} anti join near using (topic, day)) semi join staged using (topic, id)
 group by topic, id having count(*) = 1
 """
+_SHARED_IDS = "select count(*) from held semi join incoming using (topic, id)"
+_LONG_IDS = "select bool_or(is_unique_id(id)) from (select id from staged limit 1000)"
 
 
 @dataclass
@@ -68,6 +70,8 @@ def find_matches(db: Transaction, file: Delivery, held: Sequence[Held]) -> int |
     are replaced if it must give up ids that other posts have.
     """
     if not _select_nearby(db, file, held):
+        return None
+    if db.value(query("apart")) and not db.value(_SHARED_IDS):
         return None
     _match_identities(db)
     if places := _taken_ids(db, file):
@@ -115,18 +119,28 @@ class Nearby(NamedTuple):
     held: pl.DataFrame
 
 
+def around(held: Sequence[Held], days: pl.Series, reach: timedelta = timedelta(1)) -> str:
+    """A table expression for the held posts from a little before these days to a little after."""
+    paths = _overlapping(held, days, reach)
+    posts = scan_table("posts", paths) if paths else no_rows("posts")
+    return f"(from {posts} where {_among(days, reach)})"
+
+
 def nearby_days(db: Transaction, file: Delivery, held: Sequence[Held]) -> Nearby:
     """The file's posts must be in `staged`."""
-    near = _with_neighbours(file.days)
+    near, days = _with_neighbours(file.days), file.days["day"]
     close = moved = near.clear()
-    if paths := _overlapping(held, near["day"]):
-        posts = f"{scan_table('posts', paths)} where {_among(near['day'])}"
-        days = f"from (select distinct topic, day from {posts}) semi join near using (topic, day)"
-        close = db.frame(days, near=near)
+    if _overlapping(held, near["day"]):
+        found = f"(select distinct topic, day from {around(held, days)})"
+        close = db.frame(f"from {found} semi join near using (topic, day)", near=near)
     reach = _reach(db, file)
-    if file.has_ids and (paths := _overlapping(held, file.days["day"], reach)):
-        posts = f"from {scan_table('posts', paths)} where {_among(file.days['day'], reach)}"
-        moved = db.frame(_MOVED.format(posts=posts), near=near)
+    # Among millions of posts, a short id that is days away is most likely another's.
+    if (
+        file.has_ids
+        and _overlapping(held, days, reach)
+        and (reach == ANY_TIME or db.value(_LONG_IDS))
+    ):
+        moved = db.frame(_MOVED.format(posts=around(held, days, reach)), near=near)
     new = file.days if len(moved) else _with_neighbours(close)
     return Nearby(new, pl.concat([close, moved]))
 
@@ -141,12 +155,9 @@ def _select_nearby(db: Transaction, file: Delivery, held: Sequence[Held]) -> boo
     days = near.held["day"]
     posts = f"({placed(_overlapping(held, days))} where {_among(days)})"
     view(db, "held", f"from {posts} semi join held_days using (topic, day)")
-    around = _with_neighbours(near.held)["day"].sort()
-    view(
-        db,
-        "held_versions",
-        f"from {db.source('repeats', around[0], around[-1])} where {_among(around)}",
-    )
+    wider = _with_neighbours(near.held)["day"].sort()
+    versions = db.source("repeats", wider[0], wider[-1])
+    view(db, "held_versions", f"from {versions} where {_among(wider)}")
     new = "from staged semi join new_days using (topic, day) anti join doubles using (place)"
     view(db, "incoming", new)
     return True

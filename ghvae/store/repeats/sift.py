@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ghvae.store.repeats import forgotten, matching, staged, versions
+from ghvae.store.repeats import forgotten, matching, same_days, staged, versions
 from ghvae.store.repeats.matching import Delivery, Held
 from ghvae.store.repeats.screening import screen
 from ghvae.store.transaction import Transaction
@@ -44,7 +44,10 @@ def sift(db: Transaction, files: Sequence[Delivery], alike: bool) -> list[Sifted
     for file, risks in zip(files, screen(db, files, stored, alike), strict=True):
         held = stored + pending if risks.in_others else []
         if held or risks.in_itself or db.count("forgotten"):
+            same = same_days.set_aside(db, file, held)
             left = _sift(db, file, held)
+            left.repeats += same.posts
+            left.by_content += same.without_id
         else:
             left = Sifted(file.parts, file.days)
         days = left.days["day"].sort()

@@ -52,9 +52,13 @@ def with_ids(db: Transaction, parts: Sequence[Path], digest: str) -> list[Path]:
     """Give the posts that lack an id one from their content, and their count among equal rows."""
     counted = f"""
         select place, row_number() over (
-            partition by topic, t, hash({_CONTENT}) order by sentiment, place
+            partition by topic, t, content order by sentiment, place
         ) as nth
-        from ({placed(parts)}) where id is null qualify nth > 1
+        from (
+            select place, topic, t, sentiment, hash({_CONTENT}) as content
+            from ({placed(parts)}) where id is null
+        )
+        qualify nth > 1
     """
     keep(db, "equal_rows", counted)
     named = f"""

@@ -6,7 +6,10 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from ghvae.store.repeats import screening
+from ghvae.operations.undo import take_back
+from ghvae.store import transaction
+from ghvae.store.home import Home
+from ghvae.store.repeats import same_days, screening
 from tests.pipeline import between, saved
 from tests.store.loading import ingest, stored, stream, written
 
@@ -113,3 +116,26 @@ def test_many_files_in_one_run_are_held_against_each_other(tmp_path, monkeypatch
     counts = ingest(home, *(saved(p, tmp_path / f"{at}.csv") for at, p in enumerate(pieces)))
     assert counts.repeats == sum(len(between(posts, at, at)) for at in (0, 2, 5))
     assert stored(home)["id"].sort().equals(posts["id"])
+
+
+def test_a_large_file_s_unchanged_days_are_repeats_that_outlast_an_undo(
+    home_of, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(same_days, "LARGE_FILE", 50)
+    home, posts = home_of("text"), KINDS["text"](stream())
+    edited = posts.with_columns(pl.col("text").replace(posts["text"][30], "edited"))[5:]
+    counts = ingest(home, saved(edited, tmp_path / "again.parquet"))
+    assert (counts.stored, counts.repeats) == (20, 95)
+    with Home(home).writing() as db:
+        take_back(db, "1")
+    assert stored(home, "select text from posts order by created_at")["text"].equals(edited["text"])
+
+
+@pytest.mark.slow
+def test_long_posts_come_again_within_the_limit_on_memory(tmp_path, monkeypatch):
+    """100 MB of text, and as much memory."""
+    monkeypatch.setattr(transaction, "MEMORY_LIMIT", "100MB")
+    posts = stream(2_500).drop("id").with_columns(pl.col("text").str.pad_end(40_000, "x"))
+    ingest(tmp_path / "home", saved(posts[1:], tmp_path / "long.csv"))
+    counts = ingest(tmp_path / "home", saved(posts, tmp_path / "long.csv"))
+    assert (counts.stored, counts.repeats) == (1, 2_499)
