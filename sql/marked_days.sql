@@ -33,7 +33,7 @@ calendar as (
         learn,
         alert,
         note,
-        first_day + unnest(range(last_day - first_day + 1))::integer as day  -- noqa: RF04
+        first_day + unnest(range(last_day - first_day + 1))::integer as day
     from periods
 )
 

@@ -1,11 +1,11 @@
 -- Grain: one row a topic and day, with or without posts, for each day of the topic's span.
--- Inputs: spans (topic, first_day, last_day) and recent_segments, from $window_days days before them.
+-- Inputs: spans (topic, first_day, last_day), and recent_segments from a window before them.
 with calendar as (
     select
         topic,
         first_day,
         first_day
-        + unnest(range(-$window_days, last_day - first_day + 1))::integer as day  -- noqa: RF04
+        + unnest(range(-$window_days, last_day - first_day + 1))::integer as day
     from spans
 ),
 

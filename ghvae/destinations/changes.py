@@ -49,7 +49,8 @@ def changed(table: Table, new: Iterable[Tally], replaced: Iterable[Tally]) -> It
         for name, (count, total) in (item for each in tallies for item in each.items()):
             rows[name] += count * (sign > 0)
             hashes[name] += sign * total
-    buckets, size = [], 0
+    buckets: list[str] = []
+    size = 0
     for name in sorted(name for name, difference in hashes.items() if difference):
         if buckets and size + rows[name] > ROWS_AT_ONCE:
             yield _chunk(table, buckets)

@@ -56,10 +56,8 @@ def _publish(s3: Any, bucket: str, prefix: str, publication: Publication) -> Non
     present = _objects(s3, bucket, prefix)
     tables = {}
     for table in publication.tables:
-        files = {
-            f"{table.name}/{file or EMPTY}-{layout(table)}.parquet": file
-            for file in publication.files(table) or [None]
-        }
+        parts: list[str | None] = [*publication.files(table)] or [None]
+        files = {f"{table.name}/{file or EMPTY}-{layout(table)}.parquet": file for file in parts}
         for name, file in files.items():
             if name not in present:
                 path = _write(publication, table, file)

@@ -14,7 +14,7 @@ FINDINGS = pl.Schema(
     {
         **EVENTS.polars("topic", "started_on", "detected_on", "ended_on", "kind", "direction"),
         **EVENTS.polars("size", "p_value", "summary", "alarmed_at", "signals"),
-        "latest_day": pl.Date,
-        "term": pl.String,
+        "latest_day": pl.Date(),
+        "term": pl.String(),
     }
 )

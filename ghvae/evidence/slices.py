@@ -103,7 +103,8 @@ def _columns(sample: pl.DataFrame) -> Iterator[Column]:
 def _test(column: Column, posts: Posts, left: Mask, change: Change) -> list[Tested]:
     kept = left[column.posts]
     codes, size = column.codes[kept], len(column.values)
-    during, day, mood = (array[column.posts[kept]] for array in posts)
+    rows = column.posts[kept]
+    during, day, mood = posts.during[rows], posts.day[rows], posts.mood[rows]
     now, was = (np.bincount(codes[side], minlength=size) for side in (during, ~during))
     tried = np.flatnonzero((now >= MIN_POSTS) & (now.sum() - now >= MIN_POSTS))
     # A column that is newer than the days before has nothing to be compared with.
@@ -165,7 +166,8 @@ def _restates_mood(codes: Ints, mood: Floats, during: Mask, size: int) -> bool:
 def _by_day(codes: Ints, day: Ints, size: int, weights: Floats | None = None) -> Floats:
     """A table of days by slices."""
     days, row = np.unique(day, return_inverse=True)
-    return np.bincount(row * size + codes, weights, len(days) * size).reshape(-1, size)
+    sums = np.bincount(row * size + codes, weights, len(days) * size)
+    return sums.astype(float).reshape(-1, size)
 
 
 def _share_swing(codes: Ints, day: Ints, size: int) -> float:

@@ -118,7 +118,7 @@ def contents(db: Session, name: str) -> str:
 
 def settings_naming(settings: Settings, name: str) -> list[str]:
     """The parts of `ghvae.toml` that name a topic. No command edits that file."""
-    named = {
+    named: dict[str, list[str | None]] = {
         "[topics]": list(settings.topics),
         "[[sources]]": [source.read_options.topic for source in settings.sources],
         "[[exclude]]": [topic for rule in settings.exclude for topic in rule.topics],

@@ -186,7 +186,7 @@ def _theme(row: Row) -> list[str]:
 def _post(row: Row, text: str) -> str:
     text = " ".join(text.split())
     parts = (
-        row["sentiment"] is not None and f"{signed(row['sentiment']):>5}",
+        None if row["sentiment"] is None else f"{signed(row['sentiment']):>5}",
         f"“{text if len(text) <= QUOTED_LENGTH else text[: QUOTED_LENGTH - 1] + '…'}”",
         row["post_reach"] and f"(reach {row['post_reach']:,})",
         wording.link(row["post_url"]),

@@ -61,6 +61,7 @@ class Server:
         return self.url
 
     def is_starting(self) -> bool:
+        assert self._process.stdout
         return not select.select([self._process.stdout], [], [], 0)[0]
 
     def stop(self) -> None:

@@ -125,13 +125,13 @@ def _removes_change(sample: pl.DataFrame) -> bool:
     """Whether the mean comes back, or else most of a flood that did not move it goes."""
 
     def change(posts: pl.DataFrame) -> float:
-        before, during = (posts.filter(during=side)["sentiment"].mean() for side in (False, True))
-        return 0.0 if during is None or before is None else during - before  # type: ignore[operator]
+        mood = pl.col("sentiment")
+        return posts.select(mood.filter(_DURING).mean() - mood.filter(~_DURING).mean()).item() or 0
 
     whole, left = change(sample), change(sample.filter(~pl.col("taken")))
     flood = _share(sample.filter(_DURING), pl.col("taken")) >= MIN_OF_CHANGE
     variance = pl.col("sentiment").var() / pl.col("sentiment").count()
-    error = sample.group_by("during").agg(variance)["sentiment"].sum() ** 0.5
+    error = float(sample.group_by("during").agg(variance)["sentiment"].sum()) ** 0.5
     clear = abs(whole) >= MIN_ERRORS * error
     return flood or (clear and abs(left) <= (1 - MIN_OF_CHANGE) * abs(whole))
 

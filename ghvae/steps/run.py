@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -58,7 +58,7 @@ class Period:
             name: Counts(**count | {"skipped": Counter(count["skipped"])})
             for name, count in dumped["counts"].items()
         }
-        return cls(**dumped | {"since": datetime.fromisoformat(dumped["since"]), "counts": counts})
+        return replace(cls(**dumped), since=datetime.fromisoformat(dumped["since"]), counts=counts)
 
     def __add__(self, later: "Period") -> "Period":
         counts = dict(self.counts)

@@ -74,7 +74,10 @@ def replace_warehouse(db: Transaction, home: Home) -> None:
 
 
 def _parts(db: Transaction, table: str) -> Parts:
-    return {part.name: part.first_day and part.first_day.isoformat() for part in db.parts(table)}
+    return {
+        part.name: part.first_day.isoformat() if part.first_day else None
+        for part in db.parts(table)
+    }
 
 
 def _create(db: Transaction, table: Table) -> list[str]:

@@ -31,7 +31,7 @@ event_days as (
         detected_on,
         unnest(generate_series(
             detected_on, if(kind = 'trend', detected_on, last_day), interval 1 day
-        ))::date as day  -- noqa: RF04
+        ))::date as day
     from events
 ),
 

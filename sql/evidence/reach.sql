@@ -7,11 +7,11 @@ with widest as (
             {
                 'reach': p.reach,
                 'id': p.id,
-                'text': left(p.text, $text_length),  -- noqa: RF02
+                'text': left(p.text, $text_length),
                 'url': p.url,
                 'sentiment': p.sentiment
             },
-            $candidates  -- noqa: RF02
+            $candidates
         )) as post
     from period_posts as p
     inner join wanted as w on p.topic = w.topic and p.day = w.day

@@ -13,7 +13,7 @@ select
     p.reach,
     p.language,
     map_entries(p.attributes) as attributes,
-    nullif(trim(left(p.text, $text_length)), '') as text  -- noqa: RF02, RF04
+    nullif(trim(left(p.text, $text_length)), '') as text
 from period_posts as p
 inner join wanted as w on p.topic = w.topic and p.day = w.day
 where

@@ -24,8 +24,12 @@ keyed as (
             if($by_author, who, null)
         ) as content
     from both_sides
-    where case $content when 'text' then gist is not null when 'score' then sentiment is not null
-        else true end
+    where
+        case $content
+            when 'text' then gist is not null
+            when 'score' then sentiment is not null
+            else true
+        end
 ),
 
 -- The time that both sides cover.
@@ -70,7 +74,7 @@ pairs as (
         n.t,
         n.content,
         c.chance < 0.02 as is_telling,
-        not (n.has_id and o.has_id) as lacks_id,
+        not n.has_id or not o.has_id as lacks_id,
         n.who = o.who as same_author,
         abs(n.t - o.t) < 1e6 and $unit < 60e6 as same_second,
         o.is_of_format_1 and not o.has_id and o.source = n.source as is_read_anew,

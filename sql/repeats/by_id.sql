@@ -95,5 +95,6 @@ from pairs as p
 inner join verdicts as v on p.delivery = v.delivery
 where v.is_repeat or (v.is_likely and p.agrees and (p.is_aligned or p.proof is not null))
 qualify row_number() over (
-    partition by p.new_place order by v.is_repeat desc, p.agrees desc, abs(p.shift), p.old_place
+    partition by p.new_place
+    order by v.is_repeat desc, p.agrees desc, abs(p.shift) asc, p.old_place asc
 ) = 1

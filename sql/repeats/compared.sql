@@ -47,6 +47,6 @@ select
     ) as brings_more,
     id = old_id and t = old_t
     and (is_erased or (said is not distinct from old_said and details = old_details))
-    and author is not distinct from old_author
+    and (author is not distinct from old_author)
     and (scorer is null or sentiment is not distinct from old_sentiment) as is_unchanged
 from compared

@@ -25,7 +25,8 @@ spans as (
 crossing_spans as (
     select
         file,
-        first_time <= max(last_time) over (by_start rows between unbounded preceding and 1 preceding)
+        first_time
+        <= max(last_time) over (by_start rows between unbounded preceding and 1 preceding)
         or last_time >= lead(first_time) over by_start as has_shared_times
     from spans
     window by_start as (partition by topic order by first_time, file)
@@ -48,5 +49,9 @@ select
     count(has_shared_ids) > 0 as may_have_doubles,
     count(*) filter (has_shared_ids) > 0 as shares_ids,
     count(*) filter (has_shared_ids and is_telling) > 0 as shares_posts
-from (select * from crossing_spans union all by name select * from twice)
+from (
+    select * from crossing_spans
+    union all by name
+    select * from twice
+) as risks
 group by file

@@ -33,21 +33,21 @@ nearby as (
 
 candidates as (
     select
-        n as post,
-        e as trace
+        n as post,  -- noqa: RF02
+        e as trace  -- noqa: RF02
     from nearby as n
     inner join traces as e on n.topic = e.topic and n.id_digest = e.id_digest
     union all
     select
-        n as post,
-        e as trace
+        n as post,  -- noqa: RF02
+        e as trace  -- noqa: RF02
     from nearby as n
     inner join traces as e
         on n.topic = e.topic and n.utc_day = e.utc_day and n.text_digest = e.text_digest
     union all
     select
-        n as post,
-        e as trace
+        n as post,  -- noqa: RF02
+        e as trace  -- noqa: RF02
     from nearby as n
     inner join traces as e
         on n.topic = e.topic and n.utc_day = e.utc_day and n.score_digest = e.score_digest
@@ -77,5 +77,5 @@ where
     or (same_id is null and agrees and is_rounding(shift, unit))
     or (agrees and distinctive and (same_id or is_rounding_or_zone(shift, least(unit, 60e6))))
 qualify row_number() over (
-    partition by digest order by is_exact desc, same_id desc nulls last, abs(shift), place
+    partition by digest order by is_exact desc, same_id desc nulls last, abs(shift) asc, place asc
 ) = 1

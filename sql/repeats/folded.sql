@@ -53,7 +53,7 @@ joined as (
         c.intensity as scored_intensity,
         c.language as scored_language,
         starts_with(c.scorer, 'column:') as is_given,
-        f.text is not distinct from c.text as has_same_text,
+        (f.text is not distinct from c.text) as has_same_text,
         if(f.created_at = c.created_at, c.day, timezone(getvariable('zone'), f.created_at)::date)
             as day
     from folded as f
@@ -63,7 +63,7 @@ joined as (
 
 -- A post without a scorer has another text now, and is still to be scored.
 select
-    * replace (
+    * replace (  -- noqa: AM04
         if(is_own_id(id), null, file_digest) as file_digest,
         if(is_given or has_same_text, scorer, null) as scorer,
         case when is_given then sentiment when has_same_text then scored_sentiment end as sentiment,

@@ -55,4 +55,4 @@ from deliveries as n
 cross join deliveries as o
 where n.side = 'new' and o.side = 'old'
 group by all
-order by 1
+order by all

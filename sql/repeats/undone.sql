@@ -19,12 +19,14 @@ also_brought as (
 
 verdicts as (
     select
-        topic,
+        own.topic,
         $has_heir
-        or (topic, id, created_at) in (select (topic, id, created_at) from also_brought)
-        or (topic, created_at::date) in (
-            select (topic, day) from repeated_days
-            where import_id::bigint > $import::bigint
+        or (own.topic, own.id, own.created_at) in (
+            select (b.topic, b.id, b.created_at) from also_brought as b
+        )
+        or (own.topic, own.created_at::date) in (
+            select (r.topic, r.day) from repeated_days as r
+            where r.import_id::bigint > $import::bigint
         ) as stays
     from own
 ),
@@ -53,6 +55,10 @@ select
     count(*) filter (not stays) as removed,
     count(*) filter (stays) as staying,
     count(*) filter (stays is null) as reverted
-from (select * from verdicts union all by name select * from changed)
+from (
+    select * from verdicts
+    union all by name
+    select * from changed
+) as affected
 group by topic
 order by topic

@@ -23,7 +23,8 @@ ranked as (
         or sentiment != first(sentiment) over same_time as differs
     from suspected
     window same_time as (
-        partition by topic, id, t order by sentiment is null, said is null, if($replace, -place, place)
+        partition by topic, id, t
+        order by sentiment is null, said is null, if($replace, -place, place)
     )
 ),
 

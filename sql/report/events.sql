@@ -11,7 +11,7 @@ with dated as (
     from drift_events as e
     inner join chosen as c on e.topic = c.topic
     inner join topics as t on e.topic = t.topic
-    where e.started_on <= $until  -- noqa: RF02
+    where e.started_on <= $until
 ),
 
 known as (
@@ -23,13 +23,13 @@ known as (
     inner join marked_days as m on d.topic = m.topic and m.day between d.started_on and d.last_day
     where not m.alert
     group by d.event_id
-)  -- noqa: AM04
+)
 
 select
-    d.*,
+    d.*,  -- noqa: AM04
     k.known_note,
     coalesce(k.known_days, 0) as known_days,
-    d.last_day >= $since as in_period,  -- noqa: RF02
+    d.last_day >= $since as in_period,
     coalesce(d.mark != 'real', k.known_days > d.last_day - d.started_on, false) as explained
 from dated as d
 left join known as k on d.event_id = k.event_id

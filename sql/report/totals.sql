@@ -12,7 +12,7 @@ with days as (
 select
     topic,
     day >= $since as during,
-    count(*) as days,  -- noqa: RF04
+    count(*) as days,
     count(p_value) as days_judged,
     count(*) filter (where status = 'warming_up') as days_warming,
     sum(n_posts)::bigint as posts,

@@ -2,7 +2,7 @@
 -- Inputs: recent_days (of surge_days) and reach (topic, reach).
 with days as (
     select
-        d.* exclude (hourly_posts, hourly_negative),
+        d.* exclude (hourly_posts, hourly_negative),  -- noqa: RF02
         d.day <= coalesce(t.built_through, d.day - 1) as closed,
         coalesce(t.retired, false) as retired
     from recent_days as d

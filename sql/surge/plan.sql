@@ -13,7 +13,7 @@ select
     t.first_day,
     t.built_through,
     coalesce(t.retired, false) as retired,
-    if(j.topic is null, t.first_day, coalesce(t.scored_through + 1, t.first_day)) as start,  -- noqa: RF04
+    if(j.topic is null, t.first_day, coalesce(t.scored_through + 1, t.first_day)) as start,
     if(j.topic is null, t.scored_through, j.silent_through) as silent_through,
     case
         when t.retired then t.built_through

@@ -67,7 +67,12 @@ def calendar_effects(mean: Floats, origin: int, holidays: Ints) -> Effects:
     columns = columns[columns >= SAME_WEEKDAY[-1]]
     past_effects = mean[..., columns] - _median(plain[..., columns[:, None] - SAME_WEEKDAY])
     shape = topics, length - CALENDAR_DAYS
-    result = Effects(*np.zeros((2, *shape), bool), np.zeros((topics, 2, shape[1])), np.zeros(shape))
+    result = Effects(
+        holiday=np.zeros(shape, bool),
+        month_end=np.zeros(shape, bool),
+        offset=np.zeros((topics, 2, shape[1])),
+        unfamiliar=np.zeros(shape),
+    )
     for column in columns[(columns >= CALENDAR_DAYS) & np.isfinite(past_effects).any((0, 1))]:
         alike = (classes[columns] == classes[column]) & (columns < column)
         effects = past_effects[..., alike & (columns >= column - YEAR)]

@@ -30,7 +30,7 @@ class CloseCalls:
 
     def lately(self, rows: Ints, columns: Ints) -> Mask:
         """Whether each day's window had a rare day."""
-        return days_to(self._rare, rows, columns + MEMORY_DAYS - 1, WINDOW_DAYS).any(-1)
+        return days_to(self._rare, rows, columns + MEMORY_DAYS - 1, WINDOW_DAYS).sum(-1) > 0
 
     def count(self, rows: Ints, columns: Ints) -> Ints:
         """A series counts once, when it has left the window, so that it hides none of its own."""

@@ -9,12 +9,12 @@ QUARTER_SECONDS = 900  # every zone's offset is a whole number of quarter hours
 
 def quarters(first: date, last: date, zone: str) -> pl.DataFrame:
     """Each quarter hour of these local days: its number since 1970, its `day` and its `hour`."""
-    ends = (
+    start, end = (
         datetime.combine(day, time(), UTC) for day in (first - timedelta(1), last + timedelta(2))
     )
     local = pl.col("start").dt.convert_time_zone(zone)
     return (
-        pl.DataFrame({"start": pl.datetime_range(*ends, "15m", eager=True)})
+        pl.DataFrame({"start": pl.datetime_range(start, end, "15m", eager=True)})
         .with_columns(
             quarter=pl.col("start").dt.epoch("s") // QUARTER_SECONDS,
             day=local.dt.date(),

@@ -70,8 +70,8 @@ def walk(
         count_peak=found.peaks.counts,
         term_peak=found.peaks.terms,
         p_value=np.fmin.reduce(found.p_values, axis=2),
-        by_counts=found.by_counts.any(axis=2),
-        by_terms=found.by_terms.any(axis=2),
+        by_counts=found.by_counts.max(axis=2),
+        by_terms=found.by_terms.max(axis=2),
         hour=np.where(alarming.any(axis=2), alarming.argmax(axis=2), -1).astype(np.int8),
         hourly_rhythm=verdict.rhythm,
         hourly_p_value=found.p_values,
@@ -98,7 +98,9 @@ def _counts(grid: Grid, inputs: Inputs, hours: pl.DataFrame) -> counts.Counts:
         both("hourly_posts", "n_posts"),
         both("hourly_negative", "n_negative"),
         _hour_lengths(grid, hours),
-        *(both(name, name) for name in ("n_undated", "n_undated_negative", "n_scored")),
+        both("n_undated", "n_undated"),
+        both("n_undated_negative", "n_undated_negative"),
+        both("n_scored", "n_scored"),
         _ordinary(grid, inputs.unusual),
     )
 

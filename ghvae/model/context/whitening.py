@@ -114,7 +114,8 @@ def whiten(history: History, two_kinds: bool) -> Whitened:
 
 def _baseline(history: History, to_white: Floats, two_kinds: bool) -> tuple[Baseline, _Peaks]:
     """Fit one kind of day. Where there are two, fit again with both moved on to one peak."""
-    count, ordinary, seen = (x[..., :-1] for x in (history.count, history.ordinary, history.seen))
+    count = history.count[..., :-1]
+    ordinary, seen = history.ordinary[..., :-1], history.seen[..., :-1]
     mean = to_white @ history.mean
     baseline = fit_baseline(mean[..., :-1], count, ordinary, seen)
     topics = len(mean)

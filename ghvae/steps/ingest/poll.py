@@ -47,8 +47,8 @@ def poll_source(run: Run, source: Source, workers: Workers = locally) -> None:
     with run.home.writing() as db:
         db.upsert("sources", [row if problem else row | {"last_success_at": run.started_at}])
     run.counts.setdefault(source.label, Counts())
-    for error in errors:
-        run.source_errors.append(f"The source {source.label} failed: {error}")
+    for message in errors:
+        run.source_errors.append(f"The source {source.label} failed: {message}")
         log.warning("%s", run.source_errors[-1])
 
 

@@ -85,9 +85,9 @@ def _readings(run: Run) -> list[str]:
     for name, columns in run.columns.items():
         alike.setdefault(tuple(columns.items()), []).append(name)
     found = []
-    for columns, (name, *others) in list(alike.items())[:SHOWN]:
+    for roles, (name, *others) in list(alike.items())[:SHOWN]:
         found.append(f"File     {name}" + f", and {len(others):,} more like it" * bool(others))
-        plain = ["; ".join(f"{role}: {origin}" for role, origin in columns)]
+        plain = ["; ".join(f"{role}: {origin}" for role, origin in roles)]
         found += [f"           {line}" for line in run.readings.get(name, plain)]
     return found
 

@@ -4,6 +4,7 @@ No alarm is raised here. The simulator says which days would have been incidents
 """
 
 import numpy as np
+import torch
 
 from ghvae.drift.mood.judge import can_judge, judge
 from ghvae.drift.mood.states import Outcome, Role
@@ -66,7 +67,7 @@ def _runs(timeline: Timeline, days: Mask, kept: Mask, model: GHVAE, group: int) 
         judged = judge(timeline, rows, columns, model)
         summary = judged.whitened.window.context.summary
         runs = Runs(judged.surprises, summary, summary.new_tensor(group + rows))
-        result.append(runs[kept[rows, columns].nonzero()[0]].float())
+        result.append(runs[torch.from_numpy(kept[rows, columns])].float())
     return result
 
 
@@ -102,5 +103,5 @@ def _draw(
     timeline.covariance[rows, :, columns + LOOKBACK_DAYS] = covariance
 
 
-def _padded(values: Ints | Mask) -> Ints | Mask:
+def _padded(values: np.ndarray) -> np.ndarray:
     return np.pad(values, ((0, 0), (LOOKBACK_DAYS, 0)))

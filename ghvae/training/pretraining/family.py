@@ -143,7 +143,7 @@ def _counts(dice: _Dice, volume: Floats) -> Ints:
     swings = dice.between(0.1, 0.8) * _lasting(dice.normal(1), dice.between(0, 0.8))
     weekend = (dice.day + np.round(dice.between(0, 7))) % 7 < 2
     rate = volume * np.exp(swings - weekend * dice.chance(0.5) * dice.between(0, 1.2))
-    rate *= np.where(dice.each_day(dice.chance(0.3) * 0.03), dice.log_between(3, 30), 1)
+    rate *= np.where(dice.each_day(np.where(dice.chance(0.3), 0.03, 0)), dice.log_between(3, 30), 1)
     rate *= ~dice.each_day(dice.chance(0.12) * dice.between(0.05, 0.4))
     return dice.rng.poisson(rate[:, 0])
 
