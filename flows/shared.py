@@ -33,17 +33,21 @@ def flow(work: Callable[..., Run]) -> Any:
 
     @wraps(work)
     def concluded(*arguments: Any, **options: Any) -> Any:
-        run = work(*arguments, **options)
-        if _current.get():
-            return run  # a subflow: the run goes on
-        name, message = verdict(run)
-        # A caller in Python gets the run, with its problems. On a schedule only the colour shows.
-        if name == PARTIAL and deployment.id:
-            return Failed(name=name, message=message, data=GhvaeError(message))
-        return Completed(name=name, message=message, data=run)
+        # Dask's workers get this function by value, so it may name nothing that cannot be pickled.
+        return _final_state(work(*arguments, **options))
 
     as_flow = prefect.flow(flow_run_name=_run_name, persist_result=False, validate_parameters=False)
     return as_flow(concluded)
+
+
+def _final_state(run: Run) -> Any:
+    if _current.get():
+        return run  # a subflow: the run goes on
+    name, message = verdict(run)
+    # A caller in Python gets the run, with its problems. On a schedule only the colour shows.
+    if name == PARTIAL and deployment.id:
+        return Failed(name=name, message=message, data=GhvaeError(message))
+    return Completed(name=name, message=message, data=run)
 
 
 def step(work: Callable[..., Any]) -> Any:

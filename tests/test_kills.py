@@ -25,7 +25,7 @@ def test_a_kill_at_each_commit_point_ends_as_one_clean_run(tracked_home, tmp_pat
         "ingest_files",
         "build_tables",
         "train",
-        "crown",
+        "follow_alias",
         "score_days",
         "_replace_warehouse",
     ):

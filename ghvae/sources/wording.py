@@ -14,6 +14,7 @@ from ghvae.sources.options import ReadOptions
 MAX_LISTED = 12  # columns
 
 _FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
+_LISTED_KEYS = re.compile(r"\(In a source of ghvae\.toml: [\w`, ]+\.\)")
 
 
 def describe_plan(table: Table, plan: Plan, topic: str) -> dict[str, str]:
@@ -69,6 +70,17 @@ def with_keys(message: str) -> str:
     if not keys:
         return message
     return f"{first} (In a source of ghvae.toml: {', '.join(keys)}.){newline}{samples}"
+
+
+def as_keys(message: str) -> str:
+    """The message for one who has only ghvae.toml: each flag becomes its key."""
+
+    def key(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"`{name}`" if name in ReadOptions.__struct_fields__ else flag[0]
+
+    told = _LISTED_KEYS.sub("Keys go in the source's entry in ghvae.toml.", with_keys(message))
+    return _FLAG.sub(key, told)
 
 
 def _listed(columns: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from ghvae.errors import InputError, SourceError, without_secrets
 from ghvae.sources.live.api import Paused
 from ghvae.sources.live.poll import Delivery, poll
 from ghvae.sources.live.settings import Source
-from ghvae.sources.wording import with_keys
+from ghvae.sources.wording import as_keys
 from ghvae.steps.ingest.files import ingest_files, printable
 from ghvae.steps.ingest.stage import File, Workers, locally
 from ghvae.steps.run import Counts, Run
@@ -86,7 +86,7 @@ def _store(run: Run, source: Source, deliveries: list[Delivery], workers: Worker
 
 def _unreadable(source: Source, delivery: Delivery, error: InputError) -> str:
     """The cause, the key that fixes it, and the file. Later lines quote posts, and are left out."""
-    cause = with_keys(str(error).partition("\n")[0])
+    cause = as_keys(str(error).partition("\n")[0])
     if source.kind != "folder" or not delivery.path:
         return cause
     place = printable(next(iter(delivery.cursor), delivery.path.name))
