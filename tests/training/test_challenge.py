@@ -1,10 +1,10 @@
 import math
-from datetime import timedelta
 
 import polars as pl
 import pytest
 from msgspec.structs import replace
 
+from ghvae.model.arrays import day_number
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
 from ghvae.model.weights import to_bytes
@@ -84,11 +84,12 @@ def test_many_topics_are_sampled(segments, monkeypatch):
 def test_known_days_and_real_incidents_are_not_trained_on(segments):
     marked = segments.filter(pl.col("day").is_between(on(10), on(12))).select("topic", "day")
     marked = marked.with_columns(learn=False, alert=True)
-    plain, fewer = (
-        challenge(segments, on(25), UNTRAINED, QUICK, marked_days=days) for days in (None, marked)
+    homes = (
+        examples.HomeDays(segments, windows_of(segments, segments), 5, days)
+        for days in (None, marked)
     )
-    assert fewer.heldout_from == plain.heldout_from + timedelta(1)
-    assert plain.n_windows - fewer.n_windows == pytest.approx(2 * len(marked) / 3, abs=3)
+    plain, fewer = (set(examples.examples(home, on(25), UNTRAINED, []).days) for home in homes)
+    assert plain - fewer == {day_number(on(day)) for day in (10, 11, 12)}
 
 
 def test_a_champion_with_one_kind_of_day_is_judged_in_its_own_units(segments):
