@@ -48,7 +48,7 @@ _TOKEN = (
 )
 _ELIDED = r"(?-u:\b)(?:[cdjlmnst]|qu|dell|all)'([aeiouhéèêà])"  # French and Italian: l'application
 _DEBRIS = (
-    r"(?:https?://|www\.|pic\.twitter\.com/)[!-~]*…?"
+    r"(?:https?://|www\.|pic\.twitter\.com/)[!-~]*…?|(?-u:\b)https?(?-u:\b)"
     r"|(?-u:\b)rt @\w+:?|//@[^:：\s]+[:：]|@[\w.@-]+"
     r"|&#?\w+;|o?网页链接|展开全文c?|转发微博|l\S{1,30}的(?:微博|秒拍)视频"
 )

@@ -24,10 +24,10 @@ def test_stop_words_are_those_of_the_posts_own_language():
 
 
 def test_words_are_cleaned_and_know_their_languages_stop_words():
-    words = Words.of(pl.Series(["Aplikasi ini tidak bisa dibuka &amp; <i>saya</i> kecewa"]))
+    words = Words.of(pl.Series(["Aplikasi ini tidak bisa dibuka &amp; <i>saya</i> kecewa http"]))
     assert {"ini", "saya", "the"} <= words.stop_words
     assert not {"die", "kecewa"} & words.stop_words
-    assert not {"amp", "i"} & set(words.vocabulary)
+    assert not {"amp", "i", "http"} & set(words.vocabulary)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,17 @@ def surge_direction(surge: Row) -> str:
     change = surge["mean_change"]
     if change and abs(change) > max(CLEAR_CHANGE * surge["standard_error"], LEAST_CHANGE):
         return "up" if change > 0 else "down"
-    return "down" if {"negative", "term"} & set(surge["signals"]) else "busy"
+    if "term" in surge["signals"]:
+        return "down"
+    return "down" if "negative" in surge["signals"] and not _is_no_worse(surge) else "busy"
+
+
+def _is_no_worse(surge: Row) -> bool:
+    """Good news brings more negative posts too, but a smaller share, and the mean does not fall."""
+    if surge["mean_change"] is None or surge["mean_change"] < 0:
+        return False
+    usual_share = surge["expected_negative"] / max(surge["expected_posts"], 0.01)
+    return surge["negative_during"] < usual_share * surge["posts_during"]
 
 
 def severity(event: Row) -> float:
