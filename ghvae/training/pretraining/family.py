@@ -84,7 +84,7 @@ def simulate(rng: np.random.Generator, streams: int, days: int) -> Streams:
     """Streams of ordinary days, some with past incidents and small changes that went unnoticed."""
     dice = _Dice(rng, streams, days)
     histogram, to_tilt = _scales(rng, streams)
-    volume = np.where(dice.chance(0.75), dice.log_between(3, 400), dice.log_between(400, 30_000))
+    volume = np.where(dice.chance(0.78), dice.log_between(1, 400), dice.log_between(400, 30_000))
     count = _counts(dice, volume)
     copies = np.where(dice.chance(0.25), dice.log_between(1, 3), 1)
     spread = dice.log_between(0.03, 0.25) * np.where(dice.chance(0.15), 0.3, 1)
@@ -133,6 +133,8 @@ def _scales(rng: np.random.Generator, streams: int) -> tuple[Floats, Floats]:
     weights = weights[rng.choice(len(shares), streams, p=shares)]
     histogram = weights * rng.lognormal(0, 0.5, weights.shape)
     histogram *= np.exp(rng.normal(0, [0.5, 0.6], (streams, 2)) @ FEATURES)
+    mostly_neutral = (rng.random((streams, 1)) < 0.06) * rng.uniform(1, 3, (streams, 1))
+    histogram *= np.exp(-mostly_neutral * FEATURES[1])
     histogram /= histogram.sum(1, keepdims=True)
     centred = FEATURES - (histogram @ FEATURES.T)[..., None]
     covariance = (centred * histogram[:, None]) @ centred.transpose(0, 2, 1) + 1e-3 * np.eye(2)
