@@ -12,11 +12,12 @@ from pathlib import Path
 
 from mlflow import MlflowClient
 
+from ghvae.server.orchestrate import FOR_SCORING, FOR_TRAINING
 from tests.pipeline import query, run_steps
 
 # Imported once, in place of once in each fork.
 PRELOADED = (
-    *("ghvae.steps.retrain.train", "ghvae.tracking.review_plots", "plotly.offline"),
+    *(*FOR_SCORING, *FOR_TRAINING, "ghvae.evidence.explain", "torch.optim.adam", "plotly.offline"),
     *("mlflow.store.tracking.sqlalchemy_store", "mlflow.store.model_registry.sqlalchemy_store"),
 )
 

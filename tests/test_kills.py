@@ -27,7 +27,7 @@ def test_a_kill_at_each_commit_point_ends_as_one_clean_run(tracked_home, tmp_pat
         "train",
         "follow_alias",
         "score_days",
-        "_replace_warehouse",
+        "replace_warehouse",
     ):
         assert step in points
     assert results(tracked_home) == results(clean)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ghvae.model.closed_form import LEVEL_SCALE
-from ghvae.model.ghvae import GHVAE, decode_day, post_variance
+from ghvae.model.ghvae import ABSENT, GHVAE, decode_day, post_variance
 from ghvae.model.window import Window
 
 HEAVIEST_TAIL = 0.5  # two degrees of freedom
@@ -72,13 +72,18 @@ class Forecast(NamedTuple):
         return first.index_put((rows,), both)
 
 
-def forecast(model: GHVAE, window: Window) -> Forecast:
-    """Of the new segment this reads the count, the variance and the weekday, never the mean."""
+def forecast(model: GHVAE, window: Window, under_test: int = 0) -> Forecast:
+    """Of the new segment this reads the count, the variance and the weekday, never the mean.
+
+    The level is taken not to have changed within the last `under_test` days.
+    """
     past, new = window.past, window.new
     context, outlook = model.encode_context(window.context)
     segments = model.encode_segments(past, context)
     noise = segments.scale**2
-    mixture = model.encode_window(segments.loc, noise, past, context, outlook.change_odds)
+    too_young = torch.arange(past.count.shape[1], 0, -1)[:, None] <= under_test
+    change_odds = outlook.change_odds + ABSENT * too_young
+    mixture = model.encode_window(segments.loc, noise, past, context, change_odds)
     decoded = model.decode_window(mixture.components.loc, context)
     log_weight = mixture.log_weight[..., None]
     weight = log_weight.exp()

@@ -10,6 +10,7 @@ import torch
 from scipy.special import log_ndtr, ndtri_exp, stdtrit
 
 from ghvae.model.arrays import Floats, rounded
+from ghvae.model.context.summary import UNDER_TEST
 from ghvae.model.context.whitening import Whitened
 from ghvae.model.forecast import Forecast, forecast
 from ghvae.model.ghvae import GHVAE
@@ -36,7 +37,8 @@ class Measure(NamedTuple):
 def measure(model: GHVAE, whitened: Whitened, offset: Floats) -> Measure:
     """`offset` is what the calendar adds to each day, in raw units."""
     window, to_raw = whitened.window, whitened.to_raw
-    ahead = forecast(model, window)
+    # A forecast that hedged for the change under test would weaken the evidence of that change.
+    ahead = forecast(model, window, UNDER_TEST if model.format > 1 else 0)
     segment = model.encode_segments(window.new, window.context)
     location, scale = (x.numpy() for x in ahead.day.moments())
     surprise, second = _surprises(ahead, window.new.mean)

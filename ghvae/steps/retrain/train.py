@@ -9,20 +9,26 @@ from ghvae.steps.retrain import versions
 from ghvae.steps.retrain.alias import follow_alias, or_without_mlflow
 from ghvae.steps.retrain.versions import Row
 from ghvae.steps.run import Run
-from ghvae.training.schedule import HISTORY_DAYS, is_due
+from ghvae.training.schedule import HISTORY_DAYS, early_training, is_due
 
 __all__ = ["due_trainings", "follow_alias", "train"]
 
 log = logging.getLogger(__name__)
 
+_USABLE = "select day, count(*) as n from segments where usable group by day"
+
 
 def due_trainings(run: Run, when: str) -> list[date]:
-    """The last day that a training would see, if one is due."""
+    """The last day that each training which is due would see. A large backfill has two."""
     with run.home.reading() as db:
         ((first, last),) = db.frame("select min(first_day), max(built_through) from topics").rows()
         trained = db.value("select max(trained_through) from models")
-    due = last is not None and is_due(when, first, last, trained, run.settings.retrain_after_days)
-    return [last] if due else []
+        if last is None or not is_due(when, first, last, trained, run.settings.retrain_after_days):
+            return []
+        early = None if trained else early_training(db.frame(_USABLE))
+        if early and versions.first_unscored_day(db) <= early < last:
+            return [early, last]
+    return [last]
 
 
 def train(run: Run, through: date) -> None:

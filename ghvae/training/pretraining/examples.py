@@ -82,9 +82,7 @@ def _batches(timeline: Timeline, days: Mask) -> list[tuple[Ints, Ints]]:
 def _timeline(rng: np.random.Generator, streams: family.Streams) -> Timeline:
     timeline = Timeline([""] * len(streams.count), 0, DAYS - 1)
     timeline.count = timeline.posts = _padded(streams.count).astype(float)
-    # The owner of a tiny topic lowers `min_posts`.
-    tiny = np.median(streams.count, 1, keepdims=True) < MIN_POSTS / 2
-    timeline.usable = timeline.count >= np.where(tiny, 1, MIN_POSTS)
+    timeline.usable = timeline.count >= MIN_POSTS
     before = np.arange(timeline.days)[:, None] + np.arange(-WINDOW_DAYS, 0)
     timeline.window = timeline.usable[:, before.clip(0)]
     _draw(rng, timeline, streams, streams.count > 0)

@@ -84,7 +84,7 @@ def simulate(rng: np.random.Generator, streams: int, days: int) -> Streams:
     """Streams of ordinary days, some with past incidents and small changes that went unnoticed."""
     dice = _Dice(rng, streams, days)
     histogram, to_tilt = _scales(rng, streams)
-    volume = np.where(dice.chance(0.78), dice.log_between(1, 400), dice.log_between(400, 30_000))
+    volume = np.where(dice.chance(0.75), dice.log_between(3, 400), dice.log_between(400, 30_000))
     count = _counts(dice, volume)
     copies = np.where(dice.chance(0.25), dice.log_between(1, 3), 1)
     spread = dice.log_between(0.03, 0.25) * np.where(dice.chance(0.15), 0.3, 1)
@@ -157,6 +157,9 @@ def _shocks(dice: _Dice) -> Floats:
     size = shocks.shape[0], 1, shocks.shape[2]
     own, shared = (dice.rng.chisquare(df, shape) / df for shape in (shocks.shape, size))
     shocks /= np.sqrt(np.where(dice.chance(0.5), own, shared) * df / (df - 1.5))
+    # A wild day is often a batch of angry or of happy posts, which moves both dimensions.
+    angle = np.where(dice.chance(0.6), np.pi / 4, dice.between(0, np.pi / 2))
+    shocks = np.cos(angle) * shocks + np.sin(angle) * shocks[:, ::-1] * [[-1], [1]]
     restless = dice.chance(0.2) * dice.between(0.15, 0.45)
     return shocks * np.exp(restless * _lasting(dice.normal(1), dice.between(0.9, 0.98)))
 
@@ -178,7 +181,7 @@ def _rhythm(dice: _Dice) -> Floats:
 
 def _second_kind(dice: _Dice) -> Floats:
     second = dice.each_day(dice.chance(0.18) * dice.between(0.1, 0.5))
-    return second * dice.between(2.5, 8) * dice.direction(falls=0.3)
+    return second * dice.log_between(2.5, 15) * dice.direction(falls=0.3)
 
 
 def _unnoticed_change(dice: _Dice) -> Floats:
@@ -190,5 +193,8 @@ def _incidents(dice: _Dice) -> Floats:
     """Each fades within a few days."""
     begins = dice.each_day(dice.chance(0.35) * dice.between(0.003, 0.025))
     size = begins * (1.5 + dice.rng.exponential(2.5, begins.shape))
+    # People often begin to collect posts because something has just happened.
+    at_start = dice.chance(0.15) * (dice.day == np.floor(dice.between(0, 7)))
+    size += at_start * dice.log_between(4, 30)
     fade = dice.between(0, 0.6)
     return _lasting(size, fade) / np.sqrt(1 - fade**2) * dice.direction(falls=0.75)

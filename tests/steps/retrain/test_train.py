@@ -12,6 +12,7 @@ from ghvae.steps.publish.results import running
 from ghvae.steps.retrain import train as retrain
 from ghvae.tracking.registry import NAME, Registry, own_uri
 from ghvae.tracking.training import tracked_run
+from ghvae.training import schedule
 from tests.pipeline import (
     QUICK_TRAINING,
     between,
@@ -56,7 +57,7 @@ def champion(home):
     return value(home, "select arg_max(model_version, list_max(took_force_on)) from models")
 
 
-def test_a_backfill_is_scored_by_the_pretrained_model_and_trains_once_at_the_end(trained):
+def test_a_small_backfill_is_scored_by_the_pretrained_model_and_trains_once_at_the_end(trained):
     models = query(trained, "from models")
     assert models["trained_through"].to_list() == [None, day(69)]
     assert models["verdict"].to_list() == ["pretrained", "promoted"]
@@ -64,6 +65,19 @@ def test_a_backfill_is_scored_by_the_pretrained_model_and_trains_once_at_the_end
     assert Registry(trained).champion() == champion(trained) > 1
     seen = "from drift_scores join models using (model_version) where day <= trained_through"
     assert query(trained, seen).is_empty()
+
+
+def test_a_large_backfill_trains_early_too_and_scores_its_later_days_with_that_model(
+    tracked_home, monkeypatch
+):
+    monkeypatch.setattr(schedule, "EARLY_SEGMENTS", 4 * 60)
+    configure(tracked_home, QUICK_TRAINING)
+    add(tracked_home, 0, 69)
+    models = query(tracked_home, "from models")
+    assert models["trained_through"].to_list() == [None, day(59), day(69)]
+    assert models["verdict"][1] == "promoted"
+    first_days = query(tracked_home, "select min(day) from drift_scores where model_version = 2")
+    assert first_days.item() == day(60)
 
 
 def test_detect_gives_the_rows_of_the_pipeline(trained):
