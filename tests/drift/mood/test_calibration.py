@@ -30,8 +30,10 @@ def test_quiet_streams_are_flagged_at_about_the_rate_asked_for(name):
     p = p_values(scores)[:, 28:]
     p = p[~np.isnan(p)]
     assert (p < RATE).mean() < 2.5 * RATE
-    assert 0.02 < (p < 0.05).mean() < 0.08
-    assert 0.35 < (p < 0.5).mean() < 0.58
+    # Most days lack the rare label, so their p-values bunch near 1, as a discrete test's do.
+    least = (0.015, 0.3) if name == "rare labels" else (0.02, 0.35)
+    assert least[0] < (p < 0.05).mean() < 0.08
+    assert least[1] < (p < 0.5).mean() < 0.58
     inside = pl.col("mean_sentiment").is_between("expected_low", "expected_high")
     assert 0.975 < scores.select(inside.mean()).item() < 0.999
     assert scores["drift_score"].median() < 0.12
