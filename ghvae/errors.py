@@ -1,10 +1,10 @@
-"""Failures that a user can mend. The command line prints them without a traceback."""
+"""Failures that a user can fix. The command line prints them without a traceback."""
 
 import re
 
 
 class GhvaeError(Exception):
-    """The message names the cause and the mend."""
+    """The message names the cause and the fix."""
 
 
 class SettingsError(GhvaeError):

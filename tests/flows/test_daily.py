@@ -44,7 +44,7 @@ def test_run_goes_through_the_flows_and_leaves_a_summary(on_prefect, tracked_hom
     assert retrain["state"]["message"].startswith("Version 3, trained through")
 
 
-def test_a_step_is_retried_unless_it_names_its_mend(on_prefect, tmp_path, monkeypatch):
+def test_a_step_is_retried_unless_it_names_its_fix(on_prefect, tmp_path, monkeypatch):
     from ghvae.errors import CheckError
     from ghvae.flows import build, shared
 

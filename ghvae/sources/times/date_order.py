@@ -57,7 +57,7 @@ def _check_rival(
     if n_rival > STRAY_SHARE * n_best:
         raise InputError(
             f"its dates are in two orders, as in {_example(for_best[0])} and "
-            f"{_example(for_rival[0])}. Mend them, or name the right one with --date-format."
+            f"{_example(for_rival[0])}. Fix them, or name the right one with --date-format."
         )
     differing = [written for written, day in ours.items() if theirs.get(written, day) != day]
     # One date among many may be a slip, and then it must not decide for the rest.

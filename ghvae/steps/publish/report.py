@@ -20,6 +20,7 @@ from ghvae.store.session import Session
 
 FILE_NAME = "report.html"
 EVERYTHING = Scope()
+HOURLY = ("surge_days", "drift_hours")  # an hour without posts changes these, and nothing of note
 _STAMP_WITHIN = 1_000  # bytes of the page's start
 _NAME_LENGTH = 60  # characters of a file's name that its topics may take
 
@@ -46,7 +47,7 @@ def write_report(
     except OSError as error:
         raise HomeError(
             f"The report cannot be written to {target}: {error.strerror}. "
-            "Mend that, or name another file with `ghvae report --output`."
+            "Fix that, or name another file with `ghvae report --output`."
         ) from error
     return target
 
@@ -54,9 +55,10 @@ def write_report(
 def _stamp(db: Session, settings: Settings, now: datetime) -> str:
     """A digest of all that the page is made from, the code that makes it included."""
     about = (
-        [part.name for table in TABLES for part in db.parts(table)],
+        [part.name for table in TABLES if table not in HOURLY for part in db.parts(table)],
         [db.state.get(key) for key in ("simulated", "mixed")],
         (settings.timezone, settings.false_alarm_rate, settings.min_posts),
+        settings.alarms_per_year,
         stale_sources(db, settings, now),
         now.date(),
         max(path.stat().st_mtime for path in Path(str(files("ghvae.report"))).glob("*/*.html")),

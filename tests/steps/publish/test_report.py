@@ -132,6 +132,7 @@ def test_the_homes_report_is_rewritten_only_when_what_it_shows_has_changed(tmp_p
     path = write_report(home, Settings())
     with home.writing() as db:
         db.upsert("runs", [{"run_id": "1"}])
+        db.upsert("drift_hours", [{"topic": "an hour without posts"}])
     assert not rewritten()
     with home.writing() as db:
         db.update("drift_events", {"mark": "'real'"}, "true")
