@@ -7,9 +7,12 @@ import pytest
 from click.testing import CliRunner
 
 from ghvae import environment
+from ghvae.store import connections
 
 gc.set_threshold(50_000)  # torch, MLflow and Prefect make every full collection slow
 environment.set_defaults()
+# Threads only slow queries this small. The processes that tests start keep theirs.
+connections.OFFLINE["threads"] = 1
 SERVERS = {"prefect_server", "served", "browser"}  # fixtures that make a test slow
 OUTSIDE = ("GHVAE_", "PREFECT_API_", "PREFECT_HOME", "MLFLOW_TRACKING_", "MLFLOW_REGISTRY_")
 for name in [name for name in os.environ if name.startswith(OUTSIDE)]:

@@ -52,7 +52,7 @@ def attempt(home, met):
     mortal(os, "replace", met)
     for name in ("create_model_version", "set_registered_model_alias"):
         mortal(MlflowClient, name, met)
-    run_steps(home, train=True)
+    run_steps(home, train=True, report=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Simulated posts, the pipeline's steps without Prefect, and a home's tables as frames."""
 
+from contextlib import nullcontext
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 import numpy as np
@@ -72,8 +74,8 @@ def configure(home, text):
     (home / "ghvae.toml").write_text(text)
 
 
-def run_steps(home, *paths, train=False, **options):
-    """What the daily flow does. Without `train` it needs no MLflow."""
+def run_steps(home, *paths, train=False, report=False, **options):
+    """What the daily flow does. Without `train` it needs no MLflow; `report` adds a quarter."""
     with running(home, "daily") as run:
         if paths:
             ingest_paths(run, [str(path) for path in paths], ReadOptions(**options))
@@ -87,7 +89,9 @@ def run_steps(home, *paths, train=False, **options):
             for through in retrain.due_trainings(run, "due"):
                 retrain.train(run, through)
         score_days(run)
-        publish(run)
+        no_report = mock.patch("ghvae.steps.publish.results.write_report")
+        with nullcontext() if report else no_report:
+            publish(run)
     return run
 
 

@@ -27,7 +27,7 @@ def home_of(folder, topics):
     falls = (pl.col("topic").str.contains("[05]$")) & (day == day.max() - timedelta(2))
     posts = pl.read_parquet(path).with_columns(score=(pl.col("score") - 0.6 * falls).clip(-1, 1))
     posts.write_parquet(path)
-    run_steps(folder / str(topics), path)
+    run_steps(folder / str(topics), path, report=True)
     return Home(folder / str(topics))
 
 

@@ -70,6 +70,10 @@ print(time.perf_counter() - started)
 """
 
 
+def all_steps(home, file):
+    run_steps(home, file, report=True)
+
+
 def row(work, against, ours, theirs, more=""):
     ratio = ours / theirs
     shown = f"1/{1 / ratio:.1f}" if ratio < 0.5 else f"{ratio:.2f}"
@@ -123,7 +127,7 @@ def hourly(work, given):
             judge_hours(run)
             publish(run)
 
-    (new_day,) = one_more_day(work, run_steps, (work.big, work.big.history))
+    (new_day,) = one_more_day(work, all_steps, (work.big, work.big.history))
     home = work.first_run(work.big.history).home
     configure(home, '[[sources]]\npath = "inbox"')
     (home / "inbox").mkdir()
@@ -154,7 +158,7 @@ def scale(work, given):
 
 def history(work, given):
     long, short = work.tenfold["days"], work.usual
-    times = one_more_day(work, run_steps, (long, long.history), (short, short.history))
+    times = one_more_day(work, all_steps, (long, long.history), (short, short.history))
     yield row(f"A new day's steps, after {long.days:,} days", f"After {short.days}", *times)
 
 

@@ -28,7 +28,7 @@ def main(folder):
         file = saved(between(posts, day - 1, day - 1), folder / f"{day}.parquet")
         if day in (EARLY, DAYS):
             shutil.copytree(home, folder / f"eve of {day}")
-        run_steps(home, file, train=day % 7 == 0)
+        run_steps(home, file, train=day % 7 == 0, report=True)
         files[day] = count_files(home)
     for first, last in ((1, 90), (91, 180), (181, 270), (271, DAYS)):
         print(

@@ -18,7 +18,7 @@ def loaded(tmp_path_factory):
     # The second file has a post's link and version, and is kept beside the first for `undo`.
     note = pl.col("text").str.extract(r"(note\d+x)")
     fuller = POSTS.with_columns(url="https://example.org/" + note, version=note, views=7)
-    run_steps(home, file, saved(fuller, folder / "fuller.csv"))
+    run_steps(home, file, saved(fuller, folder / "fuller.csv"), report=True)
     assert value(home, "select count(url) + count(attributes) + count(reach) from posts") == 2_250
     return folder
 

@@ -44,7 +44,7 @@ def upgrade(tmp_path_factory):
     with Webhook() as webhook:
         home = unpack(tmp_path_factory.mktemp("released"), webhook.apprise_url)
         seen = SimpleNamespace(home=home, before=tables(home), messages=webhook.messages)
-        seen.first_run = run_steps(home, train=True)
+        seen.first_run = run_steps(home, train=True, report=True)
         seen.changed_by_run = changed(home, seen.before)
 
         with running(home, "ingest") as run:

@@ -64,7 +64,7 @@ def piped_home(folder):
     """A home made by the pipeline, whose last day has a planted fall about a battery fire."""
     posts = pl.DataFrame(calm(40) + chatter(39, 60, mood=-0.6, extra="battery fire"))
     posts = posts.drop("day", "intensity").rename({"sentiment": "score"})
-    run_steps(folder / "home", saved(posts, folder / "posts.csv"))
+    run_steps(folder / "home", saved(posts, folder / "posts.csv"), report=True)
     return Home(folder / "home")
 
 

@@ -18,7 +18,9 @@ def home(tmp_path_factory):
     run_steps(home, saved(between(POSTS, 0, 174), home / "first.parquet"))
     query(home, TRENDS).write_parquet(home / "trends.parquet")
     late = between(POSTS, 170, 170).filter(topic="b")[:1].with_columns(id=pl.lit("x"), score=-1.0)
-    run_steps(home, saved(pl.concat([between(POSTS, 175, 209), late]), home / "more.parquet"))
+    run_steps(
+        home, saved(pl.concat([between(POSTS, 175, 209), late]), home / "more.parquet"), report=True
+    )
     return home
 
 

@@ -70,7 +70,7 @@ POSTS = pl.concat(
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("surges")
-    run_steps(home, saved(POSTS, home / "posts.parquet"))
+    run_steps(home, saved(POSTS, home / "posts.parquet"), report=True)
     return home
 
 
