@@ -39,7 +39,7 @@ class Posts:
 
     @cached_property
     def other_file(self):
-        """The history in other bytes, so that its posts must be matched one by one."""
+        """The history in other bytes, so that its posts must be compared with the home's."""
         return self._part("other", lambda day: day < self.yesterday, compression="snappy")
 
     def _part(self, name, has_day, **options):
