@@ -55,6 +55,6 @@ def test_the_demo_keeps_out_of_a_real_home(tmp_path, ghvae):
 def test_real_posts_in_the_demos_home_are_not_called_simulated(tmp_path, caplog):
     with Home(tmp_path).writing() as db:
         db.state["simulated"] = "2024-01-01"
-    run_steps(tmp_path, saved(simulated(1), tmp_path / "mine.csv"))
+    run_steps(tmp_path, saved(simulated(1), tmp_path / "mine.csv"), report=True)
     assert "simulated posts too" in caplog.text
     assert "topics are not real" in (tmp_path / "report.html").read_text()
