@@ -7,7 +7,7 @@ import polars as pl
 
 FIRST_TRAINING_DAYS = 28
 HISTORY_DAYS = 364  # the most days of segments that a training reads
-# With less, fine-tuning detects no better than the pretrained model: see `early_training`.
+# A backfill with this much history also trains early, for its later days: see `early_training`.
 EARLY_DAYS, EARLY_SEGMENTS = 56, 2_000
 
 

@@ -107,7 +107,8 @@ def _without_extension(column: pa.Field, cells: pa.ChunkedArray) -> pa.Array | N
 def numbered_chunks(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:
     row = 1
     for frame in frames:
-        yield frame_chunk(frame, pl.int_range(row, row + frame.height, eager=True))
+        # Polars copies columns that are chunked unalike, at every step that joins them.
+        yield frame_chunk(frame.rechunk(), pl.int_range(row, row + frame.height, eager=True))
         row += frame.height
 
 

@@ -102,7 +102,7 @@ def find_matches(db: Transaction, file: Delivery, held: Sequence[Held]) -> int |
 
 def topics_of_format_1(db: Transaction, file: Delivery, held: Sequence[Held]) -> list[str]:
     """The topics into which the first release loaded this very file, if it found no ids in it."""
-    paths = _overlapping(held, file.days["day"], _reach(db, file))
+    paths = overlapping(held, file.days["day"], _reach(db, file))
     if not (paths and db.state.get("posts_of_format_1")):
         return []
     posts = scan_table("posts", paths)
@@ -121,7 +121,7 @@ class Nearby(NamedTuple):
 
 def around(held: Sequence[Held], days: pl.Series, reach: timedelta = timedelta(1)) -> str:
     """A table expression for the held posts from a little before these days to a little after."""
-    paths = _overlapping(held, days, reach)
+    paths = overlapping(held, days, reach)
     posts = scan_table("posts", paths) if paths else no_rows("posts")
     return f"(from {posts} where {_among(days, reach)})"
 
@@ -130,14 +130,14 @@ def nearby_days(db: Transaction, file: Delivery, held: Sequence[Held]) -> Nearby
     """The file's posts must be in `staged`."""
     near, days = _with_neighbours(file.days), file.days["day"]
     close = moved = near.clear()
-    if _overlapping(held, near["day"]):
+    if overlapping(held, near["day"]):
         found = f"(select distinct topic, day from {around(held, days)})"
         close = db.frame(f"from {found} semi join near using (topic, day)", near=near)
     reach = _reach(db, file)
     # Among millions of posts, a short id that is days away is most likely another's.
     if (
         file.has_ids
-        and _overlapping(held, days, reach)
+        and overlapping(held, days, reach)
         and (reach == ANY_TIME or db.value(_LONG_IDS))
     ):
         moved = db.frame(_MOVED.format(posts=around(held, days, reach)), near=near)
@@ -153,7 +153,7 @@ def _select_nearby(db: Transaction, file: Delivery, held: Sequence[Held]) -> boo
     keep(db, "held_days", "from days", days=near.held)
     keep(db, "new_days", "from days", days=near.new)
     days = near.held["day"]
-    posts = f"({placed(_overlapping(held, days))} where {_among(days)})"
+    posts = f"({placed(overlapping(held, days))} where {_among(days)})"
     view(db, "held", f"from {posts} semi join held_days using (topic, day)")
     wider = _with_neighbours(near.held)["day"].sort()
     versions = db.source("repeats", wider[0], wider[-1])
@@ -178,9 +178,10 @@ def _reach(db: Transaction, file: Delivery) -> timedelta:
     return ANY_TIME if file.rough_times or db.count("posts") <= SMALL_HOME else ID_REACH
 
 
-def _overlapping(
+def overlapping(
     held: Sequence[Held], days: pl.Series, reach: timedelta = timedelta()
 ) -> list[Path]:
+    """The files that may hold a post within `reach` of these days."""
     wanted = days.unique().sort().to_list()
     return [
         part.path

@@ -38,8 +38,8 @@ def set_aside(db: Transaction, file: Delivery, held: Sequence[Held]) -> SetAside
     """Record those days as repeated, and leave the file with its other posts."""
     if file.replace or file.keep_repeats or staged.count(file.parts) < LARGE_FILE:
         return SetAside()
-    days = file.days["day"].unique().sort()
-    if not any(part.first_day <= days[-1] and days[0] <= part.last_day for part in held):
+    days = file.days["day"]
+    if not matching.overlapping(held, days):
         return SetAside()
     new = scan_table("posts", file.parts)
     both = f"({_DIGESTS.format(new)}) semi join ({_DIGESTS.format(matching.around(held, days))})"
