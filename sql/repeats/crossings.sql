@@ -39,7 +39,7 @@ twice as (
         -- Daily exports that each count from 1 have a number about a day apart.
         is_unique_id(id) or max(t) over same_id - min(t) over same_id < 15 * 3600e6 as is_telling
     from numbered
-    where hash(topic, id) in (select suspects.hash from suspects)
+    where id_hash(topic, id, t) in (select suspects.hash from suspects)
     window same_id as (partition by topic, id)
 )
 

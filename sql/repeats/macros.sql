@@ -42,6 +42,9 @@ create temp macro author_key(name) as lower(ltrim(trim(name), '@'));
 
 create temp macro is_own_id(id) as not starts_with(id, 'row-');
 
+-- Equal for posts that their ids may show to be one. An id made from content needs its time too.
+create temp macro id_hash(topic, id, t) as hash(topic, id, if(is_own_id(id), null, t));
+
 -- Whether no counter would reach this id: ten digits, a UUID, or a random string.
 create temp macro is_unique_id(id) as is_own_id(id) and regexp_matches(
     id, '[1-9]\d{9}|[0-9a-f]{8}-[0-9a-f]{4}-|(\d+[A-Za-z]+){3}|([a-z]+[A-Z]+){4}'

@@ -12,7 +12,7 @@ with suspected as (
         time_unit(created_at) as unit,
         is_unique_id(id) or coalesce(strlen(text) >= 20, false) as is_telling
     from staged
-    where hash(topic, id) in (select suspects.hash from suspects)
+    where id_hash(topic, id, t) in (select suspects.hash from suspects)
 ),
 
 ranked as (

@@ -94,7 +94,7 @@ def shared_hashes(db: Transaction, parts: Sequence[Path]) -> pa.Table:
     # Hashes are uniform, so equal shares of their range make files of equal size.
     shares = [db.draft(".hashes") for _ in range(count(parts) // HASHES_AT_ONCE + 1)]
     edges = np.array([at * (2**64 // len(shares)) for at in range(1, len(shares))], np.uint64)
-    for batch in db.connection.sql("select hash(topic, id) from staged").to_arrow_reader():
+    for batch in db.connection.sql("select id_hash(topic, id, t) from staged").to_arrow_reader():
         hashes = np.sort(batch[0].to_numpy())
         for path, piece in zip(shares, np.split(hashes, hashes.searchsorted(edges)), strict=True):
             with path.open("ab") as file:
