@@ -19,6 +19,9 @@ BAND = 0.99  # the share of ordinary days whose mean lies within the expected ba
 HALF_SCORE = 12.0  # the squared distance that scores 0.5, about where a day alone is drift
 RUN_CHANGE = 2.5  # deviations; the size of change that a run of days is best at showing
 FAR = 2.0  # deviations, beyond which a day is judged by the whole mixture's tail too
+# Intensity bends with polarity, by this factor on the square of its swing, both in deviations of a
+# post. Gaussian posts around zero have 1 / sqrt(2 pi - 4); half makes that bend two deviations.
+BEND = 0.33
 
 
 class Measure(NamedTuple):
@@ -42,6 +45,8 @@ def measure(model: GHVAE, whitened: Whitened, offset: Floats) -> Measure:
     segment = model.encode_segments(window.new, window.context)
     location, scale = (x.numpy() for x in ahead.day.moments())
     surprise, second = _surprises(ahead, window.new.mean)
+    if model.format > 1:
+        surprise[:, 1] *= _credit_for_intensity(whitened, scale)
     peak, share = ahead.peak[:, 0].numpy(), ahead.peak_share.numpy()
     segment_mean, segment_std = segment.loc[:, 0].numpy(), segment.scale[:, 0].numpy()
     window_mean, window_std = ahead.mean.numpy() + second[:, None] * peak, ahead.std.numpy()
@@ -79,6 +84,18 @@ def change_for(surprise: Floats, measured: Measure) -> Floats:
     df = measured.df
     size = surprise * (8 * df + 3) / (8 * df + 1)
     return measured.scale * np.sqrt(df * np.expm1(np.minimum(size**2 / df, 50)))
+
+
+def _credit_for_intensity(whitened: Whitened, scale: Floats) -> Floats:
+    """The share of intensity's surprise that counts, since the forecast follows no bend.
+
+    With thousands of posts a day, an ordinary swing of polarity would else seem to polarise.
+    """
+    context = whitened.window.context
+    polarity, intensity = context.within[:, 0].numpy().T
+    not_noise = context.between[:, 0, 0].numpy() / whitened.variance[:, 0, -1]
+    bend = BEND * (not_noise * whitened.deviation[:, 0, -1]) ** 2 / polarity * np.sqrt(intensity)
+    return scale[:, 1] / np.hypot(scale[:, 1], bend)
 
 
 def _surprises(ahead: Forecast, mean: torch.Tensor) -> tuple[Floats, Floats]:

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 import torch
+from scipy.special import ndtr
 
 from ghvae.drift.mood.calibration import p_value, raw_p_value, shape_variance
 from ghvae.drift.mood.close_calls import MOST, PLAIN, CloseCalls
 from ghvae.model.shapes import CORRECTIONS, SPAN, Surprises, weigh
 from tests.drift.mood.scoring import RATE, many, scored
-from tests.drift.mood.streams import Recipe, p_values
+from tests.drift.mood.streams import Recipe, Stream, p_values
 
 DAYS = 110
 QUIET = {
@@ -37,6 +38,16 @@ def test_quiet_streams_are_flagged_at_about_the_rate_asked_for(name):
     inside = pl.col("mean_sentiment").is_between("expected_low", "expected_high")
     assert 0.975 < scores.select(inside.mean()).item() < 0.999
     assert scores["drift_score"].median() < 0.12
+
+
+def test_the_ordinary_swings_of_a_large_topic_are_not_polarisation():
+    # Gaussian scores around zero: the mean of their size is a parabola in their mean.
+    rng = np.random.default_rng(0)
+    values = np.linspace(-1, 1, 81)
+    cuts = np.r_[-np.inf, (values[1:] + values[:-1]) / 2, np.inf]
+    shares = np.diff(ndtr((cuts - rng.normal(0, 0.03, (40, DAYS, 1))) / 0.4))
+    p = p_values(scored([Stream(values, counts) for counts in rng.multinomial(200_000, shares)]))
+    assert (p[:, 14:] < RATE).mean() < 1.5 * RATE
 
 
 def test_the_first_weeks_are_not_a_storm_of_alarms():
