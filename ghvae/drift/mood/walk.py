@@ -5,6 +5,7 @@ verdicts are kept up to the first that is not, and the rest are judged again.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from typing import NamedTuple
 
@@ -27,8 +28,9 @@ from ghvae.schema.mood import LATENTS
 __all__ = ["LOOKBACK_DAYS", "InForce", "walk"]
 
 # Topics are walked in groups, which bounds memory.
-GROUP_TOPICS, GROUP_CELLS = 256, 500_000
-BATCH = 256  # days judged at once; more would fall out of the CPU's cache
+GROUP_TOPICS, GROUP_CELLS = 128, 250_000
+GROUPS_AT_ONCE = 2  # about half of the work holds Python's lock
+BATCH = 512  # days judged at once; more would fall out of the CPU's cache
 MOST_AHEAD = 48  # days of one topic in a batch; about the wait for an alarm on a restless one
 
 OnJudged = Callable[[Timeline, Judgement, Mask], None]
@@ -38,6 +40,12 @@ class InForce(NamedTuple):
     first_day: date
     version: int
     model: GHVAE
+
+
+class Group(NamedTuple):
+    topics: list[str]
+    first_day: int
+    last_day: int
 
 
 def walk(
@@ -65,30 +73,33 @@ def walk(
     earlier = conform(earlier, SCORES.polars(*RESUMED_FROM))
     earlier = earlier.join(spans, on="topic").filter(pl.col("day") < pl.col("first"))
     day_share = days["day"].n_unique() / max(len(days), 1)
-    scores, latents = [pl.DataFrame(schema=MOOD_SCHEMA)], [pl.DataFrame(schema=LATENTS.polars())]
 
-    with one_thread():
-        for timeline in _timelines(spans):
-            span = timeline.origin - CALENDAR_DAYS, timeline.origin + timeline.days
-            timeline.load_segments(segments, min_posts, holidays_of(holidays, *span))
-            timeline.load_windows(windows)
-            if marked_days is not None:
-                timeline.load_marks(marked_days)
-            resume(timeline, earlier)
-            results = Rows(timeline, false_alarm_rate)
-            own_days, _, _ = timeline.locate(days)
-            for (in_force,), part in own_days.sort("in_force").group_by(
-                "in_force", maintain_order=True
-            ):
-                for count in _steps(results, part, models[in_force].model, on_judged):
-                    if on_day:
-                        on_day(count * day_share)
-            own_scores, own_latents = results.frames(own_days)
-            scores.append(own_scores)
-            latents.append(own_latents)
+    def walk_group(group: Group) -> tuple[pl.DataFrame, pl.DataFrame]:
+        timeline = Timeline(*group)
+        span = timeline.origin - CALENDAR_DAYS, timeline.origin + timeline.days
+        timeline.load_segments(segments, min_posts, holidays_of(holidays, *span))
+        timeline.load_windows(windows)
+        if marked_days is not None:
+            timeline.load_marks(marked_days)
+        resume(timeline, earlier)
+        results = Rows(timeline, false_alarm_rate)
+        own_days, _, _ = timeline.locate(days)
+        for (in_force,), part in own_days.sort("in_force").group_by(
+            "in_force", maintain_order=True
+        ):
+            for count in _steps(results, part, models[in_force].model, on_judged):
+                if on_day:
+                    on_day(count * day_share)
+        return results.frames(own_days)
+
+    walked = [(pl.DataFrame(schema=MOOD_SCHEMA), pl.DataFrame(schema=LATENTS.polars()))]
+    # A caller that collects the batches gets them in one order.
+    with one_thread(), ThreadPoolExecutor(1 if on_judged else GROUPS_AT_ONCE) as threads:
+        walked += threads.map(walk_group, _groups(spans))
+    scores, latents = (pl.concat(frames) for frames in zip(*walked, strict=True))
     return (
-        with_q_values(with_trends(pl.concat(scores), earlier, marked_days)).sort("day", "topic"),
-        pl.concat(latents).sort("day", "topic", "dimension"),
+        with_q_values(with_trends(scores, earlier, marked_days)).sort("day", "topic"),
+        latents.sort("day", "topic", "dimension"),
     )
 
 
@@ -159,7 +170,7 @@ def _days_to_score(
     )
 
 
-def _timelines(spans: pl.DataFrame) -> Iterator[Timeline]:
+def _groups(spans: pl.DataFrame) -> Iterator[Group]:
     """Group topics that start on nearby days."""
     topics: list[str] = []
     start = end = 0
@@ -167,9 +178,9 @@ def _timelines(spans: pl.DataFrame) -> Iterator[Timeline]:
     for topic, first, last in numbered.iter_rows():
         cells = (len(topics) + 1) * (max(end, last) - start + LOOKBACK_DAYS)
         if topics and (len(topics) == GROUP_TOPICS or cells > GROUP_CELLS):
-            yield Timeline(topics, start, end)
+            yield Group(topics, start, end)
             topics = []
         start, end = (start, max(end, last)) if topics else (first, last)
         topics.append(topic)
     if topics:
-        yield Timeline(topics, start, end)
+        yield Group(topics, start, end)
