@@ -12,6 +12,7 @@ from ghvae.report.facts import Row, Span
 
 SURGE_SIGNALS = frozenset({"negative", "volume", "term"})
 FEW_POSTS = 30
+FLOOD = 5  # times the negative posts expected
 HEADLINES = 3
 GROWN = 1.5  # times its earlier share; a theme that grew less is the usual talk
 WAYS = {"up": "up", "down": "down", "busy": "busy", "polarised": "split", "muted": "split"}
@@ -56,6 +57,16 @@ class Card:
     @property
     def has_few_posts(self) -> bool:
         return self.row["posts_during"] < FEW_POSTS
+
+    @property
+    def strength(self) -> str:
+        """A p-value is of one day, and stays modest on a topic with wild days in its past.
+
+        So a flood of negative posts is clear whatever its p-value.
+        """
+        p_value, expected = self.row["p_value"], self.row["expected_negative"]
+        flood = expected and self.row["negative_during"] >= max(FLOOD * expected, FEW_POSTS)
+        return "Strong" if p_value < 1e-4 else "Clear" if p_value < 1e-3 or flood else "Borderline"
 
     @property
     def headlines(self) -> list[str]:

@@ -98,10 +98,6 @@ def slice_change(row: dict[str, Any]) -> str:
     return f"{what} ({count(row['item_posts'], 'post')}, {carried})."
 
 
-def strength(p_value: float) -> str:
-    return "Strong" if p_value < 1e-4 else "Clear" if p_value < 1e-3 else "Borderline"
-
-
 def rarity(p_value: float) -> str:
     if p_value > 0.5:
         return "most"
@@ -111,6 +107,6 @@ def rarity(p_value: float) -> str:
 
 
 _DATES = (day, span, when, moment, dated)
-_NUMBERS = (signed, percent, count, amount, growth, strength, rarity)
+_NUMBERS = (signed, percent, count, amount, growth, rarity)
 _OTHERS = (link, signals, slice_change)
 FILTERS = {function.__name__: function for function in (*_DATES, *_NUMBERS, *_OTHERS)}

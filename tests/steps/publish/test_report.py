@@ -64,6 +64,17 @@ def test_the_page_opens_with_what_changed_then_events_by_severity_then_quiet_top
     ]
 
 
+def test_a_flood_of_negative_posts_is_not_called_borderline(tmp_path):
+    counts = {"flood": (971, 49), "busy": (200, 49), "handful": (12, 1)}
+    events = [
+        event(29, 29, topic, p_value=0.002, severity=n, negative_during=n, expected_negative=usual)
+        for topic, (n, usual) in counts.items()
+    ]
+    posts = [post for topic in counts for post in calm(30, 5, topic=topic)]
+    listed = re.split(" Events | Topics ", words(make_home(tmp_path, posts, events)))[1]
+    assert re.findall(r"(\w+) evidence", listed) == ["Clear", "Borderline", "Borderline"]
+
+
 def test_a_report_of_one_topic_is_the_same_as_if_the_home_had_no_other(tmp_path):
     own = calm(30, 8) + chatter(20, 30, mood=-0.6, extra="battery fire")
     other = calm(40, 8, topic="rival") + chatter(21, 30, "rival", mood=-0.6, extra="secret recall")
