@@ -21,6 +21,9 @@ def unpack(root, webhook_url="json://127.0.0.1:9/unused"):
     home = root / "home"
     for path in (home / "manifest.json", home / "ghvae.toml", *home.glob("mlartifacts/**/MLmodel")):
         path.write_text(path.read_text().replace(PLACE, str(root)).replace("WEBHOOK", webhook_url))
+    with (home / "ghvae.toml").open("a") as settings:
+        # Its source, the file's last table, has had no post since the archive was made.
+        settings.write("\nsilent_after_hours = 876000\n")
     with closing(sqlite3.connect(home / "mlflow.db")) as db, db:
         columns = "from sqlite_master t, pragma_table_info(t.name) c where t.type = 'table'"
         for table, column in db.execute(f"select t.name, c.name {columns}").fetchall():
