@@ -63,8 +63,14 @@ def clean_environment():
 
 def ask(url, **body):
     """POST to Prefect's API, or None while it is down."""
+
+    def answer():
+        # Prefect answers 503 while its database is locked, and its own client then tries again.
+        response = httpx.post(url, json=body, timeout=30)
+        return response.status_code != 503 and response
+
     with suppress(httpx.TransportError):
-        return httpx.post(url, json=body, timeout=30).raise_for_status().json()
+        return wait_for(answer, 120, 0.5).raise_for_status().json()
 
 
 def deployment_id(api, flow):
