@@ -1,4 +1,4 @@
-"""Prefect flows: order, retries and schedules. The work itself is in `ghvae.steps`."""
+"""The order of the steps, and the Prefect flows that retry and schedule them."""
 
 from ghvae import environment
 

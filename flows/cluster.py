@@ -7,7 +7,7 @@ from typing import Any
 
 from ghvae.errors import SettingsError, without_secrets
 from ghvae.flows.shared import step
-from ghvae.steps.ingest.stage import Workers, locally
+from ghvae.ingest.stage import Workers, locally
 
 
 @contextmanager

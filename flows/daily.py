@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ghvae.flows.build import build
-from ghvae.flows.ingest import ingest
-from ghvae.flows.retrain import retrain
-from ghvae.flows.score import score
-from ghvae.flows.shared import flow, run_of
-from ghvae.steps.run import Run
+from ghvae.config import settings_from
+from ghvae.flows.cluster import workers_at
+from ghvae.flows.pipeline import run_stages
+from ghvae.flows.shared import flow, run_of, step
+from ghvae.readers.options import ReadOptions
+from ghvae.run import Run
 
 
 @flow
@@ -19,9 +19,14 @@ def daily(
     scheduled: bool = False,
 ) -> Run:
     """Ingest, build, train if due, score and publish. On a schedule, `retrain` has its own."""
-    with run_of(home, "daily") as run:
-        ingest(home, paths, options)
-        build(home)
-        retrain(home, "catch-up" if scheduled else "due")
-        score(home)
+    with run_of(home, "daily") as run, workers_at(run.settings.dask_address) as workers:
+        run_stages(
+            run,
+            ["ingest", "build", "adopt", "train", "score_days"],
+            paths=paths,
+            options=settings_from(options or {}, ReadOptions),
+            train_when="catch-up" if scheduled else "due",
+            workers=workers,
+            step=step,
+        )
     return run

@@ -23,14 +23,14 @@ from prefect.schedules import Cron, Interval, Schedule
 from prefect.states import Cancelling, Crashed
 from prefect.types.entrypoint import EntrypointType
 
+from ghvae.alerts.outbox import deliver_alerts, queue_failure
 from ghvae.config import Settings
 from ghvae.errors import GhvaeError
 from ghvae.flows.daily import daily
 from ghvae.flows.ingest import ingest
 from ghvae.flows.retrain import retrain
-from ghvae.steps.publish.outbox import deliver_alerts, queue_failure
-from ghvae.steps.publish.results import record_failure
-from ghvae.steps.publish.summary import PARTIAL
+from ghvae.flows.runs import record_failure
+from ghvae.status.summary import PARTIAL
 from ghvae.store.home import Home
 
 log = logging.getLogger(__name__)
@@ -162,8 +162,6 @@ class Upkeep:
         return found
 
     async def _mark_crashed(self, run: FlowRun) -> None:
-        for subflow in await self._read({"parent_flow_run_id": {"any_": [run.id]}}, UNFINISHED):
-            await self._mark_crashed(subflow)
         state: Any = Crashed(message="The run's process ended without telling Prefect.")
         await self._client.set_flow_run_state(run.id, state, force=True)
 

@@ -1,9 +1,8 @@
-"""What all flows share: how they retry, and the run that the outermost one opens and publishes."""
+"""What all flows share: how they retry, and the run that each opens and publishes."""
 
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import wraps
 from typing import Any
@@ -15,13 +14,11 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import Completed, Failed
 
 from ghvae.errors import GhvaeError
-from ghvae.steps.publish.results import publish, running
-from ghvae.steps.publish.summary import PARTIAL, markdown, verdict
-from ghvae.steps.run import Run
+from ghvae.flows.runs import publish, running
+from ghvae.run import Run
+from ghvae.status.summary import PARTIAL, markdown, verdict
 
 RETRY_SECONDS = [2.0, 10.0]
-
-_current: ContextVar[Run | None] = ContextVar("run", default=None)
 
 
 def _run_name() -> str:
@@ -41,8 +38,6 @@ def flow(work: Callable[..., Run]) -> Any:
 
 
 def _final_state(run: Run) -> Any:
-    if _current.get():
-        return run  # a subflow: the run goes on
     name, message = verdict(run)
     # A caller in Python gets the run, with its problems. On a schedule only the colour shows.
     if name == PARTIAL and deployment.id:
@@ -63,15 +58,8 @@ def step(work: Callable[..., Any]) -> Any:
 
 @contextmanager
 def run_of(home: str, name: str) -> Iterator[Run]:
-    if outer := _current.get():
-        yield outer
-        return
     with running(home, name, flow_run.id) as run, _logging_to_prefect():
-        token = _current.set(run)
-        try:
-            yield run
-        finally:
-            _current.reset(token)
+        yield run
         step(publish)(run)
         if name == "daily":
             create_markdown_artifact(markdown(run), "daily-summary", "What came in and drifted")

@@ -20,13 +20,14 @@ from msgspec import Meta, Struct, field
 from msgspec import inspect as types
 
 from ghvae.alerts.settings import AlertSettings
-from ghvae.destinations.settings import Destination
-from ghvae.drift import budget
+from ghvae.connectors.settings import Source
+from ghvae.detection import budget
 from ghvae.errors import SettingsError
+from ghvae.exclusions.settings import Exclusion
+from ghvae.export.settings import Destination
 from ghvae.model.settings import ModelSettings
-from ghvae.sources.live.settings import Source
-from ghvae.sources.options import ReadOptions
-from ghvae.steering.settings import Exclusion, KnownDays
+from ghvae.readers.options import ReadOptions
+from ghvae.segments.settings import KnownDays
 
 log = logging.getLogger(__name__)
 

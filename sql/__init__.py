@@ -11,4 +11,6 @@ def relation(name: str) -> str:
 
 def checks() -> dict[str, str]:
     """Queries that return offending rows, by name."""
-    return {path.stem: path.read_text("utf-8") for path in sorted(FOLDER.glob("checks/*.sql"))}
+    return {
+        path.stem: path.read_text("utf-8") for path in sorted(FOLDER.glob("segments/checks/*.sql"))
+    }

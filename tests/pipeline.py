@@ -10,12 +10,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ghvae.sources.options import ReadOptions
-from ghvae.steps.build import build_tables
-from ghvae.steps.ingest.files import ingest_paths
-from ghvae.steps.ingest.poll import poll_source
-from ghvae.steps.publish.results import publish, running
-from ghvae.steps.score.days import score_days
+from ghvae.flows.pipeline import run_stages
+from ghvae.flows.runs import publish, running
+from ghvae.readers.options import ReadOptions
 from ghvae.store.session import literal
 
 START = date(2024, 1, 1)
@@ -77,19 +74,9 @@ def configure(home, text):
 def run_steps(home, *paths, train=False, report=False, **options):
     """What the daily flow does. Without `train` it needs no MLflow; `report` adds a quarter."""
     with running(home, "daily") as run:
-        if paths:
-            ingest_paths(run, [str(path) for path in paths], ReadOptions(**options))
-        for source in run.settings.sources:
-            poll_source(run, source)
-        build_tables(run)
-        if train:
-            from ghvae.steps.retrain import train as retrain
-
-            retrain.follow_alias(run)
-            for through in retrain.due_trainings(run, "due"):
-                retrain.train(run, through)
-        score_days(run)
-        no_report = mock.patch("ghvae.steps.publish.results.write_report")
+        stages = ["ingest", "build", "score_days", *(["adopt", "train"] if train else [])]
+        run_stages(run, stages, paths=[str(path) for path in paths], options=ReadOptions(**options))
+        no_report = mock.patch("ghvae.flows.runs.write_report")
         with nullcontext() if report else no_report:
             publish(run)
     return run

@@ -7,7 +7,7 @@ import click
 
 from ghvae.cli.main import main
 from ghvae.config import keys, sections
-from ghvae.schema import TABLES
+from ghvae.store.catalog import TABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- `make docs` writes the rest of this page from the code. -->"

@@ -7,14 +7,15 @@ import pytest
 from click.testing import CliRunner
 
 from ghvae.cli.main import main
-from ghvae.operations.mark import mark_event
-from ghvae.steps.publish.results import running
+from ghvae.detection.events.mark import mark_event
+from ghvae.flows.pipeline import update
+from ghvae.flows.runs import running
 from ghvae.store import warehouse
 from ghvae.store.home import Home
+from tests.exclusions.spam import RULE, as_file, spam
 from tests.pipeline import configure
 from tests.report.homes import calm, chatter, day, event, make_home
-from tests.steering.spam import RULE, as_file, spam
-from tests.steps.build.homes import load, rows
+from tests.segments.homes import load, rows
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = {path.name: path.read_text() for path in (ROOT / "sql/examples").glob("*.sql")}
@@ -104,6 +105,7 @@ def answers(tmp_path_factory):
     load(home, as_file(posts), score=True)
     with running(home, "mark") as run:
         mark_event(run, rows(home, "select event_id from drift_events")[0][0], "real")
+        update(run)
     warehouse.publish(Home(home))
     options = ["--home", str(home), "--format", "json"]
     return {

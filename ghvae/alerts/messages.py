@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from ghvae.alerts.settings import AlertSettings, surged
 from ghvae.alerts.text import TOPIC_LENGTH, counted, plain, quoted, shortened
-from ghvae.schema.drift import EVENTS
+from ghvae.detection.tables import EVENTS
 
 Row = Mapping[str, Any]
 

@@ -12,16 +12,16 @@ import numpy as np
 import polars as pl
 
 from ghvae.config import Settings, settings_from
-from ghvae.drift.mood.walk import InForce, walk
+from ghvae.detection.mood.walk import InForce, walk
 from ghvae.errors import InputError
+from ghvae.ingest.files import reading_context
+from ghvae.ingest.stage import local_day
 from ghvae.model import weights
 from ghvae.model.ghvae import GHVAE
+from ghvae.readers.options import ReadOptions
+from ghvae.readers.read import read_frame
+from ghvae.segments.frames import segments_and_windows
 from ghvae.sentiment.scorers import load_scorer
-from ghvae.sources.options import ReadOptions
-from ghvae.sources.read import read_frame
-from ghvae.steps.build.frames import segments_and_windows
-from ghvae.steps.ingest.files import reading_context
-from ghvae.steps.ingest.stage import local_day
 
 _IDENTITY = ("topic", "id", "created_at")
 

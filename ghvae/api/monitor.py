@@ -10,16 +10,15 @@ import polars as pl
 from ghvae.api.detect import loaded_model
 from ghvae.api.results import Results
 from ghvae.config import Settings, settings_from
+from ghvae.detection.mood.champions import add_first_champion
 from ghvae.errors import InputError
-from ghvae.sources.formats.columnar import open_frame
-from ghvae.sources.options import ReadOptions
-from ghvae.steps.build import build_tables
-from ghvae.steps.ingest.files import ingest_files
-from ghvae.steps.ingest.stage import File
-from ghvae.steps.publish.report_facts import TABLES
-from ghvae.steps.retrain.versions import add_first_champion
-from ghvae.steps.run import Run
-from ghvae.steps.score.days import score_days
+from ghvae.flows.pipeline import update
+from ghvae.ingest.files import ingest_files
+from ghvae.ingest.stage import File
+from ghvae.readers.formats.columnar import open_frame
+from ghvae.readers.options import ReadOptions
+from ghvae.report.queries import TABLES
+from ghvae.run import Run
 from ghvae.store.home import Home
 from ghvae.store.snapshot import Snapshot
 
@@ -49,9 +48,8 @@ def monitor(frame: Any, model: Any = None, **options: Any) -> Results:
         except InputError as error:
             raise InputError(str(error).replace(str(path), _NAME)) from None
         _warn_of_rejected_rows(home)
-        build_tables(run)
         add_first_champion(run, given)
-        score_days(run)
+        update(run)
         with home.reading() as db:
             snapshot = Snapshot.of(db, (*TABLES, "posts"))
     return Results(snapshot.reading, settings)

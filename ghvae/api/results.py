@@ -12,13 +12,11 @@ import polars as pl
 
 from ghvae.config import Settings, load_settings
 from ghvae.errors import InputError
-from ghvae.operations.explain import explain_days
 from ghvae.report.card import Card
+from ghvae.report.explain import explain_days
 from ghvae.report.explanation import Explanation
 from ghvae.report.facts import Span
-from ghvae.report.wording import count, dated, span
-from ghvae.schema import TABLES
-from ghvae.steps.publish.report_facts import (
+from ghvae.report.queries import (
     FIRST_DAY,
     LAST_DAY,
     checked_span,
@@ -26,6 +24,8 @@ from ghvae.steps.publish.report_facts import (
     read_days,
     read_events,
 )
+from ghvae.report.wording import count, dated, span
+from ghvae.store.catalog import TABLES
 from ghvae.store.home import Home
 from ghvae.store.session import Session
 

@@ -18,7 +18,7 @@ def alerts() -> None:
 @home_option
 def send_tests(home: Path) -> None:
     """Send a test through `alerts.urls` and each rule. Exits 1 if one does not arrive."""
-    from ghvae.operations.alerts import send_test_alerts
+    from ghvae.alerts.trial import send_test_alerts
     from ghvae.store.home import Home
 
     failed = False

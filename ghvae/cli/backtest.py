@@ -42,7 +42,7 @@ def backtest(home: Path, topics: tuple[str, ...], size: float, budgets: bool, fo
 
     A table shows both. CSV and JSON hold the planted changes, or with --budgets the budgets.
     """
-    from ghvae.operations.backtest import backtest_budgets, backtest_home
+    from ghvae.evaluation.history import backtest_budgets, backtest_home
     from ghvae.store.home import Home
 
     if form != "table":

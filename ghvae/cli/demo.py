@@ -17,7 +17,7 @@ from ghvae.terminal.options import home_option
 def demo(home: Path) -> None:
     """Run the whole pipeline on simulated posts. Needs no network."""
     from ghvae.evaluation.simulate import demo_posts
-    from ghvae.steps.ingest.files import DEMO_FILE
+    from ghvae.ingest.files import DEMO_FILE
     from ghvae.store.home import Home
 
     settings = load_settings(home)

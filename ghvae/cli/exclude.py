@@ -36,9 +36,9 @@ def exclude(home: Path, dry_run: bool, **conditions: Any) -> None:
             "the lines to copy there."
         )
 
-    from ghvae.operations.exclusions import apply_rules, preview_rules, require_topics
-    from ghvae.steering.exclusions import as_toml
-    from ghvae.steps.publish.results import publish, running
+    from ghvae.exclusions.rules import as_toml
+    from ghvae.flows.runs import command
+    from ghvae.ingest.preview import preview_rules, require_topics
 
     if given:
         rules += settings_from({"exclude": [{"name": "new", **given}]}).exclude
@@ -48,8 +48,7 @@ def exclude(home: Path, dry_run: bool, **conditions: Any) -> None:
     if given:
         click.echo(f"\nTo keep the rule, add it to {home / FILE_NAME}:\n\n{as_toml(rules[-1])}")
     if not dry_run:
-        with running(home, "exclude") as run:
-            apply_rules(run)
-            publish(run)
+        with command(home, "exclude") as run:
+            pass  # every build brings the posts into line with the rules
         for line in (f"Days scored again: {run.days_scored:,}", *run.notes):
             click.echo(plain(line))

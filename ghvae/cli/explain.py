@@ -42,8 +42,8 @@ def explain(
     DAY is written as 2025-03-29. This works while a run is going on.
     """
     from ghvae.config import load_settings
-    from ghvae.operations.explain import explain_days
-    from ghvae.steps.publish.report_facts import checked_span
+    from ghvae.report.explain import explain_days
+    from ghvae.report.queries import checked_span
     from ghvae.store.home import Home
 
     span, other = checked_span(day, to or day), checked_span(*against) if against else None

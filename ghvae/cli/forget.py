@@ -41,8 +41,9 @@ def forget(
         raise InputError("An --id or --author is empty. Nothing was erased.")
     Home(home).require()
 
-    from ghvae.operations.forget import Request, forget_posts, preview
-    from ghvae.steps.publish.results import publish, running
+    from ghvae.flows.pipeline import update
+    from ghvae.flows.runs import publish, running
+    from ghvae.ingest.forget import Request, forget_posts, preview
 
     day = text_before.date() if text_before else None
     request = Request([name.strip() for name in ids], authors, day, topic)
@@ -52,6 +53,7 @@ def forget(
     else:
         with running(home, "forget") as run:
             erased = forget_posts(run, request)
+            update(run)
             publish(run)
     click.echo(
         f"{'Would erase' if dry_run else 'Erased'} {erased.posts:,} posts, the text of "

@@ -37,17 +37,16 @@ def mark(event_id: str, finding: str, home: Path, note: str | None, dry_run: boo
         raise InputError("A note needs a mark: real, false-alarm or expected.")
     Home(home).require()
 
-    from ghvae.operations.mark import find_event, mark_event
-    from ghvae.steps.publish.results import publish, running
+    from ghvae.detection.events.mark import find_event, mark_event
+    from ghvae.flows.runs import command
 
     with Home(home).reading() as db:
         event = find_event(db, event_id)
     notes: list[str] = []
     if not dry_run:
-        with running(home, "mark") as run:
+        with command(home, "mark") as run:
             text = note and note.encode(errors="replace").decode()
             mark_event(run, event_id, None if finding == "none" else finding, text)
-            publish(run)
         notes = run.notes
     click.echo(plain(f"{event['event_id']} in {event['topic']}: {event['summary']}"))
     verb = "It would be" if dry_run else "It is now"

@@ -35,8 +35,8 @@ def report(
 ) -> None:
     """Write one HTML page of what changed, the events and the topics. It works offline."""
     from ghvae.config import load_settings
-    from ghvae.steps.publish.report import EVERYTHING, FILE_NAME, write_report
-    from ghvae.steps.publish.report_facts import Scope
+    from ghvae.report.queries import Scope
+    from ghvae.report.step import EVERYTHING, FILE_NAME, write_report
     from ghvae.store.home import Home
 
     scope = Scope(topics, since, until)

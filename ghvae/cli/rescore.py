@@ -27,9 +27,9 @@ def rescore(
 
     Text is scored again where its scorer has a newer version. Marks and exclusions stay.
     """
-    from ghvae.operations.rescore import rescore_posts
+    from ghvae.flows.runs import command
+    from ghvae.ingest.rescore import rescore_posts
     from ghvae.sentiment.scorers import check_scorer
-    from ghvae.steps.publish.results import publish, running
     from ghvae.store.home import Home
 
     export(given, *SETTINGS)
@@ -38,16 +38,15 @@ def rescore(
     if dry_run:
         _show_plan(home, topics, scorer)
         return
-    with running(home, "rescore") as run:
+    with command(home, "rescore") as run:
         plan = rescore_posts(run, topics, scorer)
-        publish(run)
     for new, count in sorted(Counter(str(new) for _, new in plan.changes.values()).items()):
         click.echo(plain(f"Scorer   {new}, now for {count:,} more topic{'s' * (count != 1)}"))
     finish(run)
 
 
 def _show_plan(home: Path, topics: tuple[str, ...], scorer: str | None) -> None:
-    from ghvae.operations.rescore import days_without_text, plan_rescore
+    from ghvae.ingest.rescore import days_without_text, plan_rescore
     from ghvae.store.home import Home
 
     settings = load_settings(home)

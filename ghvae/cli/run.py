@@ -10,8 +10,8 @@ import click
 
 from ghvae.config import Settings, load_settings, settings_from
 from ghvae.errors import InputError
+from ghvae.readers.options import ReadOptions
 from ghvae.server.orchestrate import call_flow, finish
-from ghvae.sources.options import ReadOptions
 from ghvae.terminal.options import export, flags, home_option
 from ghvae.terminal.output import plain, write_table
 
@@ -58,7 +58,7 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
             )
 
     if dry_run:
-        from ghvae.operations.exclusions import preview_run
+        from ghvae.ingest.preview import preview_run
         from ghvae.store.home import Home
 
         check()
@@ -71,8 +71,8 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
 def _try_reading(
     paths: Sequence[str], options: ReadOptions, settings: Settings, home: Path, show: bool
 ) -> None:
-    from ghvae.sources.read import read_file
-    from ghvae.steps.ingest.files import named_files, reading_context
+    from ghvae.ingest.files import named_files, reading_context
+    from ghvae.readers.read import read_file
     from ghvae.store.home import Home
 
     context = reading_context(settings, Home(home))

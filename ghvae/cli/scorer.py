@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ghvae.config import load_settings, settings_from
-from ghvae.sources.options import ReadOptions
+from ghvae.readers.options import ReadOptions
 from ghvae.terminal.options import flags, home_option
 from ghvae.terminal.output import as_json, plain, write_table
 
 if TYPE_CHECKING:
-    from ghvae.operations.scorer import Checked
+    from ghvae.training.scorer import Checked
 
 ABOUT_STORING = ("from_text", "keep_repeats", "replace")
 READING = [name for name in ReadOptions.__struct_fields__ if name not in ABOUT_STORING]
@@ -39,10 +39,10 @@ def train(name: str, paths: tuple[str, ...], home: Path, encoder: str | None, **
 
     PATHS are files, folders or globs. They need text and labels or stars, and no times.
     """
-    from ghvae.operations.scorer import labelled_posts, train_scorer
     from ghvae.sentiment.own.versions import check_name
     from ghvae.sentiment.scorers import HUGGING_FACE, OWN
     from ghvae.store.home import Home
+    from ghvae.training.scorer import labelled_posts, train_scorer
 
     name, folder = name.removeprefix(OWN), Home(home)
     check_name(name)
@@ -74,8 +74,8 @@ def check(
     paths: tuple[str, ...], home: Path, names: tuple[str, ...], form: str, **given: Any
 ) -> None:
     """Show each scorer's macro-recall, confusion, unread share and speed on labelled posts."""
-    from ghvae.operations.scorer import check_scoring, known_scorers, labelled_posts
     from ghvae.sentiment.scorers import newest
+    from ghvae.training.scorer import check_scoring, known_scorers, labelled_posts
 
     settings = load_settings(home)
     scorings = [

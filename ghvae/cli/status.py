@@ -30,7 +30,7 @@ def status(home: Path, json: bool, form: str | None, verify: bool) -> None:
 
     Exits 1 if something is stale, has failed or is damaged.
     """
-    from ghvae.operations.status import home_status
+    from ghvae.status.freshness import home_status
     from ghvae.store.checksums import RESTORE
     from ghvae.store.home import Home
 

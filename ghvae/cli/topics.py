@@ -13,7 +13,6 @@ from ghvae.terminal.options import home_option
 from ghvae.terminal.output import plain
 
 if TYPE_CHECKING:
-    from ghvae.steps.run import Run
     from ghvae.store.session import Session
 
 log = logging.getLogger(__name__)
@@ -35,13 +34,14 @@ def topics() -> None:
 @dry_run_option
 def rename(old: str, new: str, home: Path, dry_run: bool) -> None:
     """Give a topic another name. Its scores, event ids and marks stay."""
-    from ghvae.operations.topics import check_rename, contents, rename_topic
+    from ghvae.flows.runs import command
+    from ghvae.ingest.topics import check_rename, contents, rename_topic
 
     with _reading(home) as db:
         check_rename(db, old, new)
         held = contents(db, old)
     if not dry_run:
-        with _publishing(home) as run:
+        with command(home, "topics") as run:
             rename_topic(run, old, new)
     _tell(home, old, f"{'Would rename' if dry_run else 'Renamed'} {old!r} to {new!r}: {held}.")
 
@@ -53,14 +53,15 @@ def rename(old: str, new: str, home: Path, dry_run: bool) -> None:
 @dry_run_option
 def merge(old: str, into: str, home: Path, dry_run: bool) -> None:
     """Move a topic's posts into another with the same scorer and scale, and score that again."""
-    from ghvae.operations.topics import check_merge, contents, merge_topics
+    from ghvae.flows.runs import command
+    from ghvae.ingest.topics import check_merge, contents, merge_topics
 
     with _reading(home) as db:
         check_merge(db, old, into)
         both = f"{old!r} ({contents(db, old)}) into {into!r} ({contents(db, into)})"
     if dry_run:
         return _tell(home, old, f"Would merge {both}, and score it again.")
-    with _publishing(home) as run:
+    with command(home, "topics") as run:
         repeats = merge_topics(run, old, into)
     shared = f" Posts that both had, now stored once: {repeats:,}." if repeats else ""
     _tell(home, old, f"Merged {both}.{shared}", *run.notes)
@@ -72,13 +73,14 @@ def merge(old: str, into: str, home: Path, dry_run: bool) -> None:
 @dry_run_option
 def drop(name: str, home: Path, dry_run: bool) -> None:
     """Delete a topic with its posts, results and marks. Its files may be loaded again."""
-    from ghvae.operations.topics import contents, drop_topic, find_topic
+    from ghvae.flows.runs import command
+    from ghvae.ingest.topics import contents, drop_topic, find_topic
 
     with _reading(home) as db:
         find_topic(db, name)
         held = contents(db, name)
     if not dry_run:
-        with _publishing(home) as run:
+        with command(home, "topics") as run:
             drop_topic(run, name)
     _tell(home, name, f"{'Would drop' if dry_run else 'Dropped'} {name!r}: {held}.")
 
@@ -93,17 +95,8 @@ def _reading(path: Path) -> Iterator["Session"]:
         yield db
 
 
-@contextmanager
-def _publishing(home: Path) -> Iterator["Run"]:
-    from ghvae.steps.publish.results import publish, running
-
-    with running(home, "topics") as run:
-        yield run
-        publish(run)
-
-
 def _tell(home: Path, old: str, *lines: str) -> None:
-    from ghvae.operations.topics import settings_naming
+    from ghvae.ingest.topics import settings_naming
 
     for line in lines:
         click.echo(plain(line))

@@ -23,16 +23,15 @@ def undo(import_id: str, home: Path, dry_run: bool) -> None:
 
     Home(home).require()
 
-    from ghvae.operations.undo import preview, undo_import
-    from ghvae.steps.publish.results import publish, running
+    from ghvae.flows.runs import command
+    from ghvae.ingest.undo import preview, undo_import
 
     if dry_run:
         with Home(home).reading() as db:
             undone = preview(db, import_id)
     else:
-        with running(home, "undo") as run:
+        with command(home, "undo") as run:
             undone = undo_import(run, import_id)
-            publish(run)
     lines = [
         f"{'Would take' if dry_run else 'Took'} back import {import_id}, of {undone.source}.",
         f"Posts removed: {undone.removed:,}",

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from ghvae.drift.mood.rows import RESUMED_FROM
-from ghvae.drift.mood.walk import InForce, walk
+from ghvae.detection.mood.rows import RESUMED_FROM
+from ghvae.detection.mood.walk import InForce, walk
 from ghvae.errors import GhvaeError
 from ghvae.evaluation.baselines import THRESHOLDS, baselines
 from ghvae.evaluation.planting import CHANGES, plant, shares

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from ghvae.drift import budget
-from ghvae.drift.surge.findings import CALM_DAYS
+from ghvae.detection import budget
+from ghvae.detection.surge.findings import CALM_DAYS
 
 BUDGETS = (0.5, 1.0, 2.0, 3.0, 6.0, 12.0, 24.0)
 MARKS = ("real", "false-alarm", "expected")

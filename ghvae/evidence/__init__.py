@@ -1,1 +1,1 @@
-"""Why a period differs from the usual. No I/O."""
+"""Why a period differs from the usual."""

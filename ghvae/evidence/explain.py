@@ -13,7 +13,7 @@ from ghvae.evidence.slices import find_slices
 from ghvae.evidence.terms import find_terms, term_rows
 from ghvae.evidence.themes import find_themes
 from ghvae.evidence.words import Words
-from ghvae.steering.suggest import suggest_rule
+from ghvae.exclusions.suggest import suggest_rule
 
 
 def explain(

@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from ghvae.drift.surge.counts import LEAST_SCORED
+from ghvae.detection.surge.counts import LEAST_SCORED
 from ghvae.report import wording
 from ghvae.report.card import Card, with_counts
 from ghvae.report.facts import Facts, Row

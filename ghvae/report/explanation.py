@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from ghvae.detection.tables import EVENTS
 from ghvae.report import reasons, wording
 from ghvae.report.card import Card
 from ghvae.report.facts import Row, Span
 from ghvae.report.wording import count, percent, signed
-from ghvae.schema.drift import EVENTS
 
 DAYS_TOLD = 3  # of a period's alarms
 QUOTED_LENGTH = 280

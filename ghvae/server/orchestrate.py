@@ -18,12 +18,12 @@ from ghvae.server import database, embedded
 from ghvae.terminal.output import plain
 
 if TYPE_CHECKING:
-    from ghvae.steps.run import Run
+    from ghvae.run import Run
     from ghvae.store.home import Home
 
 log = logging.getLogger(__name__)
 
-FOR_SCORING = ("ghvae.steps.score.days", "ghvae.drift.mood.walk")
+FOR_SCORING = ("ghvae.detection.step", "ghvae.detection.mood.walk")
 FOR_TRAINING = (
     "ghvae.training.challenge",
     "ghvae.tracking.training",
@@ -85,7 +85,7 @@ def _work_ahead(server: embedded.Server, path: Path, will_train: bool) -> None:
 
 def finish(run: "Run") -> None:
     """Print the summary and what to look at next. A source that failed makes the exit status 1."""
-    from ghvae.steps.publish.summary import lines
+    from ghvae.status.summary import lines
 
     with run.home.reading() as db:
         statuses = dict(db.frame("select status, count(*) from drift_scores group by all").rows())

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
+import msgspec
 
-from ghvae.schema import TABLES
 from ghvae.store import connections
+from ghvae.store.catalog import TABLES
 from ghvae.store.checksums import require_intact
 from ghvae.store.manifest import PARTS, Manifest, Part
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 Params = Sequence[Any] | Mapping[str, Any] | None
+State = TypeVar("State", bound=msgspec.Struct)
 
 GROWING = ("posts", "repeats")  # the tables with a row a post
 MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to the disk
@@ -60,6 +62,10 @@ def typed(table: str) -> str:
     return ", ".join(f'"{c.name}"::{c.type} as "{c.name}"' for c in TABLES[table].columns)
 
 
+class Days(msgspec.Struct, frozen=True):
+    timezone: str | None = None  # unset until the first run
+
+
 class Session:
     """Reads the tables as one manifest lists them. Without a home, they are empty."""
 
@@ -78,6 +84,15 @@ class Session:
     def state(self) -> dict[str, Any]:
         """Small facts about the home that are committed with its tables."""
         return self.manifest.state
+
+    @property
+    def timezone(self) -> str:
+        """The zone that the stored days follow."""
+        return self.load(Days).timezone or "UTC"
+
+    def load(self, kind: type[State]) -> State:
+        """A subject's record of small facts, which are committed with the tables."""
+        return msgspec.convert(self.manifest.state, kind)
 
     def parts(self, table: str, first: date = date.min, last: date = date.max) -> list[Part]:
         return [part for part in self.manifest.tables.get(table, []) if part.overlaps(first, last)]

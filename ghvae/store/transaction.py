@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ghvae.schema import TABLES
+from ghvae.store.catalog import TABLES
 from ghvae.store.checksums import checksum, require_intact
 from ghvae.store.files import sync
 from ghvae.store.manifest import Manifest, Part, model_path
@@ -50,6 +50,10 @@ class Transaction(Session):
             f"set memory_limit = '{MEMORY_LIMIT}'; set temp_directory = {literal(self.draft(''))}"
         )
         return connection
+
+    def save(self, record: msgspec.Struct, **changes: Any) -> None:
+        """Store a record that `load` gave, with some of its fields changed."""
+        self.manifest.state |= msgspec.to_builtins(msgspec.structs.replace(record, **changes))
 
     def draft(self, suffix: str = ".parquet") -> Path:
         """A fresh path, cleared away with the lock unless it is adopted."""

@@ -8,8 +8,8 @@ from typing import Any
 import duckdb
 
 from ghvae.errors import HomeError, InputError
-from ghvae.schema import TABLES
 from ghvae.store import checksums, manifest
+from ghvae.store.catalog import TABLES
 from ghvae.store.connections import OFFLINE
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home

@@ -8,10 +8,10 @@ import shutil
 from datetime import date
 from pathlib import Path
 
-from ghvae.schema import TABLES
-from ghvae.schema.column import Table
+from ghvae.store.catalog import TABLES
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home
+from ghvae.store.schema import Table
 from ghvae.store.session import literal
 from ghvae.store.transaction import Transaction
 

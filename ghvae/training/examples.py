@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 import torch
 
-from ghvae.drift.mood.judge import Judgement
-from ghvae.drift.mood.timeline import Timeline
-from ghvae.drift.mood.walk import InForce, walk
+from ghvae.detection.mood.judge import Judgement
+from ghvae.detection.mood.timeline import Timeline
+from ghvae.detection.mood.walk import InForce, walk
 from ghvae.model.arrays import MIN_SEGMENTS, Ints, Mask
 from ghvae.model.context.whitening import whiten
 from ghvae.model.ghvae import GHVAE

@@ -5,7 +5,7 @@ import pytest
 
 from ghvae.alerts.messages import Message, event_message
 from ghvae.alerts.settings import AlertSettings
-from ghvae.schema.drift import EVENTS
+from ghvae.detection.tables import EVENTS
 
 SETTINGS = AlertSettings()
 EVENT = dict.fromkeys([*EVENTS.names, "q_value"]) | {

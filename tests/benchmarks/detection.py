@@ -23,7 +23,7 @@ import polars as pl
 
 from ghvae.api.detect import read_posts
 from ghvae.config import Settings
-from ghvae.drift.mood.walk import InForce, walk
+from ghvae.detection.mood.walk import InForce, walk
 from ghvae.evaluation.baselines import THRESHOLDS, baselines
 from ghvae.model import weights
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
@@ -31,11 +31,11 @@ from ghvae.model.forecast import log_likelihood
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
 from ghvae.model.training import train
-from ghvae.sources.options import ReadOptions
-from ghvae.steps.build.frames import segments_and_windows
+from ghvae.readers.options import ReadOptions
+from ghvae.segments.frames import segments_and_windows
 from ghvae.training.challenge import challenge
 from ghvae.training.examples import HomeDays, examples
-from tests.drift.mood.streams import KINDS, Recipe, on, p_values, simulate, tables
+from tests.detection.mood.streams import KINDS, Recipe, on, p_values, simulate, tables
 
 RATE = 0.005
 DAYS = 110

@@ -10,7 +10,7 @@ import polars as pl
 from playwright.sync_api import sync_playwright
 
 from ghvae.config import Settings
-from ghvae.steps.publish.report import write_report
+from ghvae.report.step import write_report
 from ghvae.store.home import Home
 from tests.benchmarks.measure import DAYS, seconds, show, write_posts
 from tests.pipeline import run_steps

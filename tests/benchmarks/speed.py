@@ -12,10 +12,10 @@ from pathlib import Path
 import polars as pl
 import psutil
 
-from ghvae.steps.build import build_tables
-from ghvae.steps.ingest.poll import poll_source
-from ghvae.steps.publish.results import publish, running
-from ghvae.steps.score.days import judge_hours
+from ghvae.connectors.step import poll_source
+from ghvae.detection.step import score_hours
+from ghvae.flows.runs import publish, running
+from ghvae.segments.step import build_tables
 from tests.benchmarks.measure import GHVAE, cost, memory, python, seconds
 from tests.benchmarks.workloads import REPEATS, Workloads
 from tests.pipeline import configure, run_steps, saved, simulated
@@ -36,9 +36,9 @@ pl.scan_csv(sys.argv[1], try_parse_dates=sys.argv[3] == "parsed").sink_parquet(s
 INGEST = """
 import sys
 from ghvae.config import Settings
-from ghvae.sources.options import ReadOptions
-from ghvae.steps.ingest.files import ingest_paths
-from ghvae.steps.run import Run
+from ghvae.readers.options import ReadOptions
+from ghvae.ingest.files import ingest_paths
+from ghvae.run import Run
 from ghvae.store.home import Home
 ingest_paths(Run(Home(sys.argv[2]), Settings(), "ingest"), [sys.argv[1]], ReadOptions())
 """
@@ -124,7 +124,7 @@ def hourly(work, given):
             for source in run.settings.sources:
                 poll_source(run, source)
             build_tables(run)
-            judge_hours(run)
+            score_hours(run)
             publish(run)
 
     (new_day,) = one_more_day(work, all_steps, (work.big, work.big.history))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ghvae.drift import budget
-from tests.drift.surge.streams import alarmed, per_topic_year, quiet
+from ghvae.detection import budget
+from tests.detection.surge.streams import alarmed, per_topic_year, quiet
 
 TOPICS, DAYS = 100, 730
 VOLUMES = (2, 10, 100, 1_000, 100_000)

@@ -7,7 +7,7 @@ from ghvae.model.settings import ModelSettings
 from ghvae.training.challenge import challenge
 from ghvae.training.examples import HomeDays
 from tests.benchmarks.measure import seconds, show
-from tests.drift.mood.streams import Recipe, on, simulate, tables
+from tests.detection.mood.streams import Recipe, on, simulate, tables
 
 TOPICS, DAYS, VOLUME, ROUNDS = 40, 112, 200, 3
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from ghvae.operations.topics import BY_TOPIC
+from ghvae.ingest.topics import BY_TOPIC
 from ghvae.store.home import Home
 from tests.pipeline import between, configure, day, query, run_steps, saved, simulated
-from tests.steps.build.homes import SCORED, load, rows, tables
+from tests.segments.homes import SCORED, load, rows, tables
 
 POSTS = pl.concat([simulated(30, shifts={20: -0.7}), simulated(32, "b", shifts={20: -0.7}, seed=1)])
 STATE = (*SCORED, "posts", "marks", "marked_days")

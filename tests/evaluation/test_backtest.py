@@ -6,8 +6,8 @@ from scipy.stats import ttest_ind
 from ghvae.evaluation.backtest import BacktestError, backtest
 from ghvae.evaluation.baselines import baselines
 from ghvae.evaluation.planting import CHANGES, plant, shares
-from tests.drift.mood.scoring import PRETRAINED, many
-from tests.drift.mood.streams import Recipe, on, tables
+from tests.detection.mood.scoring import PRETRAINED, many
+from tests.detection.mood.streams import Recipe, on, tables
 
 
 @pytest.fixture(autouse=True)

@@ -30,7 +30,10 @@ def test_run_goes_through_the_flows_and_leaves_a_summary(on_prefect, tracked_hom
     ours = {"any_": [run["prefect_run_id"]]}
     (daily,) = prefect("flow_runs", flow_runs={"id": ours})
     assert daily["state_type"] == "COMPLETED"
-    assert {flow["name"] for flow in prefect("flows")} >= {"ingest", "build", "retrain", "score"}
+    tasks = {
+        task["name"].rpartition("-")[0] for task in prefect("task_runs", flow_runs={"id": ours})
+    }
+    assert tasks >= {"ingest_paths", "build_tables", "train", "score_days"}
     (artifact,) = prefect("artifacts", artifacts={"flow_run_id": ours})
     assert "| 1,801 | 1,800 | 0 | 0 | 1 |" in artifact["data"]
     assert "- `[a](http://x)`: Sentiment fell" in artifact["data"]
@@ -46,7 +49,7 @@ def test_run_goes_through_the_flows_and_leaves_a_summary(on_prefect, tracked_hom
 
 def test_a_step_is_retried_unless_it_names_its_fix(on_prefect, tmp_path, monkeypatch):
     from ghvae.errors import CheckError
-    from ghvae.flows import build, shared
+    from ghvae.flows import build, pipeline, shared
 
     monkeypatch.setattr(shared, "RETRY_SECONDS", [0, 0])
     failures = [CheckError("mend it"), OSError("a passing fault")]
@@ -55,7 +58,7 @@ def test_a_step_is_retried_unless_it_names_its_fix(on_prefect, tmp_path, monkeyp
         if failures:
             raise failures.pop(0)
 
-    monkeypatch.setattr(build, "build_tables", build_tables)
+    monkeypatch.setattr(pipeline, "build_tables", build_tables)
     with pytest.raises(CheckError):
         build.build(str(tmp_path))
     assert len(failures) == 1

@@ -13,8 +13,8 @@ from msgspec import inspect as types
 import ghvae
 from ghvae.cli.main import main
 from ghvae.config import Settings, keys
+from ghvae.connectors.settings import Source
 from ghvae.flows.deployments import deployments
-from ghvae.sources.live.settings import Source
 
 
 def commands():

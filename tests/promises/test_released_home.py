@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 
 import ghvae
-from ghvae.sources.options import ReadOptions
-from ghvae.steps.ingest.files import ingest_paths
-from ghvae.steps.publish.results import running
+from ghvae.flows.runs import running
+from ghvae.ingest.files import ingest_paths
+from ghvae.readers.options import ReadOptions
 from ghvae.store import manifest
 from ghvae.store.home import Home
 from ghvae.store.migrations import checksums

@@ -1,6 +1,6 @@
 """A program written against the first release keeps working."""
 
-from ghvae.schema import TABLES
+from ghvae.store.catalog import TABLES
 from tests.pipeline import query
 from tests.promises.released import FOLDER, unpack
 from tests.promises.surface import surface

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 import polars as pl
 
-from ghvae.steps.score.evidence import explain_events
+from ghvae.evidence.step import explain_events
 from ghvae.store.home import Home
 from tests.pipeline import run_steps, saved
 

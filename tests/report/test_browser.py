@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ghvae.config import Settings
-from ghvae.steps.publish.report import write_report
+from ghvae.report.step import write_report
 from ghvae.store.home import Home
 from tests.report.homes import calm, chatter, day, event, make_home
 

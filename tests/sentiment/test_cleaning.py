@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ghvae.readers.batch import Context
+from ghvae.readers.options import ReadOptions
+from ghvae.readers.read import read_file
 from ghvae.sentiment.cleaning import clean
 from ghvae.sentiment.scorers import load_scorer
-from ghvae.sources.batch import Context
-from ghvae.sources.options import ReadOptions
-from ghvae.sources.read import read_file
 from tests.pipeline import real_data
 
 

@@ -11,8 +11,8 @@ from ghvae.errors import HomeError
 from ghvae.store import warehouse
 from ghvae.store.home import Home
 from ghvae.store.transaction import MAX_SMALL_PARTS
+from tests.ingest.loading import ingest
 from tests.pipeline import day, results, run_steps, saved, simulated, value
-from tests.store.loading import ingest
 
 HOLD = """
 import duckdb, sys

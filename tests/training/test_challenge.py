@@ -11,8 +11,8 @@ from ghvae.model.weights import to_bytes
 from ghvae.training import challenge as gate
 from ghvae.training import examples
 from ghvae.training.schedule import is_due
-from tests.drift.mood.scoring import many
-from tests.drift.mood.streams import Recipe, on, tables, windows_of
+from tests.detection.mood.scoring import many
+from tests.detection.mood.streams import Recipe, on, tables, windows_of
 
 SETTINGS, QUICK = ModelSettings(steps=40), ModelSettings(steps=3)
 UNTRAINED = GHVAE(SETTINGS)

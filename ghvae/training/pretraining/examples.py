@@ -6,9 +6,9 @@ No alarm is raised here. The simulator says which days would have been incidents
 import numpy as np
 import torch
 
-from ghvae.drift.mood.judge import can_judge, judge
-from ghvae.drift.mood.states import Outcome, Role
-from ghvae.drift.mood.timeline import Timeline
+from ghvae.detection.mood.judge import can_judge, judge
+from ghvae.detection.mood.states import Outcome, Role
+from ghvae.detection.mood.timeline import Timeline
 from ghvae.model.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Ints, Mask
 from ghvae.model.context.whitening import whiten
 from ghvae.model.ghvae import GHVAE

@@ -1,0 +1,1 @@
+"""Sources that are polled: platforms and watched folders."""

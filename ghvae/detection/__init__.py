@@ -1,0 +1,1 @@
+"""The signals, and the events that they raise."""

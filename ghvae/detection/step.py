@@ -1,0 +1,164 @@
+"""Have each signal judge the days and hours that are new or stale, then update the events."""
+
+import hashlib
+import logging
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from msgspec import Struct
+
+from ghvae.detection.events.step import Row, update_events
+from ghvae.detection.mood import champions
+from ghvae.detection.mood import step as mood
+from ghvae.detection.surge import step as surge
+from ghvae.detection.surge.clock import end_of
+from ghvae.detection.surge.walk import RECENT_DAYS
+from ghvae.run import Run
+from ghvae.store.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+ROWS_AT_ONCE = 100_000
+
+_PLAN = """
+select topic, coalesce(scored_through + 1, first_day) as start, first_day, built_through
+from topics where first_day is not null order by start, topic
+"""
+_SCORES = """
+select
+    mood.*, n_negative, surge.p_value as surge_p_value, alarm_posts as alarm_negative,
+    round(usual_posts * rhythm, 2) as expected_posts,
+    round(usual_negative * rhythm, 2) as expected_negative,
+    coalesce(surge.alarmed_at, drifted_at) as alarmed_at
+from new as mood anti join kept using (topic, day) left join {} as surge using (topic, day)
+"""
+# A topic with no day to judge may have lost the last days of an event.
+_JUDGED_TOPICS = """
+select topic, start from plan
+where start <= through or exists (
+    from drift_events as event
+    where event.topic = plan.topic and coalesce(ended_on + 7, start) >= start
+)
+"""
+_INPUTS = ("posts", "segments", "topics", "marks", "marked_days", "drift_evidence")
+
+
+class Scored(Struct, frozen=True):
+    last_built_day: date | None = None
+
+
+def score_days(run: Run) -> None:
+    """Judge the hours up to now, and the mood of the days that have closed."""
+    champions.add_first_champion(run)
+    with run.home.writing() as db:
+        _note_new_settings(run, db)
+        _restore_recent_hours(db)
+        rows, new_events = _update(run, db, with_mood=True)
+    run.days_scored += rows
+    run.new_events += new_events
+
+
+def score_hours(run: Run) -> None:
+    """Judge the hours up to now. The mood waits for the daily flow, which may train first."""
+    with run.home.writing() as db:
+        _, new_events = _update(run, db, with_mood=False)
+    run.new_events += new_events
+
+
+def _restore_recent_hours(db: Transaction) -> None:
+    """If the last days of the data were taken back, `drift_hours` needs the days before again."""
+    before, now = db.load(Scored).last_built_day, db.value("select max(built_through) from topics")
+    if before and now and now < before:
+        first = f"built_through - {RECENT_DAYS}"
+        again = {"scored_through": f"least(scored_through, {first})"}
+        db.update("topics", again, f"{first} >= first_day")
+    db.save(Scored(now))
+
+
+def _update(run: Run, db: Transaction, with_mood: bool) -> tuple[int, list[Row]]:
+    days = db.frame(_PLAN)
+    due = days.filter(pl.col("start") <= pl.col("built_through"), pl.lit(with_mood))
+    hours = surge.plan(run, db)
+    if due.is_empty() and db.state.get("judged") == _judged(run, db, hours, with_mood):
+        return 0, []
+    # A day whose text was gone when the scorer changed keeps the rows that it had.
+    db.execute("""
+        create or replace temp table kept as
+        select topic, day from segments semi join drift_scores using (topic, day) where frozen
+    """)
+    surge.score(run, db, hours)
+    rows = _score_mood(run, db, days, due) if with_mood else 0
+    _date_old_alarms(db, hours, run.settings.timezone)
+    judged = db.frame(_JUDGED_TOPICS, plan=hours).with_columns(
+        rescored=pl.col("topic").is_in(due["topic"].implode())
+    )
+    new_events = update_events(db, judged, run.settings.timezone)
+    if not due.is_empty():
+        db.update("topics", {"scored_through": "built_through"}, "true")
+        scored = max(champions.first_unscored_day(db) - timedelta(1), *due["built_through"])
+        db.state["scored_through"] = scored.isoformat()
+    db.state["judged"] = _judged(run, db, hours, with_mood)
+    return rows, new_events
+
+
+def _judged(run: Run, db: Transaction, hours: pl.DataFrame, with_mood: bool) -> str:
+    """A digest of what the verdicts rest on, so that a run with nothing new does nothing."""
+    live = (hours["through"] == run.today).any()
+    hour = run.started_at.astimezone(ZoneInfo(run.settings.timezone)).strftime("%F %H %z")
+    files = [part.name for table in _INPUTS for part in db.parts(table)]
+    about = (files, hour if live else None, run.settings.alarms_per_year, with_mood)
+    return hashlib.sha256(repr(about).encode()).hexdigest()
+
+
+def _score_mood(run: Run, db: Transaction, plan: pl.DataFrame, due: pl.DataFrame) -> int:
+    for table in ("drift_scores", "drift_latents"):
+        db.delete(
+            table,
+            f"""not exists (
+                from plan where plan.topic = {table}.topic and day >= first_day and day < start
+            ) and (topic, day) not in (select (topic, day) from kept)""",
+            plan=plan,
+        )
+    days = (pl.col("built_through") - pl.col("start")).dt.total_days() + 1
+    groups = due.with_columns(group=(days + mood.LOOKBACK_DAYS).cum_sum() // ROWS_AT_ONCE)
+    rows = 0
+    for topics in groups.partition_by("group"):
+        scores = mood.score(run, db, topics).with_columns(
+            scored_at=datetime.now(UTC), drifted_at=_drifted_at(run.settings.timezone)
+        )
+        query = _SCORES.format(db.source("surge_days", topics["start"][0]))
+        rows += db.append("drift_scores", query, new=scores)
+    if rows:
+        mood.update_q_values(db, due["start"][0])
+    return rows
+
+
+def _drifted_at(zone: str) -> pl.Expr:
+    return pl.when(status="drift").then(end_of(pl.col("day"), zone))
+
+
+def _date_old_alarms(db: Transaction, hours: pl.DataFrame, zone: str) -> None:
+    """Days of drift that were scored before there were surges get their `alarmed_at`."""
+    if hours.filter(pl.col("start") <= pl.col("silent_through")).is_empty():
+        return
+    undated = "status = 'drift' and alarmed_at is null"
+    days = db.frame(f"select distinct day, status from drift_scores where {undated}")
+    ends = days.select(drifted_on="day", drifted_at=_drifted_at(zone))
+    value = "(select drifted_at from ends where drifted_on = day)"
+    db.update("drift_scores", {"alarmed_at": value}, undated, ends=ends)
+
+
+def _note_new_settings(run: Run, db: Transaction) -> None:
+    now = {
+        key: getattr(run.settings, key)
+        for key in ("alarms_per_year", "false_alarm_rate", "min_posts")
+    }
+    for key, before in db.state.get("scored_with", {}).items():
+        if before != now[key] and run.flow != "rescore":
+            log.warning(
+                "`%s` was %s and is now %s. That holds for new days; `ghvae rescore` applies it "
+                "to the past too.",
+                *(key, before, now[key]),
+            )
+    db.state["scored_with"] = now

@@ -1,0 +1,52 @@
+"""What all signals write together: each day's scores, and the events."""
+
+from ghvae.detection.mood.tables import MOOD_COLUMNS
+from ghvae.detection.surge.tables import SURGE_COLUMNS
+from ghvae.store.schema import EVENT_ID, TOPIC, Column, Table
+
+SCORES = Table(
+    "drift_scores",
+    "One row a topic and closed day.",
+    ("topic", "day"),
+    (
+        *MOOD_COLUMNS,
+        Column("scored_at", "TIMESTAMPTZ", "When the row was computed."),
+        *SURGE_COLUMNS,
+        Column("alarmed_at", "TIMESTAMPTZ", "The end of the day's first hour with an alarm."),
+    ),
+)
+
+EVENTS = Table(
+    "drift_events",
+    "One row an incident, whichever signals raised it.",
+    ("event_id",),
+    (
+        EVENT_ID,
+        TOPIC,
+        Column("started_on", "DATE", "The day the change began, which may precede its detection."),
+        Column("detected_on", "DATE", "The day of its first alarm."),
+        Column("ended_on", "DATE", "Its last day; NULL while it is open."),
+        Column("kind", "VARCHAR", "surge, spike, shift, ramp, trend or polarisation."),
+        Column(
+            "direction",
+            "VARCHAR",
+            "up or down; polarised or muted; busy for a surge that is neither up nor down.",
+        ),
+        Column(
+            "size", "DOUBLE", "The signed change of mean sentiment; for polarisation, of intensity."
+        ),
+        Column("p_value", "DOUBLE", "The smallest p-value of its alarms."),
+        Column("summary", "VARCHAR", "The event in words."),
+        # No new name is that of a released column, which would make users' joins ambiguous.
+        Column("alarmed_at", "TIMESTAMPTZ", "The end of the hour of its first alarm."),
+        Column("latest_day", "DATE", "Its last day so far, which may be today."),
+        Column("signals", "VARCHAR[]", "What raised it: negative, volume, term, mood or trend."),
+        Column("severity", "DOUBLE", "Posts affected beyond the usual."),
+        Column("posts_during", "BIGINT", "Posts during the event."),
+        Column("expected_posts", "DOUBLE", "The posts that were expected in that time."),
+        Column("negative_during", "BIGINT", "Negative posts during the event."),
+        Column("expected_negative", "DOUBLE", "The negative posts that were expected."),
+        Column("mark", "VARCHAR", "What a person found: real, false-alarm or expected."),
+        Column("note", "VARCHAR", "That person's note."),
+    ),
+)

@@ -1,1 +1,0 @@
-"""The signals, and the events that they raise. No I/O."""

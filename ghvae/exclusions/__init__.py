@@ -1,0 +1,1 @@
+"""Rules for posts that count in no result."""

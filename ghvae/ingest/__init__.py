@@ -1,0 +1,1 @@
+"""Posts into the home, each once, and out again: imports, undo, forget and topics."""

@@ -1,0 +1,181 @@
+"""Store files of posts: read, drop repeats, score the text, and commit all of it in one step."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ghvae.config import Settings
+from ghvae.ingest import imports
+from ghvae.ingest.account import Load, account, account_for_known, tell
+from ghvae.ingest.repeats import versions
+from ghvae.ingest.repeats.matching import Delivery
+from ghvae.ingest.repeats.sift import Sifted, sift
+from ghvae.ingest.repeats.staged import with_ids
+from ghvae.ingest.stage import File, ReadJob, Staged, Workers, content_of, locally, read_files
+from ghvae.ingest.topic_scoring import Brought, add_topics, kept_scales, new_scales
+from ghvae.readers.batch import Context
+from ghvae.readers.options import ReadOptions
+from ghvae.readers.paths import expand
+from ghvae.run import Run
+from ghvae.sentiment.step import score_jobs, score_parts, warn_of_unread_text
+from ghvae.store.home import Home
+from ghvae.store.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+DEMO_FILE = "simulated.parquet"
+
+
+def reading_context(settings: Settings, home: Home | None = None) -> Context:
+    """With a home, files are read on the scales that its topics keep."""
+    context = Context(settings.timezone, settings.topics, settings.max_topics)
+    if home is None:
+        return context
+    with home.reading() as db:
+        return replace(context, scales=kept_scales(db))
+
+
+def named_files(paths: Sequence[str], options: ReadOptions) -> list[File]:
+    """The files behind paths, folders and globs. Each goes by its name, unless two share one."""
+    found = expand(paths)
+    shared = Counter(path.name for path in found)
+    names = (printable(path.name if shared[path.name] == 1 else str(path)) for path in found)
+    return [
+        File(path.absolute(), options, name, name) for path, name in zip(found, names, strict=True)
+    ]
+
+
+def printable(name: str) -> str:
+    """A file's name need not be UTF-8, and a table's text must be."""
+    return name.encode(errors="replace").decode()
+
+
+def ingest_paths(
+    run: Run, paths: Sequence[str], options: ReadOptions, workers: Workers = locally
+) -> None:
+    ingest_files(run, named_files(paths, options), workers)
+
+
+def ingest_files(
+    run: Run,
+    files: Sequence[File],
+    workers: Workers = locally,
+    source_row: Mapping[str, Any] | None = None,
+) -> None:
+    """Store all of the files or none. `source_row`, with its cursor, is committed with them."""
+    with run.home.writing() as db:
+        run.check_zone(db)
+        context = reading_context(run.settings)
+        jobs = [
+            ReadJob(file, content_of(file), context, db.scratch, str(number))
+            for number, file in enumerate(files, imports.next_number(db))
+        ]
+        known = imports.known_files(db, filter(None, (job.fingerprint for job in jobs)))
+        loads = [
+            account_for_known(job, known[job.fingerprint])
+            for job in jobs
+            if job.fingerprint in known
+        ]
+        if unknown := [job for job in jobs if job.fingerprint not in known]:
+            loads += _store(db, run, unknown, workers)
+        imports.add(db, [load.row(run.started_at) for load in loads if load.is_new_import])
+        bringing = [load.job.file for load in loads if load.counts.stored]
+        _warn_of_demo_home(db, bringing)
+        if source_row:
+            news = {"last_post_at": run.started_at} if bringing else {}
+            db.upsert("sources", [{**source_row, **news}])
+    for load in sorted(loads, key=lambda load: int(load.job.import_id)):
+        tell(run, load)
+
+
+def score_changed(db: Transaction, part: Path) -> Path:
+    """Score a part's posts that have no scorer, because their text was corrected."""
+    read = pq.read_table(part, columns=["topic", "scorer"])
+    topics = pc.unique(read.filter(pc.field("scorer").is_null())["topic"]).to_pylist()
+    return score_parts(score_jobs(db, {part: topics}))[0] if topics else part
+
+
+def _store(db: Transaction, run: Run, jobs: Sequence[ReadJob], workers: Workers) -> list[Load]:
+    staged, scales = _read(db, jobs, workers)
+    sifted = _sift(db, jobs, staged)
+    brought = [
+        Brought(job.file.name, read.reading, _topics(left.days))
+        for job, read, left in zip(jobs, staged, sifted, strict=True)
+    ]
+    add_topics(db, run.settings, brought, scales)
+    unscored = {
+        part: file.topics
+        for file, left in zip(brought, sifted, strict=True)
+        if file.reading.sentiment_from == "text"
+        for part in left.parts
+    }
+    scored = dict(zip(unscored, workers(score_parts, score_jobs(db, unscored)), strict=True))
+    warn_of_unread_text(db, list(scored.values()))
+    stored = [sum(db.adopt("posts", scored.get(p, p)) for p in left.parts) for left in sifted]
+    db.upsert("unbuilt", pl.concat([left.days for left in sifted]).unique())
+    if any(left.repeats for left in sifted):
+        versions.fold_stale(db, partial(score_changed, db))
+    return [account(db, run, *each) for each in zip(jobs, staged, sifted, stored, strict=True)]
+
+
+def _read(
+    db: Transaction, jobs: Sequence[ReadJob], workers: Workers
+) -> tuple[list[Staged], dict[str, str]]:
+    """Read the files on their topics' scales. Return those too, with the new topics'."""
+
+    def on(scales: dict[str, str], some: Sequence[ReadJob]) -> list[Staged]:
+        some = [replace(job, context=replace(job.context, scales=scales)) for job in some]
+        return workers(read_files, some)
+
+    kept = kept_scales(db)
+    staged = on(kept, jobs)
+    brought = [
+        Brought(job.file.name, read.reading, _topics(read.days))
+        for job, read in zip(jobs, staged, strict=True)
+    ]
+    new = new_scales(brought, kept)
+    misread = [
+        at
+        for at, (_, reading, topics) in enumerate(brought)
+        if any(new.get(topic, reading.scale) != reading.scale for topic in topics)
+    ]
+    if misread:
+        for at, read in zip(misread, on(kept | new, [jobs[at] for at in misread]), strict=True):
+            staged[at] = read
+    return staged, kept | new
+
+
+def _sift(db: Transaction, jobs: Sequence[ReadJob], staged: Sequence[Staged]) -> list[Sifted]:
+    files = []
+    for job, read in zip(jobs, staged, strict=True):
+        digest, options = job.content.digest[:16], job.file.options
+        file = Delivery(
+            with_ids(db, read.posts, digest) if read.n_ids < read.n_posts else read.posts,
+            read.days,
+            digest,
+            has_ids=read.n_ids > 0,
+            rough_times=read.reading.rough_times,
+            replace=options.replace,
+            keep_repeats=options.keep_repeats,
+        )
+        files.append(file)
+    origins = {tuple(map(s.reading.mapping.get, ("id", "time"))) for s in staged if s.n_posts}
+    return sift(db, files, alike=len(origins) == 1 and all(s.n_ids == s.n_posts for s in staged))
+
+
+def _topics(days: pl.DataFrame) -> list[str]:
+    return days["topic"].unique().sort().to_list()
+
+
+def _warn_of_demo_home(db: Transaction, files: Sequence[File]) -> None:
+    if db.state.get("simulated") and any(file.name != DEMO_FILE for file in files):
+        db.state["mixed"] = True
+        log.warning("This home holds the demo's simulated posts too. --home starts a clean one.")

@@ -1,0 +1,98 @@
+"""Write the report. The home's own is rewritten only when what it shows has changed."""
+
+import hashlib
+import os
+import re
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import psutil
+
+from ghvae.config import Settings
+from ghvae.errors import HomeError
+from ghvae.report.facts import Facts
+from ghvae.report.queries import TABLES, Scope, read_facts, stale_sources
+from ghvae.store.files import move_into_place
+from ghvae.store.home import Home
+from ghvae.store.session import Session
+
+FILE_NAME = "report.html"
+EVERYTHING = Scope()
+HOURLY = ("surge_days", "drift_hours")  # an hour without posts changes these, and nothing of note
+_STAMP_WITHIN = 1_000  # bytes of the page's start
+_NAME_LENGTH = 60  # characters of a file's name that its topics may take
+
+
+def write_report(
+    home: Home, settings: Settings, output: Path | None = None, scope: Scope = EVERYTHING
+) -> Path:
+    """Without `output`, a report of some topics or days goes to the working directory."""
+    home.require()
+    now = datetime.now(ZoneInfo(settings.timezone))
+    own = home.path / FILE_NAME
+    with home.reading() as db:
+        stamp = _stamp(db, settings, now) if scope == EVERYTHING else ""
+        if stamp and not output and _has_stamp(own, stamp):
+            return own
+        facts = read_facts(db, settings, scope, now)
+    target = (output or (own if stamp else _name(scope, facts))).expanduser().resolve()
+    if target.exists() and not target.is_file():
+        raise HomeError(f"{target} is not a file. Give --output a name such as {FILE_NAME}.")
+    from ghvae.report.page import report_page
+
+    try:
+        _replace(target, report_page(facts, stamp).encode())
+    except OSError as error:
+        raise HomeError(
+            f"The report cannot be written to {target}: {error.strerror}. "
+            "Fix that, or name another file with `ghvae report --output`."
+        ) from error
+    return target
+
+
+def _stamp(db: Session, settings: Settings, now: datetime) -> str:
+    """A digest of all that the page is made from, the code that makes it included."""
+    about = (
+        [part.name for table in TABLES if table not in HOURLY for part in db.parts(table)],
+        [db.state.get(key) for key in ("simulated", "mixed")],
+        (settings.timezone, settings.false_alarm_rate, settings.min_posts),
+        settings.alarms_per_year,
+        stale_sources(db, settings, now),
+        now.date(),
+        max(path.stat().st_mtime for path in Path(str(files("ghvae.report"))).glob("*/*.html")),
+    )
+    return hashlib.sha256(repr(about).encode()).hexdigest()
+
+
+def _has_stamp(path: Path, stamp: str) -> bool:
+    try:
+        with path.open("rb") as page:
+            return stamp.encode() in page.read(_STAMP_WITHIN)
+    except OSError:
+        return False
+
+
+def _name(scope: Scope, facts: Facts) -> Path:
+    topics = re.findall(r"\w+", " ".join(scope.topics))
+    parts = ["report", "-".join(topics)[:_NAME_LENGTH], *map(str, facts.period)]
+    return Path("_".join(filter(None, parts)) + ".html")
+
+
+def _replace(target: Path, content: bytes) -> None:
+    """No lock is held, so each process has its own draft, and clears those of the dead."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    for leftover in target.parent.glob(".ghvae-report.*.draft"):
+        if not any(leftover.name == _draft_name(pid) for pid in psutil.pids()):
+            leftover.unlink(missing_ok=True)
+    draft = target.with_name(_draft_name(os.getpid()))
+    try:
+        draft.write_bytes(content)
+        move_into_place(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft_name(pid: int) -> str:
+    return f".ghvae-report.{pid}.draft"

@@ -1,1 +1,0 @@
-"""Readers of files and platforms. All yield the same Arrow batches."""

@@ -1,1 +1,0 @@
-"""Sources that are polled: Mastodon, Bluesky and watched folders."""

@@ -1,0 +1,1 @@
+"""What runs have done, and how a home stands now."""

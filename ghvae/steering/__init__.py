@@ -1,1 +1,0 @@
-"""How people correct the monitor: exclusions, known days and marks."""

@@ -1,1 +1,0 @@
-"""The pipeline's work, as plain functions that the flows call."""

@@ -1,1 +1,0 @@
-"""Files and live sources in, posts out."""

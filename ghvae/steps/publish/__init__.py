@@ -1,1 +1,0 @@
-"""The warehouse, the report and the alerts."""

@@ -1,1 +1,0 @@
-"""Segments in, model versions out."""

@@ -1,1 +1,0 @@
-"""Segments and models in; scores, events and evidence out."""

@@ -1,0 +1,47 @@
+from ghvae.detection.events import merge
+from ghvae.detection.events.identity import identified
+from tests.pipeline import day
+
+
+def finding(kind, first, last, direction="down"):
+    return {
+        "topic": "a",
+        "kind": kind,
+        "direction": direction,
+        "started_on": day(first),
+        "detected_on": day(first),
+        "alarmed_at": day(first),
+        "ended_on": day(last),
+        "latest_day": day(last),
+        "p_value": 0.001,
+        "signals": ["negative" if kind == "surge" else "mood"],
+        "term": None,
+    }
+
+
+def events(*findings):
+    return [merge.merged(group) for group in merge.incidents(findings)]
+
+
+def test_a_surge_joins_the_changes_of_mood_that_it_touches():
+    (event,) = events(finding("spike", 2, 2), finding("surge", 1, 5), finding("shift", 6, 9))
+    assert (event["kind"], event["started_on"], event["ended_on"]) == ("spike", day(1), day(9))
+    assert event["signals"] == ["mood", "negative"]
+
+
+def test_a_mood_that_follows_days_later_leaves_the_event_a_surge():
+    (event,) = events(finding("surge", 1, 5), finding("spike", 4, 4))
+    assert (event["kind"], event["signals"]) == ("surge", ["mood", "negative"])
+
+
+def test_a_rise_a_trend_and_a_later_change_stay_apart():
+    others = finding("spike", 2, 2, "up"), finding("trend", 0, 90), finding("spike", 7, 7)
+    assert len(events(finding("surge", 1, 5), *others)) == 4
+
+
+def test_an_event_keeps_its_id_when_it_begins_earlier_and_a_new_one_takes_none_in_use():
+    (stored,) = identified([finding("spike", 3, 4)], [], set())
+    taken = {stored["event_id"]}
+    (grown,) = identified([finding("surge", 2, 4)], [stored], taken)
+    (other,) = identified([finding("trend", 3, 4)], [stored], taken)
+    assert grown["event_id"] == stored["event_id"] != other["event_id"]

@@ -1,0 +1,102 @@
+import shutil
+
+import polars as pl
+import pytest
+
+from tests.ingest.loading import ingest, stored, stream
+from tests.pipeline import between, day, query, results, run_steps, saved, simulated, value
+
+POSTS = simulated(25, shifts={20: -0.9}, text=True)
+
+
+@pytest.fixture(scope="module")
+def loaded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forget")
+    home, file = folder / "home", saved(POSTS, folder / "posts.csv")
+    with file.open("a") as more:
+        more.write("bad1,no date,a,user3,a secret of user3\nbad2,no date,a,user30,harmless\n")
+    # The second file has a post's link and version, and is kept beside the first for `undo`.
+    note = pl.col("text").str.extract(r"(note\d+x)")
+    fuller = POSTS.with_columns(url="https://example.org/" + note, version=note, views=7)
+    run_steps(home, file, saved(fuller, folder / "fuller.csv"), report=True)
+    assert value(home, "select count(url) + count(attributes) + count(reach) from posts") == 2_250
+    return folder
+
+
+@pytest.fixture
+def home(loaded, tmp_path):
+    return shutil.copytree(loaded, tmp_path, dirs_exist_ok=True) / "home"
+
+
+def traces(home, word):
+    """The files of the home that hold the word, in any form that can still be read."""
+    found = [p for p in home.rglob("*") if p.is_file() and word.encode() in p.read_bytes()]
+    found += [p for p in home.rglob("*.parquet") if word in str(pl.read_parquet(p).rows())]
+    return found + ["warehouse"] * (word in str(results(home)))
+
+
+def test_a_post_is_erased_everywhere_and_does_not_come_back(home, tmp_path, ghvae):
+    shown = "select post_id, item from drift_evidence where kind = 'post' order by rank"
+    id, text = query(home, shown).row(0)
+    word = text.split()[-1]
+    assert word in str(stored(home).rows())
+    assert "Erased 1 posts" in ghvae("forget", "--home", home, "--id", id).stdout
+    assert traces(home, word) == [] and not query(home, shown).is_empty()
+    assert value(home, f"select n_posts from drift_scores where day = '{day(20)}'") == 29
+    assert ingest(home, tmp_path / "posts.csv").skipped == {"forgotten": 1}
+    assert traces(home, word) == []
+
+
+def test_an_author_is_erased_from_rejected_rows_and_later_files_too(home, tmp_path, ghvae):
+    ghvae("forget", "--home", home, "--author", "@User3")
+    later = saved(between(simulated(30, text=True), 25, 29), tmp_path / "later.csv")
+    run_steps(home, tmp_path / "posts.csv", later)
+    assert value(home, "select count(*) from posts where author = 'user3'") == 0
+    assert value(home, "select count(*) from posts where author = 'user30'") > 0
+    assert traces(home, "a secret") == [] and traces(home, "harmless")
+
+
+def test_old_text_is_erased_and_the_scores_stay(home, tmp_path, ghvae):
+    before = query(home, "from drift_scores")
+    ghvae("forget", "--home", home, "--text-before", day(22))
+    ingest(home, tmp_path / "fuller.csv", replace=True)
+    kept = "coalesce(text, url, reach::varchar, attributes::varchar) is not null"
+    assert stored(home, f"select min(day) from posts where {kept}").item() == day(22)
+    assert query(home, "from drift_scores").equals(before)
+    assert not any(traces(home, f"note{at}x") for at in (0, 600, 615, 629))
+    assert (
+        value(home, "select count(*) from drift_evidence where kind = 'post' and item like '%app%'")
+        == 0
+    )
+
+
+def test_erasing_a_history_s_ends_or_a_whole_topic_leaves_what_a_clean_run_would(tmp_path, ghvae):
+    posts = simulated(12, "ab")
+    doomed = ~pl.col("created_at").dt.date().is_between(day(2), day(9)) | (pl.col("topic") == "b")
+    posts = posts.with_columns(author=pl.when(doomed).then(pl.lit("bot")).otherwise("author"))
+    run_steps(tmp_path / "home", saved(posts, tmp_path / "posts.csv"))
+    ghvae("forget", "--home", tmp_path / "home", "--author", "bot")
+    run_steps(tmp_path / "clean", saved(posts.filter(~doomed), tmp_path / "posts.csv"))
+    assert results(tmp_path / "home") == results(tmp_path / "clean")
+
+
+def test_a_post_of_one_topic_is_erased_and_stays_out_in_any_form(tmp_path, ghvae):
+    home, posts = tmp_path / "home", stream(40).drop("score")
+    for topic in "ab":
+        ingest(home, saved(posts, tmp_path / "posts.csv"), topic=topic)
+    shown = ghvae("forget", "--home", home, "--id", 7, "--dry-run").stdout
+    assert "Would erase 2 posts" in shown and "Topics: a, b" in shown and len(stored(home)) == 80
+    refusal = ghvae("forget", "--home", home, "--id", 7, "--topic", "aa", status=1).stderr
+    assert "nearest is 'a'" in refusal
+    assert "Topics: a\n" in ghvae("forget", "--home", home, "--id", 7, "--topic", "a").stdout
+
+    rounded = posts.with_columns(pl.col("created_at").dt.truncate("1m"))
+    for again in (rounded, rounded.drop("id")):
+        counts = ingest(home, saved(again, tmp_path / "again.csv"), topic="a")
+        assert (counts.stored, counts.skipped) == (0, {"forgotten": 1})
+    assert stored(home, "select topic from posts where id = '7'").rows() == [("b",)]
+
+
+@pytest.mark.parametrize("arguments", [(), ("--author", "@"), ("--id", "")])
+def test_nothing_is_erased_without_a_name(tmp_path, ghvae, arguments):
+    assert "--id" in ghvae("forget", "--home", tmp_path, *arguments, status=1).stderr

@@ -1,0 +1,73 @@
+import socket
+from datetime import UTC, date, datetime
+
+import pytest
+
+from ghvae.connectors.step import poll_source
+from ghvae.flows.runs import publish, running
+from ghvae.status.summary import lines, markdown, verdict
+from tests.pipeline import configure, run_steps, saved, simulated
+
+SOURCE = '[[sources]]\npath = "inbox"\n'
+
+
+def poll(home):
+    with running(home, "ingest") as run:
+        poll_source(run, run.settings.sources[0])
+        run.record()
+    return run
+
+
+def test_a_summary_covers_every_poll_since_the_last_one(tmp_path):
+    configure(tmp_path, SOURCE)
+    with saved(simulated(1), tmp_path / "inbox/posts.csv").open("a") as file:
+        file.write("x,no date,a,user1,0.5\n")
+    assert verdict(poll(tmp_path))[0] == "Completed"
+    timeless = [tmp_path / f"inbox/timeless{number}.csv" for number in range(6)]
+    for number, file in enumerate(timeless):
+        file.write_text(f"text\nno time {number}\n")
+    name, message = verdict(poll(tmp_path))
+    assert name == "Partial" and message.count("time_column") == 6
+    for file in timeless:
+        file.unlink()
+
+    summary = markdown(run_steps(tmp_path))
+    assert "In 3 runs since" in summary and "| 31 | 30 | 0 | 0 | 1 |" in summary
+    assert "posts.csv`, line 32: `" in summary
+    assert all(file.name in summary for file in timeless)
+
+    summary = markdown(run_steps(tmp_path))
+    assert "In 1 run since" in summary and "| 0 | 0 | 0 | 0 | 0 |" in summary
+    assert "timeless" not in summary and "line 32" not in summary
+
+
+def test_both_summaries_show_open_events_and_today(tmp_path):
+    now = datetime.now(UTC)
+    event = {"event_id": "e", "topic": "a", "detected_on": date(2024, 1, 1), "summary": "A *fall*."}
+    hour = {"day": now.date(), "hour": now, "n_posts": 90, "n_negative": 60}
+    hour |= {"expected_posts": 9.6, "expected_negative": 2.2}
+    statuses = {"a": "surge", "b": "stable", "c": "stable"}
+    with running(tmp_path, "daily") as run, run.home.writing() as db:
+        db.upsert("drift_events", [event])
+        db.upsert("drift_hours", [hour | {"topic": t, "status": s} for t, s in statuses.items()])
+    surge = "a: surge, 90 posts (10 expected), 60 negative (2 expected)"
+    assert lines(run)[-3:] == [
+        "Open     a: A *fall*. (e)",
+        f"Today    {surge}",
+        "Today    other topics: 2 stable",
+    ]
+    assert "## Still open\n\n- `a`: A \\*fall\\*." in markdown(run) and surge in markdown(run)
+
+
+def test_a_copy_that_is_behind_is_not_green(tmp_path, ghvae):
+    pytest.importorskip("psycopg2", reason="the extra `postgres` is not installed")
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unlistening.getsockname()[1]}"
+        configure(tmp_path, f'[[publish]]\nurl = "postgresql://me:hunter2@{address}/db"')
+        with running(tmp_path, "daily") as run:
+            publish(run)
+    assert verdict(run)[0] == "Partial"
+    shown = ghvae("status", "--home", tmp_path, status=1).stdout
+    for text in (verdict(run)[1], markdown(run), lines(run)[-1], shown):
+        assert address in text and "behind" in text and "hunter2" not in text
