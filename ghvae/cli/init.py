@@ -41,12 +41,13 @@ _EXAMPLES = {  # TOML cannot say "none"
 def init(home: Path) -> None:
     """Write a commented ghvae.toml into the home. Optional, since the defaults serve."""
     from ghvae.store.home import Home
+    from ghvae.store.private import make_home, private_files
 
     Home(home).exists()  # refuses a home of a newer format
     path = home / FILE_NAME
+    make_home(home)
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
+        with private_files(), path.open("x", encoding="utf-8") as file:
             file.write("\n".join(_lines()) + "\n")
     except FileExistsError:
         click.echo(f"{path} exists already, and was left as it is.")

@@ -17,6 +17,7 @@ from ghvae.store import checksums, manifest
 from ghvae.store.files import write_atomically
 from ghvae.store.manifest import Manifest, model_path
 from ghvae.store.migrations import migrate
+from ghvae.store.private import make_home, private_files
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 
@@ -98,9 +99,9 @@ class Home:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the home. A process may nest this; the kernel frees the lock if it dies."""
-        with self._explained():
+        with self._explained(), private_files():
             manifest.load(self.path)  # refuse a newer format before touching anything
-            self.path.mkdir(parents=True, exist_ok=True)
+            make_home(self.path)
             lock = self._acquired()
             outermost = lock.lock_counter == 1
             try:

@@ -62,7 +62,7 @@ def replace_warehouse(db: Transaction, home: Home) -> None:
         elif parts[name] != last["parts"][name]:
             statements += _patch(db, table, last["parts"][name], parts[name])
     db.connection.execute(";".join([*statements, "commit", "checkpoint next", "detach next"]))
-    draft.chmod(0o444)
+    draft.chmod(0o400)
     home.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     move_into_place(draft, home.warehouse)
     db.state["warehouse"] = {
