@@ -1,20 +1,30 @@
-"""What a signal reports. Findings of one incident, from any signals, become one event.
+"""What a signal is. Findings of one incident, from any signals, become one event."""
 
-A signal is a folder here that does no I/O, and a module of `steps/score` with two functions:
-`score` judges the days that are due, and `findings` gives rows of this schema.
-"""
+from typing import Protocol
 
 import polars as pl
 
 from ghvae.detection.tables import EVENTS
+from ghvae.store.transaction import Transaction
 
-# The last four may be left out, and so may a surge's direction, size and summary, which are
-# measured on the whole event. `latest_day` is the latest so far, and `term` one that burst.
 FINDINGS = pl.Schema(
     {
-        **EVENTS.polars("topic", "started_on", "detected_on", "ended_on", "kind", "direction"),
-        **EVENTS.polars("size", "p_value", "summary", "alarmed_at", "signals"),
-        "latest_day": pl.Date(),
+        **EVENTS.polars("topic", "started_on", "detected_on", "ended_on", "kind", "p_value"),
+        # The rest may be left out. A surge's direction and size are then measured on its days.
+        **EVENTS.polars("direction", "size", "summary", "alarmed_at", "latest_day", "signals"),
         "term": pl.String(),
+        # A finding about one thing, and not about the whole topic, has these too.
+        "about": pl.String(),  # equal for findings about the same thing; never stored
+        "post_ids": pl.List(pl.String),  # the posts about it, from `started_on` to `latest_day`
+        "words": pl.List(pl.String),  # those that rose, best first; never stored
+        **EVENTS.polars("expected_about", "theme_id", "title"),
     }
 )
+
+
+class Signal(Protocol):
+    """A module that is listed in `events.step.SIGNALS`."""
+
+    def findings(self, db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
+        """Rows of FINDINGS: for each `topic` in `reach`, those from its day `reach` on."""
+        ...

@@ -40,7 +40,7 @@ EVENTS = Table(
         # No new name is that of a released column, which would make users' joins ambiguous.
         Column("alarmed_at", "TIMESTAMPTZ", "The end of the hour of its first alarm."),
         Column("latest_day", "DATE", "Its last day so far, which may be today."),
-        Column("signals", "VARCHAR[]", "What raised it: negative, volume, term, mood or trend."),
+        Column("signals", "VARCHAR[]", "Some of negative, volume, theme, mood, trend and silence."),
         Column("severity", "DOUBLE", "Posts affected beyond the usual."),
         Column("posts_during", "BIGINT", "Posts during the event."),
         Column("expected_posts", "DOUBLE", "The posts that were expected in that time."),
@@ -48,5 +48,10 @@ EVENTS = Table(
         Column("expected_negative", "DOUBLE", "The negative posts that were expected."),
         Column("mark", "VARCHAR", "What a person found: real, false-alarm or expected."),
         Column("note", "VARCHAR", "That person's note."),
+        Column("title", "VARCHAR", "What happened, in the posts' own words where they have any."),
+        Column("theme_id", "VARCHAR", "The theme that broke out, if one did."),
+        Column("state", "VARCHAR", "open, recovering, recovered or new_normal."),
+        Column("posts_about", "BIGINT", "For an event about one thing, the posts about it."),
+        Column("expected_about", "DOUBLE", "The posts about it that were expected in that time."),
     ),
 )

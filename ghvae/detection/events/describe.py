@@ -14,7 +14,7 @@ def surge_direction(surge: Row) -> str:
     change = surge["mean_change"]
     if change and abs(change) > max(CLEAR_CHANGE * surge["standard_error"], LEAST_CHANGE):
         return "up" if change > 0 else "down"
-    if "term" in surge["signals"]:
+    if {"term", "theme"} & set(surge["signals"]):
         return "down"
     return "down" if "negative" in surge["signals"] and not _is_no_worse(surge) else "busy"
 

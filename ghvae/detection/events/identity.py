@@ -14,7 +14,7 @@ def identified(found: list[Row], stored: list[Row], taken: set[str]) -> list[Row
     unclaimed = defaultdict(list)
     for event in sorted(stored, key=lambda event: event["detected_on"]):
         unclaimed[_family(event)].append(event)
-    for same in (_same_day_and_way, _same_day, _overlap):
+    for same in (_same_alarm, _same_theme, _same_day_and_way, _same_day, _overlap):
         for event in (event for event in found if "event_id" not in event):
             if old := next((old for old in unclaimed[_family(event)] if same(event, old)), None):
                 event["event_id"] = old["event_id"]
@@ -30,6 +30,14 @@ def identified(found: list[Row], stored: list[Row], taken: set[str]) -> list[Row
 
 def _family(event: Row) -> tuple[str, bool]:
     return event["topic"], event["kind"] == "trend"
+
+
+def _same_alarm(one: Row, other: Row) -> bool:
+    return all(one[name] == other[name] for name in ("alarmed_at", "direction", "theme_id"))
+
+
+def _same_theme(one: Row, other: Row) -> bool:
+    return one["theme_id"] and one["theme_id"] == other["theme_id"] and _overlap(one, other)
 
 
 def _same_day_and_way(one: Row, other: Row) -> bool:

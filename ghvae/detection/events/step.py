@@ -11,7 +11,7 @@ from ghvae.detection.events import describe, merge
 from ghvae.detection.events.identity import identified
 from ghvae.detection.events.marks import pass_marks_on
 from ghvae.detection.mood import step as mood
-from ghvae.detection.signal import FINDINGS
+from ghvae.detection.signal import FINDINGS, Signal
 from ghvae.detection.surge import step as surge
 from ghvae.detection.surge.clock import end_of
 from ghvae.detection.tables import EVENTS
@@ -22,7 +22,7 @@ from ghvae.store.transaction import Transaction
 
 Row = dict[str, Any]
 
-SIGNALS = (mood, surge, trend)
+SIGNALS: tuple[Signal, ...] = (mood, surge, trend)
 BACKDATED = timedelta(WINDOW_DAYS + 14)  # a new finding begins at most this long before its day
 
 # An event's evidence is found again when one of these changes.
@@ -111,7 +111,7 @@ def _events(db: Transaction, reach: pl.DataFrame, zone: str) -> list[Row]:
         .to_dicts()
     )
     for finding in _measured(db, [one for one in findings if one["kind"] == "surge"]):
-        finding["direction"] = describe.surge_direction(finding)
+        finding["direction"] = finding["direction"] or describe.surge_direction(finding)
     events = [
         merge.merged(group)
         for _, of_topic in groupby(findings, lambda finding: finding["topic"])
@@ -120,7 +120,10 @@ def _events(db: Transaction, reach: pl.DataFrame, zone: str) -> list[Row]:
     for event in _measured(db, events):
         if event["kind"] == "surge":
             event["size"] = event["mean_change"]
-            event["direction"] = describe.surge_direction(event)
+            if not event["about"]:
+                event["direction"] = describe.surge_direction(event)
+        event["posts_about"] = len(event["post_ids"]) if event["about"] else None
+        event["state"] = "recovered" if event["ended_on"] else "open"
         event["severity"] = describe.severity(event)
         event["summary"] = describe.summary(event)
     return events

@@ -3,7 +3,7 @@ from ghvae.detection.events.identity import identified
 from tests.pipeline import day
 
 
-def finding(kind, first, last, direction="down"):
+def finding(kind, first, last, direction="down", about=None, posts="abc"):
     return {
         "topic": "a",
         "kind": kind,
@@ -16,6 +16,12 @@ def finding(kind, first, last, direction="down"):
         "p_value": 0.001,
         "signals": ["negative" if kind == "surge" else "mood"],
         "term": None,
+        "about": about,
+        "post_ids": about and list(posts),
+        "expected_about": about and 0.5,
+        "theme_id": about,
+        "title": None,
+        "words": None,
     }
 
 
@@ -45,3 +51,31 @@ def test_an_event_keeps_its_id_when_it_begins_earlier_and_a_new_one_takes_none_i
     (grown,) = identified([finding("surge", 2, 4)], [stored], taken)
     (other,) = identified([finding("trend", 3, 4)], [stored], taken)
     assert grown["event_id"] == stored["event_id"] != other["event_id"]
+
+
+def test_a_problem_that_begins_during_another_is_an_event_of_its_own():
+    login = finding("surge", 1, 9, about="login")
+    casting = finding("surge", 5, 8, about="casting", posts="xyz")
+    first, second = events(casting, finding("surge", 1, 9), finding("spike", 1, 2), login)
+    assert (first["theme_id"], first["signals"]) == ("login", ["mood", "negative"])
+    assert (second["theme_id"], second["started_on"]) == ("casting", day(5))
+
+
+def test_a_problem_that_begins_days_into_a_surge_did_not_cause_it():
+    found = events(finding("surge", 1, 9), finding("surge", 5, 8, about="casting"))
+    assert [event["theme_id"] for event in found] == [None, "casting"]
+
+
+def test_two_names_for_the_same_posts_are_one_event():
+    word = finding("surge", 2, 3, about="password", posts="bcd") | {"theme_id": None}
+    (event,) = events(finding("surge", 1, 3, about="login"), word)
+    assert event["theme_id"] == "login"
+
+
+def test_two_events_of_one_day_keep_their_own_ids():
+    def both():
+        return [finding("surge", 1, 3, about=theme) for theme in ("login", "casting")]
+
+    stored = identified(both(), [], set())
+    again = identified(both()[::-1], stored, set())
+    assert [event["event_id"] for event in again] == [event["event_id"] for event in stored[::-1]]
