@@ -6,14 +6,14 @@ import polars as pl
 
 from ghvae.evidence.campaign import MOSTLY, find_campaign
 from ghvae.evidence.change import MOODS, Change, Period, Row, change_of, growth
-from ghvae.evidence.copies import group_copies
 from ghvae.evidence.examples import example_rows, reach_rows
 from ghvae.evidence.phrases import Phrases
 from ghvae.evidence.slices import find_slices
 from ghvae.evidence.terms import find_terms, term_rows
 from ghvae.evidence.themes import find_themes
-from ghvae.evidence.words import Words
 from ghvae.exclusions.suggest import suggest_rule
+from ghvae.themes.copies import group_copies
+from ghvae.themes.words import Words
 
 
 def explain(

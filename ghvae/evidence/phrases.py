@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ghvae.evidence.words import BREAK, NEGATIONS, NUMBER, Ints, Words
+from ghvae.themes.words import BREAK, NEGATIONS, NUMBER, Ints, Words
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 
 from ghvae.evidence.change import Change, MeanChange, Row
 from ghvae.evidence.phrases import Floats, Mask
-from ghvae.evidence.words import Ints
+from ghvae.themes.words import Ints
 
 SLICES = 5
 CHANCE = 0.01  # of naming any slice in an event where all of them moved alike

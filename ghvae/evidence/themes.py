@@ -17,7 +17,7 @@ from ghvae.evidence.change import Row
 from ghvae.evidence.examples import USUAL_LENGTH
 from ghvae.evidence.phrases import Floats, Mask, Phrase, Phrases, holds
 from ghvae.evidence.terms import log_likelihood_ratio
-from ghvae.evidence.words import Ints
+from ghvae.themes.words import Ints
 
 THEMES, LABEL_PHRASES = 5, 3
 COMPONENTS = 10  # some turn out alike, or too small to show

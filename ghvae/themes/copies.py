@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ghvae.evidence.words import BREAK, Ints, Words
+from ghvae.themes.words import BREAK, Ints, Words
 
 SIMILARITY = 0.5  # near-copies share at least this much of their word pairs (Jaccard)
 _CHUNK = 256  # posts compared with all others at once, which bounds the memory

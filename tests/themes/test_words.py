@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from ghvae.evidence.words import Words, post_terms
+from ghvae.themes.words import Words, post_terms
 
 
 def test_terms_are_the_distinct_words_that_say_something():

@@ -1,0 +1,1 @@
+"""What people talk about: standing themes, their titles, releases and search."""
