@@ -1,7 +1,7 @@
 """What every reader yields."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -51,6 +51,9 @@ class Context:
     scales: Mapping[str, str] = field(default_factory=dict)  # by topic; see topic_scale.py
     needs_time: bool = True  # if not, no time is read, and every post is of 2000-01-01
     needs_details: bool = True  # url, reach and attributes
+    # Scores a few texts, to check a column of ratings against them. It gives NULL for a text that
+    # it cannot read, and raises GhvaeError where its model cannot be had.
+    score_texts: Callable[[pl.Series], pl.Series] | None = None
 
 
 @dataclass

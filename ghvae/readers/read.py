@@ -24,6 +24,7 @@ from ghvae.readers.formats.table import Table
 from ghvae.readers.formats.text import Text
 from ghvae.readers.formats.workbook import open_workbook
 from ghvae.readers.options import ReadOptions
+from ghvae.readers.paths import open_binary, zip_members
 from ghvae.readers.posts import PostMaker
 from ghvae.readers.wording import with_keys
 
@@ -40,7 +41,9 @@ def read_file(
     reading, text = Reading(), Text(path, options.encoding)
 
     def open_table() -> Table:
-        with path.open("rb") as file:
+        if path.suffix.lower() == ".zip" and path.is_file():
+            zip_members(path)  # only one that cannot be unpacked comes here, and this says why
+        with open_binary(path) as file:
             magic = file.read(4)
         if magic == b"PAR1":
             return open_parquet(path)

@@ -1,32 +1,39 @@
-"""The scale that a topic keeps, and the short text by which a home stores it."""
+"""What a topic keeps of its first reading, and the short text by which a home stores it."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_FIRST_RELEASE = " (first release)"
-_WRITTEN = re.compile(r"(?P<kind>[a-z ]+?)(?: (?P<low>[-\d]\S*) to (?P<high>\S+))?")
+# The migration notes on a topic what its stored posts were read without, since a change would
+# look like drift. UPGRADED: no column of products splits it, addresses may be its authors, and
+# its times are in the home's zone. BY_NAMES adds: its columns go by their usual names alone, and
+# its text has no title.
+UPGRADED, BY_NAMES = "upgraded", "by names"
+
+_WRITTEN = re.compile(
+    r"(?P<kind>[a-z ]+?)(?: (?P<low>[-\d]\S*) to (?P<high>\S+))?(?: \((?P<note>[a-z ]+)\))?"
+)
 
 
 class TopicScale(NamedTuple):
     kind: str  # text, scores, probabilities, classes, labels or graded labels
     range: tuple[float, float] | None = None  # of scores and classes
-    # The first release went by a column's name alone. Its topics are still read that way, since
-    # a title or a column of stars that is found now would look like drift.
+    note: str | None = None
     of_first_release: bool = False
 
     def __str__(self) -> str:
         span = f" {self.range[0]:.15g} to {self.range[1]:.15g}" if self.range else ""
-        return self.kind + span + (_FIRST_RELEASE if self.of_first_release else "")
+        note = BY_NAMES if self.of_first_release else self.note
+        return self.kind + span + (f" ({note})" if note else "")
 
     @classmethod
     def parse(cls, written: str) -> "TopicScale":
-        found = _WRITTEN.fullmatch(written.removesuffix(_FIRST_RELEASE))
+        found = _WRITTEN.fullmatch(written)
         if found is None:
             raise ValueError(f"{written!r} is not a scale")
         span = (float(found["low"]), float(found["high"])) if found["low"] else None
-        return cls(found["kind"], span, written.endswith(_FIRST_RELEASE))
+        return cls(found["kind"], span, found["note"], found["note"] in (BY_NAMES, "first release"))
 
 
 def released_scale(scorer: str, has_halves: bool) -> str:

@@ -1,8 +1,10 @@
 """Rows as a table, CSV or JSON. Posts' text stays text in a terminal and in a spreadsheet."""
 
 import csv
+import io
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,7 +18,19 @@ Rows = Iterable[Sequence[Any]]
 TABLE_ROWS, CELL_WIDTH = 1_000, 160
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNESCAPED_CONTROL = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # by `json.dumps`
+_UTF8_MODE = {"PYTHONUTF8": "1"}
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+
+
+def use_utf8() -> None:
+    """Under `LC_ALL=C`, start again in Python's UTF-8 mode, which also covers arguments and files.
+
+    In any other encoding, a character that it lacks is printed as an escape.
+    """
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | _UTF8_MODE)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def plain(text: str) -> str:

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from ghvae.errors import InputError
 from ghvae.readers.formats.columnar import flat, is_single, numbered_chunks, rows_for
 from ghvae.readers.formats.table import Table
+from ghvae.readers.paths import on_disk, open_binary
 
 CHUNK_BYTES = 32 * 2**20
 # A file's metadata counts a repeated text once, so the size of text is known only once it is read.
@@ -21,10 +22,11 @@ FREELY_UNPACKED_ROWS, FREELY_UNPACKED_BYTES = 5_000_000, 2**31
 
 
 def open_parquet(path: Path) -> Table:
-    with pq.ParquetFile(path) as file:
+    size = on_disk(path).stat().st_size
+    with open_binary(path) as content, pq.ParquetFile(content) as file:
         schema = flat(file.schema_arrow.empty_table()).schema
         n_rows = file.metadata.num_rows
-    if n_rows > max(FREELY_UNPACKED_ROWS, MAX_ROWS_A_BYTE * path.stat().st_size):
+    if n_rows > max(FREELY_UNPACKED_ROWS, MAX_ROWS_A_BYTE * size):
         raise _too_packed(f"{MAX_ROWS_A_BYTE} rows a byte")
     columns = schema.names
     partitions = {name: value for name, value in _partitions(path) if name not in columns}
@@ -55,8 +57,11 @@ def _partitions(path: Path) -> Iterator[tuple[str, str | None]]:
 
 
 def _tables(path: Path, columns: list[str], has_text: bool) -> Iterator[pa.Table]:
-    most_bytes = max(FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO * path.stat().st_size)
-    with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+    most_bytes = max(FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO * on_disk(path).stat().st_size)
+    with (
+        open_binary(path) as content,
+        pq.ParquetFile(content, pre_buffer=False, buffer_size=2**20) as file,
+    ):
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         row_bytes = max((one.total_byte_size // max(one.num_rows, 1) for one in groups), default=0)
         if has_text and (first := next(file.iter_batches(PROBED_ROWS, columns=columns), None)):

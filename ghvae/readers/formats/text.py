@@ -10,17 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import chardet
 import zstandard
 
 from ghvae.errors import InputError
+from ghvae.readers.paths import FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO, open_binary
 
 BLOCK_BYTES = 8 * 2**20
-# Dumps of posts unpack to between 3 and 30 times their size. The ratio is of what is read so far.
-MAX_UNPACKING_RATIO = 100
-FREELY_UNPACKED_BYTES = 32 * 2**20
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 
 _REPLACEMENT = "\ufffd".encode()
@@ -34,7 +32,7 @@ _OPENERS: dict[re.Pattern[bytes], Callable] = {
 
 def byte_blocks(path: Path) -> Iterator[bytes]:
     """The file's content, decompressed as its first bytes say, whatever its name."""
-    with path.open("rb") as file:
+    with open_binary(path) as file:
         unpacked = 0
         try:
             for block in _unpacked_blocks(file):
@@ -57,7 +55,7 @@ def byte_blocks(path: Path) -> Iterator[bytes]:
             ) from None
 
 
-def _unpacked_blocks(file: BinaryIO) -> Iterator[bytes]:
+def _unpacked_blocks(file: IO[bytes]) -> Iterator[bytes]:
     magic = file.read(8)
     file.seek(0)
     if _ZSTD.match(magic):
@@ -68,7 +66,7 @@ def _unpacked_blocks(file: BinaryIO) -> Iterator[bytes]:
         yield from iter(partial(content.read, BLOCK_BYTES), b"")
 
 
-def _zstd_blocks(file: BinaryIO) -> Iterator[bytes]:
+def _zstd_blocks(file: IO[bytes]) -> Iterator[bytes]:
     """Frame by frame, because zstandard's own reader takes a cut-off file for a whole one."""
     decompressor = zstandard.ZstdDecompressor(max_window_size=2**31)  # as Reddit's dumps need
     frame, block = decompressor.decompressobj(), bytearray()

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks. Every sheet that has the best sheet's columns is read."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from ghvae.readers.formats.columnar import frame_chunk
 from ghvae.readers.formats.header import SEARCHED_ROWS, Header, find_header
 from ghvae.readers.formats.table import Chunk, Table
 from ghvae.readers.options import ReadOptions
+from ghvae.readers.paths import open_binary
 
 # A sheet is read whole.
 MAX_UNPACKED_BYTES = 2**30
@@ -21,9 +23,11 @@ MAX_CELLS = 50_000_000
 
 
 def open_workbook(path: Path, options: ReadOptions, warnings: list[str]) -> Table:
-    _check_archive(path)
+    with open_binary(path) as file:
+        content = file.read()
+    _check_archive(io.BytesIO(content))
     try:
-        book = fastexcel.read_excel(path.read_bytes())
+        book = fastexcel.read_excel(content)
         loaded = [
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             for name in book.sheet_names
@@ -60,12 +64,12 @@ def _header(frame: pl.DataFrame, options: ReadOptions) -> Header:
     return find_header(frame.head(SEARCHED_ROWS).fill_null("").rows(), options)
 
 
-def _check_archive(path: Path) -> None:
-    if not zipfile.is_zipfile(path):
+def _check_archive(content: io.BytesIO) -> None:
+    if not zipfile.is_zipfile(content):
         return
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(content) as archive:
         if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
-            raise InputError("it is a zip archive. Unpack it, and name the folder.")
+            raise InputError("it is a zip under another name, or inside a zip. Unpack it first.")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 30} GB. Save it as CSV.")
         for name in archive.namelist():

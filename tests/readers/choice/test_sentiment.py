@@ -110,7 +110,7 @@ def test_a_new_topic_gets_the_widest_scale_of_its_files():
     assert common_scale(["classes 0 to 1", "classes 0 to 2", "classes 0 to 1"]) == "classes 0 to 2"
 
 
-@pytest.mark.parametrize("written", ["text", "scores -0.5 to 1e+20", "labels (first release)"])
+@pytest.mark.parametrize("written", ["text", "scores -0.5 to 1e+20", "labels (by names)"])
 def test_a_scale_is_stored_as_text(written):
     assert str(TopicScale.parse(written)) == written
 
