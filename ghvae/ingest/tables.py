@@ -62,6 +62,7 @@ FORGOTTEN = Table(
         Column("id_digest", "VARCHAR", "SHA-256 of the post's id, if the source gave one."),
         Column("text_digest", "VARCHAR", "SHA-256 of the first letters and digits of its text."),
         Column("score_digest", "VARCHAR", "SHA-256 of its sentiment, to four places."),
+        Column("text_before", "DATE", "Where `digest` is text: earlier posts lost their text."),
     ),
     published=False,
 )
