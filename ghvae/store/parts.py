@@ -70,7 +70,7 @@ class PartWriter:
                 compression="zstd",
                 use_dictionary=_REPEATING,
                 column_encoding=_ENCODINGS,
-                write_statistics=[*_REPEATING, "created_at"],
+                write_statistics=[*_REPEATING, "created_at", "id"],
                 store_schema=False,
             )
         return self._writer

@@ -10,6 +10,7 @@ class Column(NamedTuple):
     name: str
     type: str  # as DuckDB spells it
     meaning: str
+    quotes: bool = False  # it holds words of posts, so an erasure sets it to NULL
 
 
 class Table(NamedTuple):
