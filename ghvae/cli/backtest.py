@@ -1,6 +1,7 @@
 """`ghvae backtest`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -31,20 +32,43 @@ caught_at_equal_alarms moves each threshold to flag as many of those days as ghv
 )
 @click.option("--budgets", is_flag=True, help="Only what each budget would have raised.")
 @click.option(
+    "--incidents",
+    type=click.Path(exists=True, path_type=Path),
+    help="Only how dated incidents are caught and named: a CSV file of the home's incidents, or a "
+    "folder with incidents.csv and files of posts, which are loaded into a temporary home.",
+)
+@click.option(
     "--format",
     "form",
     type=click.Choice(list(WRITERS)),
     default="table",
     help="How to print the result.",
 )
-def backtest(home: Path, topics: tuple[str, ...], size: float, budgets: bool, form: str) -> None:
+def backtest(
+    home: Path,
+    topics: tuple[str, ...],
+    size: float,
+    budgets: bool,
+    incidents: Path | None,
+    form: str,
+) -> None:
     """Show what each budget would have raised in your history, and what planted changes are caught.
 
-    A table shows both. CSV and JSON hold the planted changes, or with --budgets the budgets.
+    A table shows both. CSV and JSON hold the planted changes, with --budgets the budgets, and with
+    --incidents a row for each detector.
     """
     from ghvae.evaluation.history import backtest_budgets, backtest_home
     from ghvae.store.home import Home
 
+    if incidents:
+        if budgets:
+            raise click.UsageError("Give --budgets or --incidents, not both.")
+        each, detectors = _dated_incidents(home, topics, incidents)
+        if form == "table":
+            _write(form, each)
+            click.echo()
+        _write(form, detectors)
+        return
     if form != "table":
         if budgets:
             _write(form, backtest_budgets(Home(home), topics))
@@ -59,6 +83,30 @@ def backtest(home: Path, topics: tuple[str, ...], size: float, budgets: bool, fo
     click.echo()
     _write(form, [row | {name: f"{row[name]:6.1%}" for name in SHARES} for row in rows])
     click.echo(PLANTED_NOTE, err=True)
+
+
+def _dated_incidents(
+    home: Path, topics: tuple[str, ...], path: Path
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    from ghvae.errors import InputError
+    from ghvae.evaluation.dated import read_periods
+    from ghvae.evaluation.history import backtest_incidents
+    from ghvae.flows.pipeline import run_stages
+    from ghvae.flows.runs import running
+    from ghvae.store.home import Home
+
+    dated = path / "incidents.csv" if path.is_dir() else path
+    unsure = dated.with_name("unsure.csv")
+    periods = read_periods(dated), read_periods(unsure) if unsure.exists() else []
+    if not path.is_dir():
+        return backtest_incidents(Home(home), topics, *periods)
+    files = sorted(set(filter(Path.is_file, path.glob("[!.]*"))) - {dated, unsure})
+    if not files:
+        raise InputError(f"{path} has no file of posts beside {dated.name}.")
+    with TemporaryDirectory() as folder, running(folder, "daily") as run:
+        stages = ("ingest", "build", "adopt", "train", "score_days")  # those of `ghvae run`
+        run_stages(run, stages, paths=list(map(str, files)))
+        return backtest_incidents(run.home, topics, *periods)
 
 
 def _write(form: str, rows: list[dict[str, Any]]) -> None:

@@ -43,12 +43,15 @@ def compare_budgets(
     return rows
 
 
+def begins_alarm() -> pl.Expr:
+    """Of a topic's alarmed days, in order. Those with too few calm days between are one alarm."""
+    return (pl.col("day").diff().dt.total_days() > CALM_DAYS).fill_null(True)
+
+
 def _alarms(alarmed: pl.DataFrame) -> pl.DataFrame:
-    """Alarmed days with too few calm ones between them are one alarm."""
-    begins = (pl.col("day").diff().dt.total_days() > CALM_DAYS).fill_null(True)
     return (
         alarmed.sort("topic", "day")
-        .group_by("topic", begins.cum_sum().over("topic"))
+        .group_by("topic", begins_alarm().cum_sum().over("topic"))
         .agg(pl.col("by_surge", "by_mood").any())
     )
 

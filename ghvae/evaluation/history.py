@@ -11,6 +11,8 @@ from ghvae.config import load_settings
 from ghvae.detection.mood import champions
 from ghvae.evaluation.backtest import BacktestError, backtest
 from ghvae.evaluation.budgets import compare_budgets
+from ghvae.evaluation.dated import Period
+from ghvae.evaluation.incidents import Scorecard
 from ghvae.names import unknown
 from ghvae.progress import progress
 from ghvae.store.home import Home
@@ -61,6 +63,27 @@ def backtest_home(home: Home, topics: Sequence[str], size: float) -> list[dict[s
             min_posts=settings.min_posts,
             on_day=advance,
         )
+
+
+def backtest_incidents(
+    home: Home, topics: Sequence[str], incidents: Sequence[Period], unsure: Sequence[Period]
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """A row for each dated incident, and one for each detector."""
+    home.require()
+    with home.reading() as db:
+        chosen = _chosen(db, topics)
+        incidents = [one for one in incidents if not topics or one.topic in topics]
+        if not incidents:
+            raise BacktestError("No incident is dated for these topics.")
+        _chosen(db, [one.topic for one in incidents])
+        hours = db.frame(sql.relation("evaluation/hours"), chosen=chosen)
+        alarms = db.frame("select topic, day, alarmed_at from drift_scores").drop_nulls()
+        events = db.frame("select topic, detected_on, latest_day, title from drift_events")
+        by_clock = pl.col("alarmed_at").dt.convert_time_zone(db.timezone).dt.replace_time_zone(None)
+    if hours.is_empty():
+        raise BacktestError(NO_DAYS)
+    scorecard, alarms = Scorecard(hours, incidents, unsure), alarms.with_columns(by_clock)
+    return scorecard.each_incident(alarms, events), scorecard.table(alarms, events)
 
 
 def _chosen(db: Session, names: Sequence[str]) -> pl.DataFrame:

@@ -1,9 +1,10 @@
 import json
+import shutil
 
 import polars as pl
 import pytest
 
-from tests.pipeline import run_steps, saved, simulated, value
+from tests.pipeline import day, run_steps, saved, simulated, value
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +50,16 @@ def test_the_budgets_come_first_in_a_table_and_alone_in_json(home, ghvae):
     (in_use,) = (row for row in rows if row["in_use"])
     assert in_use["alarms_per_year"] == 3
     assert in_use["alarms"] == value(home, "select count(*) from drift_events") > 0
+
+
+def test_dated_incidents_are_scored_in_a_home_and_from_a_folder(home, ghvae, tmp_path, monkeypatch):
+    monkeypatch.setattr("ghvae.tracking.retrain.due_trainings", lambda run, when: [])
+    dated = tmp_path / "incidents.csv"
+    dated.write_text(f"topic,first_day,last_day,hour\nhit,{day(30)},{day(30)},0\n")
+    shutil.copy(home.parent / "posts.parquet", tmp_path)
+    of_home, of_folder = (
+        json.loads(ghvae("backtest", "--home", home, "--incidents", path, "--format=json").stdout)
+        for path in (dated, tmp_path)
+    )
+    assert of_home == of_folder
+    assert (of_home[0]["detector"], of_home[0]["caught"]) == ("ghvae", 1)
