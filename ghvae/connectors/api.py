@@ -1,17 +1,18 @@
-"""A platform's JSON API, called with time-outs, retries and respect for its rate limit."""
+"""A platform's API, called with time-outs, retries and respect for its rate limit."""
 
 import json
 import logging
+import os
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 import tenacity
 
+from ghvae.connectors.fields import parse_time
 from ghvae.errors import SourceError
 
 log = logging.getLogger(__name__)
@@ -19,8 +20,8 @@ log = logging.getLogger(__name__)
 ATTEMPTS = 5
 BACKOFF_SECONDS = 1.0  # doubles with each attempt
 TIMEOUT_SECONDS = 30.0
-# Both platforms count calls over five minutes. Mastodon also counts paged ones over fifteen, and a
-# poll does not hold the home, and the other sources' alerts, for that long.
+# Mastodon and Bluesky count calls over five minutes. A poll does not hold the home, and the other
+# sources' alerts, for longer.
 MAX_WAIT_SECONDS = 330
 MAX_BYTES = 16 * 2**20  # a full page is under 1 MB
 
@@ -32,9 +33,12 @@ class Refusal(SourceError):
 
     def __init__(self, server: str, status: int, answer: Any) -> None:
         self.status = status
+        if isinstance(answer, dict) and isinstance(answer.get("error"), dict):
+            answer = answer["error"]  # as Google nests it
         self.error = _said(answer, "error")
         # Bluesky's `error` is a name, and Mastodon's may be.
         why = _said(answer, "message") or _said(answer, "error_description")
+        why = why or _said(answer, "errors")
         cause = f"{self.error} ({why})" if why else self.error
         super().__init__(f"{server} answered {status} {cause.strip()}".rstrip())
 
@@ -47,9 +51,21 @@ class _Transient(Exception):
     """A failure that may pass."""
 
 
+class Answer(NamedTuple):
+    status: int
+    headers: httpx.Headers
+    links: dict[Any, dict[str, str]]
+    body: bytes
+    json: Any
+
+
+def origin(address: httpx.URL) -> str:
+    return f"{address.scheme}://{address.netloc.decode()}"
+
+
 class Api:
-    def __init__(self, server: str) -> None:
-        self.server = server
+    def __init__(self, server: str, attempts: int = ATTEMPTS) -> None:
+        self.server, self._attempts = server, attempts
         # Redirects are not followed: one could carry a password or a token to another host.
         self._client = httpx.Client(
             base_url=server,
@@ -68,28 +84,43 @@ class Api:
         if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "::1"):
             raise SourceError(f"Credentials are not sent to {self.server}: use https in `url`.")
 
+    def token_in(self, variable: str | None) -> str | None:
+        """The access token in an environment variable, if a source names one."""
+        if not variable:
+            return None
+        self.require_privacy()
+        token = os.environ.get(variable, "").strip()
+        if not token or not token.isascii():
+            raise SourceError(f"Set {variable} to an access token of {self.server}.")
+        return token
+
     def call(self, method: str, path: str, token: str | None = None, **request: Any) -> Any:
         """Return the decoded answer, or raise SourceError."""
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return self.request(method, path, token, **request).json
+
+    def request(self, method: str, path: str, token: str | None = None, **request: Any) -> Answer:
+        if token:
+            request["headers"] = {"Authorization": f"Bearer {token}"}
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_Transient),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            stop=tenacity.stop_after_attempt(self._attempts),
             wait=tenacity.wait_exponential(multiplier=BACKOFF_SECONDS),
             reraise=True,
         )
         try:
-            return retrying(self._attempt, method, path, headers=headers, **request)
+            return retrying(self._attempt, method, path, **request)
         except _Transient as failure:
             raise SourceError(
-                f"{self.server} failed {ATTEMPTS} times, last with {failure}. "
+                f"{self.server} failed {self._attempts} times, last with {failure}. "
                 "The next poll goes on from here."
             ) from None
 
-    def _attempt(self, method: str, path: str, **request: Any) -> Any:
+    def _attempt(self, method: str, path: str, wants_json: bool = True, **request: Any) -> Answer:
         self._wait_for_turn()
         try:
             with self._client.stream(method, path, **request) as response:
-                self._not_before = time.monotonic() + _pause(response)
+                pause = _pause(response)
+                self._not_before = time.monotonic() + pause
                 body = self._read(response)
         except httpx.LocalProtocolError:
             # Its text would quote the header that holds the token.
@@ -98,22 +129,24 @@ class Api:
             raise _Transient(f"{type(error).__name__} ({error})") from None
 
         status = response.status_code
-        if status in (408, 429) or status >= 500:
+        if (
+            status in (408, 429) or status >= 500 or (status == 403 and pause > 0)
+        ):  # as GitHub limits
             raise _Transient(f"HTTP {status}")
         if response.next_request:
             moved = response.next_request.url
             raise SourceError(
-                f"{self.server} redirects to {moved.scheme}://{moved.netloc.decode()}. "
-                "If that is the server, put it in `url`."
+                f"{self.server} redirects to {origin(moved)}{moved.path[:200]}. "
+                "If the source has moved there, use its new address."
             )
         answer = None
         with suppress(ValueError, RecursionError):
             answer = json.loads(body.decode(errors="replace"))
-        if not response.is_success:
+        if status >= 400:
             raise Refusal(self.server, status, answer)
-        if answer is None:
+        if wants_json and answer is None:
             raise _Transient("an answer that is not JSON")
-        return answer
+        return Answer(status, response.headers, response.links, bytes(body), answer)
 
     def _wait_for_turn(self) -> None:
         wait = self._not_before - time.monotonic()
@@ -141,15 +174,6 @@ class Api:
         return body
 
 
-def parse_time(stamp: object) -> datetime | None:
-    """An ISO 8601 time in UTC, or None for anything else."""
-    try:
-        moment = datetime.fromisoformat(str(stamp))
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        return None
-
-
 def _said(answer: Any, key: str) -> str:
     text = str(answer.get(key) or "") if isinstance(answer, dict) else ""
     return "".join(c for c in text[:200] if c.isprintable())
@@ -164,10 +188,9 @@ def _pause(response: httpx.Response) -> float:
     remaining = headers.get("X-RateLimit-Remaining") or headers.get("RateLimit-Remaining")
     if response.status_code != 429 and remaining != "0":
         return 0
-    if reset := parse_time(headers.get("X-RateLimit-Reset")):  # Mastodon
-        return reset.timestamp() - now
-    if (epoch := headers.get("RateLimit-Reset", "")).isdecimal():  # Bluesky, rounded down
-        return float(epoch) + 1 - now
+    stamp = headers.get("X-RateLimit-Reset") or headers.get("RateLimit-Reset", "")
+    if reset := parse_time(stamp):
+        return reset.timestamp() + stamp.isdecimal() - now  # whole seconds are rounded down
     return 0
 
 

@@ -1,9 +1,17 @@
 """What a poll hands over."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 Cursor = dict[str, Any]
+
+
+class Gap(NamedTuple):
+    """A stretch of time that a poll has not read. It is known by its start."""
+
+    started_at: datetime
+    ended_at: datetime  # no later than the start, once the stretch has been read
 
 
 class Delivery(NamedTuple):
@@ -14,6 +22,7 @@ class Delivery(NamedTuple):
 
     path: Path | None
     cursor: Cursor
+    gaps: tuple[Gap, ...] = ()
 
 
 class Page(NamedTuple):
@@ -21,3 +30,4 @@ class Page(NamedTuple):
 
     posts: list[dict[str, Any]]
     cursor: Cursor
+    gap: Gap | None = None

@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from ghvae.connectors import bluesky, folder, mastodon
+from ghvae.connectors import folder
 from ghvae.connectors.api import Api
 from ghvae.connectors.delivery import Cursor, Delivery, Page
+from ghvae.connectors.platforms import platform
 from ghvae.connectors.settings import Source
 from ghvae.errors import SourceError
-
-__all__ = ["Delivery", "poll"]
 
 log = logging.getLogger(__name__)
 
@@ -35,15 +34,13 @@ def poll(source: Source, cursor: Cursor | None, *, home: Path, scratch: Path) ->
     # A named source keeps its cursor when its server or subject is edited, and must start again.
     feed = f"{source.kind} {source.server} {source.subject}"
     resume = cursor if cursor and cursor.get("feed") == feed else {}
-    reset = dict.fromkeys(cursor or {}) | {"feed": feed}
+    reset = dict.fromkeys(cursor or {})
     with closing(Api(source.server)) as api:
-        if source.kind == "mastodon":
-            pages = mastodon.pages(api, source, resume)
-        else:
-            pages = bluesky.pages(api, source, resume, home)
+        pages = platform(source.kind).pages(api, source, resume, home)
         for group in _grouped(_bounded(pages, source)):
             path = _write(group, scratch)
-            yield Delivery(path, reset | group[-1].cursor)
+            gaps = {page.gap.started_at: page.gap for page in group if page.gap}
+            yield Delivery(path, reset | group[-1].cursor | {"feed": feed}, tuple(gaps.values()))
             if path:
                 path.unlink(missing_ok=True)
 

@@ -5,7 +5,8 @@ import logging
 from typing import Any
 
 from ghvae.connectors.api import Paused
-from ghvae.connectors.poll import Delivery, poll
+from ghvae.connectors.delivery import Delivery, Gap
+from ghvae.connectors.poll import poll
 from ghvae.connectors.settings import Source
 from ghvae.errors import InputError, SourceError, without_secrets
 from ghvae.ingest.files import ingest_files, printable
@@ -70,11 +71,13 @@ def _store(run: Run, source: Source, deliveries: list[Delivery], workers: Worker
             f"{source.label}/{printable(path.name)}" if on_disk else source.label,
             has_lines=on_disk,
         )
-        for path, _ in deliveries
+        for path in (delivery.path for delivery in deliveries)
         if path
     ]
     try:
-        ingest_files(run, files, workers, row)
+        with run.home.one_commit():
+            ingest_files(run, files, workers, row)
+            _record_gaps(run, source, [gap for delivery in deliveries for gap in delivery.gaps])
     except InputError as error:
         if len(deliveries) == 1:
             return [_unreadable(source, deliveries[0], error)]
@@ -82,6 +85,23 @@ def _store(run: Run, source: Source, deliveries: list[Delivery], workers: Worker
         halves = deliveries[:half], deliveries[half:]
         return [error for part in halves for error in _store(run, source, part, workers)]
     return []
+
+
+def _record_gaps(run: Run, source: Source, gaps: list[Gap]) -> None:
+    """Keep each gap as far as it is still unread. Its days are built again when it changes."""
+    for gap in gaps:
+        key = {"source": source.label, "started_at": gap.started_at}
+        same = "source = $source and started_at = $started_at"
+        with run.home.writing() as db:
+            before = db.value(f"select max(ended_at) from gaps where {same}", key)
+            if gap.ended_at <= gap.started_at and not before:
+                continue
+            topic = source.read_options.topic
+            db.delete("gaps", same, key)
+            if gap.ended_at > gap.started_at:
+                db.upsert("gaps", [key | {"topic": topic, "ended_at": gap.ended_at}])
+            days = "select topic, day from segments where topic = ? and day >= ?::date - 1"
+            db.upsert("unbuilt", db.frame(days, [topic, gap.started_at]))
 
 
 def _unreadable(source: Source, delivery: Delivery, error: InputError) -> str:

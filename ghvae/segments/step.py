@@ -12,7 +12,7 @@ from ghvae.errors import CheckError
 from ghvae.exclusions import step as exclusions
 from ghvae.run import Run
 from ghvae.segments import warnings
-from ghvae.segments.incomplete import incomplete_days
+from ghvae.segments.incomplete import MIN_SHARE_AT_END, incomplete_days
 from ghvae.segments.marked_days import update_marked_days
 from ghvae.segments.plan import WINDOW, plan_topics
 from ghvae.segments.tables import TOPICS
@@ -137,7 +137,12 @@ def _build_windows(db: Transaction, topics: pl.DataFrame) -> None:
 def _mark_incomplete(db: Transaction, spans: pl.DataFrame, since: date) -> bool:
     """Set `incomplete` and `usable` on the days to be scored. Return whether any changed."""
     segments = db.frame(_SCORED_DAYS, {"window": WINDOW.days}, spans=spans)
-    holes = incomplete_days(segments, db.timezone).with_columns(hole=True)
+    holes = incomplete_days(segments, db.timezone)
+    if db.count("gaps"):
+        _view(db, "recent_posts", "posts", since - WINDOW)
+        params = {"zone": db.timezone, "least_share": MIN_SHARE_AT_END}
+        holes = pl.concat([holes, db.frame(sql.relation("segments/days_in_gaps"), params)]).unique()
+    holes = holes.with_columns(hole=True)
     changes = (
         segments.filter("due")
         .join(holes, on=["topic", "day"], how="left")

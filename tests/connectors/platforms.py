@@ -130,6 +130,7 @@ class Collector:
     def __init__(self, source, home):
         self.source, self.home = source, home
         self.uris, self.cursor = set(), {}
+        self.records, self.gaps = {}, {}
 
     def poll(self, killed_after=None):
         deliveries = poll(self.source, self.cursor, home=self.home, scratch=self.home / "scratch")
@@ -137,10 +138,16 @@ class Collector:
             if count == killed_after:
                 return
             if delivery.path:
-                lines = delivery.path.read_text().splitlines()
-                self.uris |= {json.loads(line)["uri"] for line in lines}
+                records = [json.loads(line) for line in delivery.path.read_text().splitlines()]
+                self.records |= {record.get("uri") or record["id"]: record for record in records}
+                self.uris |= {record.get("uri") for record in records}
+            self.gaps |= dict(delivery.gaps)
+            self.gaps = {start: end for start, end in self.gaps.items() if end > start}
             merged = json.loads(json.dumps(self.cursor | delivery.cursor))
             self.cursor = {key: value for key, value in merged.items() if value is not None}
+
+    def texts(self):
+        return sorted(record["text"] for record in self.records.values())
 
     def has_all(self, platform):
         return self.uris == {post["uri"] for post in platform.posts}

@@ -15,10 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from httpx import URL
 
-from ghvae.connectors.api import Api, Refusal, parse_time
-from ghvae.connectors.bluesky_session import Session
+from ghvae.connectors.api import Api, Refusal
 from ghvae.connectors.delivery import Cursor, Page
+from ghvae.connectors.fields import parse_time
+from ghvae.connectors.platforms.bluesky_session import Session
 from ghvae.connectors.settings import Source
 from ghvae.errors import SourceError
 
@@ -36,6 +38,15 @@ class _Hits(msgspec.Struct):
 
 
 Search = Callable[[datetime, datetime, str | None], _Hits]
+
+
+def recognise(address: URL) -> dict[str, Any] | None:
+    if address.host != "bsky.app":
+        return None
+    if address.path.startswith("/hashtag/"):
+        tag = address.path.split("/")[2]
+        return {"query": f"#{tag}", "topic": tag}
+    return {"query": address.params["q"]} if address.params.get("q") else None
 
 
 def pages(api: Api, source: Source, cursor: Cursor, home: Path) -> Iterator[Page]:

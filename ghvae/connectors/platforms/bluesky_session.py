@@ -26,7 +26,9 @@ class Session:
         self._password = os.environ.get("BLUESKY_APP_PASSWORD", "").strip()
         if not (self._handle and self._password):
             raise SourceError(
-                "Bluesky's search needs a login: set BLUESKY_HANDLE and BLUESKY_APP_PASSWORD."
+                "Bluesky's search needs a login. Make an app password at "
+                "https://bsky.app/settings/app-passwords, and set BLUESKY_HANDLE and "
+                "BLUESKY_APP_PASSWORD."
             )
         # By server too, so that tokens go only to the one that issued them.
         account = hashlib.sha256(f"{api.server} {self._handle}".encode()).hexdigest()[:16]

@@ -5,15 +5,19 @@ again; `min_id`, from which the next poll goes on instead; and `reread_at`, when
 """
 
 import logging
-import os
+import re
 from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ghvae.connectors.api import Api, Refusal, parse_time
+from httpx import URL
+
+from ghvae.connectors.api import Api, Refusal, origin
 from ghvae.connectors.delivery import Cursor, Page
+from ghvae.connectors.fields import parse_time
 from ghvae.connectors.settings import Source
 from ghvae.errors import SourceError
 
@@ -32,7 +36,15 @@ REREAD_EVERY = timedelta(hours=1)
 Status = dict[str, Any]
 
 
-def pages(api: Api, source: Source, cursor: Cursor) -> Iterator[Page]:
+def recognise(address: URL) -> dict[str, Any] | None:
+    page = re.fullmatch(r"(?:/deck)?/tags/([^/.]+)/?", address.path)
+    search = re.fullmatch(r"#?(\w+)", address.params.get("q", ""))
+    if not (tag := page or (address.path.endswith("/search") and search)):
+        return None
+    return {"url": origin(address), "hashtag": tag[1]}
+
+
+def pages(api: Api, source: Source, cursor: Cursor, home: Path) -> Iterator[Page]:
     now = datetime.now(UTC)
     since = parse_time(cursor.get("since")) or now - timedelta(days=source.backfill_days)
     anchor = cursor.get("anchor") or _first_id(_timeline(api, source), since)
@@ -71,30 +83,25 @@ def _timeline(api: Api, source: Source, **params: str) -> list[Status]:
 def _page(api: Api, source: Source, params: dict[str, str]) -> list[Status]:
     path = f"/api/v1/timelines/tag/{quote(source.subject, safe='')}"
     try:
-        answer = api.call("GET", path, _token(api, source), params={"limit": PAGE_SIZE, **params})
+        token = api.token_in(source.token_env)
+        answer = api.call("GET", path, token, params={"limit": PAGE_SIZE, **params})
     except Refusal as refusal:
         if refusal.status not in (401, 403, 422):
             advice = "Check `url` and `hashtag`."
         elif source.token_env:
             advice = f"Check that {source.token_env} holds its token, with the scope read:statuses."
         else:
-            advice = "Put an access token in an environment variable, and name it in `token_env`."
+            advice = (
+                "This server wants an access token. Make one with the scope read:statuses under "
+                "Preferences, Development; put it in an environment variable, and name that in "
+                "`token_env` (--token-env)."
+            )
         raise SourceError(f"{refusal}. {advice}") from None
     if not isinstance(answer, list) or not all(
         isinstance(status, dict) and isinstance(status.get("id"), str) for status in answer
     ):
         raise SourceError(f"{api.server} did not answer with statuses. Check `url`.")
     return sorted(answer, key=lambda status: (len(status["id"]), status["id"]))
-
-
-def _token(api: Api, source: Source) -> str | None:
-    if not source.token_env:
-        return None
-    api.require_privacy()
-    token = os.environ.get(source.token_env, "").strip()
-    if not token or not token.isascii():
-        raise SourceError(f"Set {source.token_env} to an access token of {api.server}.")
-    return token
 
 
 def _first_id(latest: list[Status], since: datetime) -> str | None:
