@@ -11,10 +11,14 @@ import click
 
 from ghvae import cli
 from ghvae.errors import GhvaeError
-from ghvae.terminal.output import plain
+from ghvae.terminal.output import plain, use_utf8
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        use_utf8()
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         if os.name != "posix":
             raise click.ClickException(

@@ -129,9 +129,8 @@ class Api:
             raise _Transient(f"{type(error).__name__} ({error})") from None
 
         status = response.status_code
-        if (
-            status in (408, 429) or status >= 500 or (status == 403 and pause > 0)
-        ):  # as GitHub limits
+        is_limited = pause > 0 or response.headers.get("X-RateLimit-Remaining") == "0"
+        if status in (408, 429) or status >= 500 or (status == 403 and is_limited):  # as at GitHub
             raise _Transient(f"HTTP {status}")
         if response.next_request:
             moved = response.next_request.url

@@ -16,7 +16,7 @@ import psutil
 from ghvae.connectors.delivery import Cursor, Delivery
 from ghvae.connectors.settings import Source
 from ghvae.errors import InputError, SourceError
-from ghvae.readers.paths import expand
+from ghvae.readers.paths import Found, find, on_disk
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class _Mark(NamedTuple):
 
 def deliveries(source: Source, cursor: Cursor, *, home: Path, scratch: Path) -> Iterator[Delivery]:
     home = home.absolute()
-    marks = {path: mark for path in _files(source, home) if (mark := _mark(path))}
+    marks = {path: mark for path in _found(source, home).files if (mark := _mark(path))}
     # Relative keys survive a move of the home.
     keys = {
         path: str(path.relative_to(home) if path.is_relative_to(home) else path) for path in marks
@@ -49,13 +49,18 @@ def deliveries(source: Source, cursor: Cursor, *, home: Path, scratch: Path) -> 
     time.sleep(min(max(latest + SETTLE_SECONDS - time.time(), 0), SETTLE_SECONDS))
     open_for_writing = _open_for_writing()
     for path, mark in changed.items():
-        if _mark(path) == mark and str(path.resolve()) not in open_for_writing:
+        if _mark(path) == mark and str(on_disk(path).resolve()) not in open_for_writing:
             yield Delivery(path, {keys[path]: list(mark)})
         else:
             yield from _unfinished(path, scratch)
 
 
-def _files(source: Source, home: Path) -> list[Path]:
+def passed_over(source: Source, home: Path) -> list[str]:
+    """The names of the files there that are of no kind that holds posts."""
+    return [path.name for path in _found(source, home.absolute()).passed_over]
+
+
+def _found(source: Source, home: Path) -> Found:
     written = Path(source.path or "").expanduser()
     place = home / written
     is_pattern = glob.has_magic(str(written)) and not place.exists()
@@ -67,16 +72,14 @@ def _files(source: Source, home: Path) -> list[Path]:
     if descends and home.resolve().is_relative_to(place.resolve()):
         raise SourceError(f"{place} holds the home itself. Watch a folder of posts alone.")
     try:
-        return expand([str(Path(glob.escape(str(home))) / written if is_pattern else place)])
+        return find(str(Path(glob.escape(str(home))) / written if is_pattern else place))
     except InputError as error:
-        if isinstance(error.__context__, OSError):
-            raise SourceError(str(error)) from None
-        return []  # it exists, and nothing has come yet
+        raise SourceError(str(error)) from None
 
 
 def _mark(path: Path) -> _Mark | None:
     try:
-        stat = path.stat()
+        stat = on_disk(path).stat()
     except FileNotFoundError:
         return None
     return _Mark(stat.st_size, stat.st_mtime_ns)
@@ -99,7 +102,7 @@ def _unfinished(path: Path, scratch: Path) -> Iterator[Delivery]:
     cursor stays, so the file is read again.
     """
     suffix = path.suffix.lower()
-    if suffix not in (".jsonl", ".ndjson", ".csv", ".tsv"):
+    if on_disk(path) != path or suffix not in (".jsonl", ".ndjson", ".csv", ".tsv"):
         log.warning("%s is still being written; the next poll reads it.", path)
         return
     scratch.mkdir(parents=True, exist_ok=True)

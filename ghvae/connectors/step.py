@@ -4,6 +4,7 @@ import json
 import logging
 from typing import Any
 
+from ghvae.connectors import folder
 from ghvae.connectors.api import Paused
 from ghvae.connectors.delivery import Delivery, Gap
 from ghvae.connectors.poll import poll
@@ -24,7 +25,10 @@ def poll_source(run: Run, source: Source, workers: Workers = locally) -> None:
     errors: list[str] = []
     cursor = json.loads(_row(run, source)["cursor"])
     waiting: list[Delivery] = []
+    passed_over: list[str] = []
     try:
+        if source.kind == "folder":
+            passed_over = folder.passed_over(source, run.home.path)
         for delivery in poll(source, cursor, home=run.home.path, scratch=run.home.scratch):
             waiting.append(delivery)
             # A file in the scratch folder lasts only until the next delivery is asked for.
@@ -45,6 +49,10 @@ def poll_source(run: Run, source: Source, workers: Workers = locally) -> None:
     if len(errors) > ERRORS_KEPT:
         problem = f"{problem} And {len(errors) - ERRORS_KEPT:,} more files."
     row = _row(run, source) | {"last_polled_at": run.started_at, "last_error": problem}
+    row["passed_over"] = [printable(name) for name in passed_over[:ERRORS_KEPT]]
+    if passed_over:
+        names = ", ".join(row["passed_over"]) + ", ..." * (len(passed_over) > ERRORS_KEPT)
+        run.notes.append(f"The source {source.label} has files of no kind that is read: {names}")
     with run.home.writing() as db:
         db.upsert("sources", [row if problem else row | {"last_success_at": run.started_at}])
     run.counts.setdefault(source.label, Counts())

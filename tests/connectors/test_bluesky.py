@@ -6,6 +6,7 @@ import pytest
 from ghvae.errors import SourceError
 from tests.connectors.platforms import Collector, ago
 from tests.loopback import Answer
+from tests.pipeline import configure, run_steps
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -77,3 +78,11 @@ def test_a_missing_or_wrong_password_names_the_variable(bluesky, tmp_path, monke
         Collector(bluesky.source(), tmp_path).poll()
     assert "mistyped" not in str(error.value)
     assert len(bluesky.requests) <= 1
+
+
+def test_a_wrong_password_is_a_failed_source_in_status(bluesky, tmp_path, monkeypatch, ghvae):
+    monkeypatch.setenv("BLUESKY_APP_PASSWORD", "mistyped")
+    configure(tmp_path, f'[[sources]]\nkind = "bluesky"\nurl = "{bluesky.url}"\nquery = "a"')
+    run_steps(tmp_path)
+    shown = ghvae("status", "--home", tmp_path, status=1).stdout
+    assert "BLUESKY_APP_PASSWORD" in shown and "Nothing is stale" not in shown

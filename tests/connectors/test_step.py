@@ -1,4 +1,5 @@
 import os
+import zipfile
 
 import pytest
 
@@ -63,3 +64,16 @@ def test_the_cursor_passes_a_file_once_and_a_mended_source_is_well_again(home):
     sources = query(home, "from sources order by source")
     assert sources["last_error"].to_list() == [None, None]
     assert sources["last_post_at"].is_null().to_list() == [False, True]
+
+
+def test_a_zip_is_read_once_and_any_other_file_is_named(home, ghvae):
+    (home / "missing").mkdir()
+    (home / "inbox").mkdir()
+    with zipfile.ZipFile(home / "inbox" / "march.zip", "w") as archive:
+        archive.writestr("reviews/a.csv", simulated(1).write_csv())
+    os.utime(home / "inbox" / "march.zip", (0, 0))
+    (home / "inbox" / "reviews.pdf").write_text("%PDF")
+    run = run_steps(home)
+    assert run.total.stored == 30 and "reviews.pdf" in " ".join(run.notes)
+    assert run_steps(home).total.records == 0
+    assert "reviews.pdf" in ghvae("status", "--home", home, status=1).stdout
