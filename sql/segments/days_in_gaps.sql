@@ -1,4 +1,4 @@
--- One row a topic and day of which its sources' gaps cover at least $least_share.
+-- One row a topic, day and source whose gaps cover that day by at least $least_share.
 -- A gap that a file of posts has filled since does not count.
 with unfilled as (
     select
@@ -20,7 +20,7 @@ with unfilled as (
     )
 )
 
-select distinct
+select
     spans.topic,
     spans.day
 from recent_segments as spans
