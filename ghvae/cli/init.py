@@ -32,7 +32,6 @@ _ENTRIES = {  # examples of each section that may be repeated
 _EXAMPLES = {  # TOML cannot say "none"
     "dask_address": "tcp://127.0.0.1:8786",
     "holidays": "US",
-    "schedule.ingest": "5 * * * *",
 }
 
 

@@ -5,6 +5,7 @@ backup, or missed some runs, catches up from where it really is.
 """
 
 import json
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -14,6 +15,7 @@ from psycopg2.extensions import parse_dsn
 from ghvae.export.changes import Chunk, bucket, changed, tally
 from ghvae.export.publication import CopyError, Publication, layout
 from ghvae.export.settings import Destination
+from ghvae.sql import relation
 from ghvae.store.catalog import TABLES
 from ghvae.store.schema import Column, Table
 
@@ -32,16 +34,7 @@ set local extra_float_digits = 3;
 set local lock_timeout = '30s';
 set local statement_timeout = '30min'
 """
-_BOOKKEEPING = """
-create table if not exists ghvae_publication (
-    home_id text not null, published_at timestamptz not null, layouts jsonb not null
-);
-create table if not exists ghvae_files (
-    table_name text, file text, tally text not null, primary key (table_name, file)
-);
-comment on table ghvae_publication is 'One row: which home wrote these tables, and when.';
-comment on table ghvae_files is 'What ghvae has copied, so that it sends only changes.'
-"""
+_KEY_MAY_BE_NULL = ("rejected_rows",)  # which a primary key may not
 _TYPES = {"VARCHAR": "text", "DOUBLE": "double precision", "MAP(VARCHAR, VARCHAR)": "jsonb"}
 
 
@@ -72,7 +65,8 @@ def _publish(cursor: Any, schema: str | None, publication: Publication) -> None:
         _update(cursor, publication, table)
     # A table that is no longer copied must not keep posts that are erased later.
     for name in layouts.keys() & TABLES.keys() - {table.name for table in publication.tables}:
-        _clear(cursor, name)
+        _clear(cursor, TABLES[name])
+    _add_key(cursor, "ghvae_publication", ["home_id"])
     cursor.execute("delete from ghvae_publication")
     cursor.execute(
         "insert into ghvae_publication values (%s, clock_timestamp(), %s)",
@@ -92,7 +86,7 @@ def _enter(cursor: Any, schema: str | None) -> None:
 def _layouts(cursor: Any, home_id: str) -> dict[str, str]:
     """The tables that earlier publications made."""
     if not (_exists(cursor, "ghvae_publication") and _exists(cursor, "ghvae_files")):
-        cursor.execute(_BOOKKEEPING)
+        cursor.execute(relation("export/bookkeeping"))
     cursor.execute("select home_id, layouts from ghvae_publication for update")
     owner, layouts = cursor.fetchone() or (home_id, {})
     if owner not in (home_id, ""):
@@ -118,16 +112,28 @@ def _define(cursor: Any, table: Table, known_layout: str | None) -> None:
     else:
         added = ", ".join(f"add column if not exists {_declared(c)}" for c in table.columns)
         cursor.execute(f"alter table {table.name} {added}")
-    _clear(cursor, table.name)
+    _clear(cursor, table)
     cursor.execute(f"comment on table {table.name} is %s", [table.meaning])
     for column in table.columns:
         cursor.execute(f'comment on column {table.name}."{column.name}" is %s', [column.meaning])
 
 
-def _clear(cursor: Any, name: str) -> None:
-    cursor.execute("delete from ghvae_files where table_name = %s", [name])
-    if _exists(cursor, name):
-        cursor.execute(f"delete from {name}")  # `truncate` would show in older snapshots too
+def _clear(cursor: Any, table: Table) -> None:
+    cursor.execute("delete from ghvae_files where table_name = %s", [table.name])
+    if _exists(cursor, table.name):
+        _add_key(cursor, table.name, table.key)
+        cursor.execute(f"delete from {table.name}")  # `truncate` would show in older snapshots too
+
+
+def _add_key(cursor: Any, name: str, key: Sequence[str]) -> None:
+    """PostgreSQL refuses to delete from a replicated table whose rows it cannot identify."""
+    target = "with target as (select %s::regclass as oid)"
+    if _value(cursor, f"{target} {relation('export/has_identity')}", [name]):
+        return
+    if name in _KEY_MAY_BE_NULL:
+        cursor.execute(f"alter table {name} replica identity full")
+    else:
+        cursor.execute(f"alter table {name} add primary key ({_names(key)})")
 
 
 def _update(cursor: Any, publication: Publication, table: Table) -> None:
@@ -155,7 +161,8 @@ def _update(cursor: Any, publication: Publication, table: Table) -> None:
         if is_empty:
             _send(cursor, publication, table, chunk, into=table.name)
         else:
-            cursor.execute(f"create temp table ghvae_sent (like {table.name})")
+            # A temporary table would need another grant. No reader or replica sees this one.
+            cursor.execute(f"create unlogged table ghvae_sent (like {table.name})")
             _send(cursor, publication, table, chunk, into="ghvae_sent")
             _merge(cursor, table, chunk)
             cursor.execute("drop table ghvae_sent")
@@ -164,7 +171,7 @@ def _update(cursor: Any, publication: Publication, table: Table) -> None:
 def _send(cursor: Any, publication: Publication, table: Table, chunk: Chunk, into: str) -> None:
     rows = _storable(table, publication.rows_between(table, chunk.first_day, chunk.last_day))
     values = ", ".join(map(_as_text, table.columns))
-    path = publication.draft(".csv")
+    path = publication.db.draft(".csv")
     publication.query(
         f"""
         copy (select {values} from {rows} where {bucket(table)} in $1)
@@ -173,7 +180,7 @@ def _send(cursor: Any, publication: Publication, table: Table, chunk: Chunk, int
         [chunk.buckets, str(path)],
     )
     with path.open("rb") as file:
-        cursor.copy_expert(f"copy {into} ({_names(table)}) from stdin (format csv)", file)
+        cursor.copy_expert(f"copy {into} ({_names(table.names)}) from stdin (format csv)", file)
     path.unlink()
 
 
@@ -182,22 +189,20 @@ def _merge(cursor: Any, table: Table, chunk: Chunk) -> None:
     in_chunk = f"{bucket(table)} = any(%(buckets)s)"
     if "day" in table.names:
         in_chunk += " and day between %(first_day)s and %(last_day)s"
-    same = " = ".join(
-        f"row({', '.join(f'{side}.{name}' for name in _names(table).split(', '))})::text"
-        for side in ("sent", "held")
-    )
-    cursor.execute("analyze ghvae_sent")
-    cursor.execute(
-        f"""
-        delete from {table.name} as held
-        where {in_chunk} and not exists (select from ghvae_sent as sent where {same});
-        insert into {table.name} ({_names(table)})
-        select {_names(table)} from ghvae_sent
-        except all
-        select {_names(table)} from {table.name} where {in_chunk}
-        """,
-        chunk._asdict(),
-    )
+    names = _names(table.names)
+    sent, held = (f"row({_names(table.names, side)})::text" for side in ("sent.", "held."))
+    same_key = f"({_names(table.key, 'sent.')}) = ({_names(table.key, 'held.')})"
+    statements = [
+        "analyze ghvae_sent",
+        f"delete from {table.name} as held where {in_chunk} "
+        f"and not exists (select from ghvae_sent as sent where {sent} = {held})",
+        # A row that has moved to another day still has its key in a later chunk.
+        f"delete from {table.name} as held using ghvae_sent as sent "
+        f"where {same_key} and {sent} != {held}",
+        f"insert into {table.name} ({names}) select {names} from ghvae_sent "
+        f"except all select {names} from {table.name} where {in_chunk}",
+    ]
+    cursor.execute(";".join(statements), chunk._asdict())
 
 
 def _storable(table: Table, rows: str) -> str:
@@ -237,8 +242,8 @@ def _declared(column: Column) -> str:
     return f'"{column.name}" {_TYPES.get(element, element)}{"[]" * (element != column.type)}'
 
 
-def _names(table: Table) -> str:
-    return ", ".join(f'"{name}"' for name in table.names)
+def _names(names: Sequence[str], prefix: str = "") -> str:
+    return ", ".join(f'{prefix}"{name}"' for name in names)
 
 
 def _exists(cursor: Any, table: str) -> bool:

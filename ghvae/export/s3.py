@@ -120,7 +120,7 @@ def _write(publication: Publication, table: Table, file: str | None) -> Path:
         [field.with_metadata({"comment": meanings[field.name]}) for field in batches.schema],
         {"comment": table.meaning},
     )
-    path = publication.draft(".parquet")
+    path = publication.db.draft(".parquet")
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_batch(batch)

@@ -7,12 +7,18 @@ from urllib.parse import unquote
 from msgspec import Meta, Struct, field
 
 from ghvae.store.catalog import TABLES
+from ghvae.store.schema import Table
 
 # A password is often pasted unescaped, so it runs to the last @ before the host.
 _URL = re.compile(
     r"(?P<scheme>[\w+]+)://(?:(?P<user>[^:/@]*)(?::(?P<password>.*))?@)?(?P<rest>[^@]*)", re.DOTALL
 )
 _KINDS = {"postgresql": "postgresql", "postgres": "postgresql", "s3": "s3"}
+# `drift_evidence` is left out, since it quotes posts and names authors.
+RESULTS = (
+    *("drift_scores", "drift_hours", "drift_latents", "drift_events", "marks"),
+    *("themes", "theme_days", "releases", "topics", "segments", "windows", "models"),
+)
 
 
 class Address(NamedTuple):
@@ -25,9 +31,9 @@ class Address(NamedTuple):
 
 class Destination(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     url: Annotated[str, Meta(description="postgresql://user@host/database or s3://bucket/prefix.")]
-    tables: Annotated[list[str], Meta(description="The tables to copy; by default, all.")] = field(
-        default_factory=list
-    )
+    tables: Annotated[
+        list[str], Meta(description="The tables to copy; by default, results that quote no post.")
+    ] = field(default_factory=list)
     schema: Annotated[
         str | None, Meta(description="PostgreSQL: the schema; by default, the user's own.")
     ] = None
@@ -55,6 +61,10 @@ class Destination(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
     def __repr__(self) -> str:
         return f"Destination({self.name})"
+
+    @property
+    def copied(self) -> list[Table]:
+        return [table for name, table in TABLES.items() if name in (self.tables or RESULTS)]
 
     @property
     def address(self) -> Address:

@@ -3,50 +3,43 @@
 import importlib
 import logging
 import uuid
-from collections.abc import Sequence
-from datetime import date, datetime, timedelta
-from pathlib import Path
-from typing import Any
+from datetime import timedelta
 
 from ghvae.alerts.outbox import queue_failure
 from ghvae.errors import GhvaeError, without_secrets
-from ghvae.export.publication import CopyError
+from ghvae.export.publication import CopyError, Publication
 from ghvae.export.settings import Destination
+from ghvae.export.state import Copies, Failure
 from ghvae.run import Run
-from ghvae.store.catalog import TABLES
-from ghvae.store.checksums import require_intact
-from ghvae.store.schema import Table
 from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
 ALERT_AFTER = timedelta(hours=23)  # so that a second daily run in a row tells someone
-FAULT = "publish "  # starts a copy's key among the faults that `status` shows
 _EXTRAS = {"postgresql": "postgres", "s3": "s3"}
 
 
 def publish_copies(run: Run) -> None:
     home, wanted = run.home, run.settings.publish
     with home.writing() as db:
-        if not wanted and "copies_failing_since" not in db.state:
+        copies = db.load(Copies)
+        if not wanted and not copies.failing_copies:
             return
         # Committed before any copy has it.
-        db.state.setdefault("home_id", uuid.uuid4().hex)
+        db.save(copies, home_id=copies.home_id or uuid.uuid4().hex)
     with home.writing() as db:
-        errors = {each.name: error for each in wanted if (error := _copy(db, each))}
-        before = db.state.pop("copies_failing_since", {})
-        since = {name: before.get(name, run.started_at.isoformat()) for name in errors}
-        problems = {name: _problem(name, since[name], error) for name, error in errors.items()}
-        faults = db.state.setdefault("faults", {})
-        for name in before:
-            faults.pop(FAULT + name, None)
-        faults |= {FAULT + name: problem for name, problem in problems.items()}
-        if since:
-            db.state["copies_failing_since"] = since
-    for name, problem in problems.items():
-        log.warning("%s", problem)
-        if run.started_at - datetime.fromisoformat(since[name]) > ALERT_AFTER:
-            queue_failure(home, run.settings, "publish", problem)
+        home.require_intact()
+        since = {failure.name: failure.since for failure in copies.failing_copies}
+        failures = [
+            Failure(each.name, since.get(each.name, run.started_at), error)
+            for each in wanted
+            if (error := _copy(db, each))
+        ]
+        db.save(db.load(Copies), failing_copies=failures)
+    for failure in failures:
+        log.warning("%s", failure)
+        if run.started_at - failure.since > ALERT_AFTER:
+            queue_failure(home, run.settings, "publish", str(failure))
 
 
 def _copy(db: Transaction, destination: Destination) -> str | None:
@@ -58,43 +51,8 @@ def _copy(db: Transaction, destination: Destination) -> str | None:
         except ModuleNotFoundError:
             extra = _EXTRAS[address.kind]
             raise CopyError(f"It needs an extra: in a clone, pip install '.[{extra}]'") from None
-        writer.publish(destination, _Publication(db, destination.tables))
+        writer.publish(destination, Publication(db, destination.copied))
     except Exception as error:  # whatever it is, scores and alerts have been published
         text = str(error) if isinstance(error, GhvaeError) else f"{type(error).__name__}: {error}"
         return without_secrets(text)
     return None
-
-
-def _problem(name: str, since: str, error: str) -> str:
-    return (
-        f"The copy at {name} has been behind since {datetime.fromisoformat(since):%Y-%m-%d %H:%M} "
-        f"UTC, and each run tries again. {error.rstrip('.')}."
-    )
-
-
-class _Publication:
-    def __init__(self, db: Transaction, names: Sequence[str]) -> None:
-        self._db = db
-        self.home_id: str = db.state["home_id"]
-        self.tables: Sequence[Table] = [
-            table for name, table in TABLES.items() if table.published and name in (names or TABLES)
-        ]
-
-    def files(self, table: Table) -> list[str]:
-        return [Path(part.name).stem for part in self._db.parts(table.name)]
-
-    def rows_of(self, table: Table, file: str | None) -> str:
-        parts = [part for part in self._db.parts(table.name) if Path(part.name).stem == file]
-        require_intact(self._db.folder, parts)
-        return self._db.scan(table.name, parts)
-
-    def rows_between(self, table: Table, first: date, last: date) -> str:
-        rows = self._db.source(table.name, first, last)
-        days = f" where day between '{first}' and '{last}'" if "day" in table.names else ""
-        return f"(from {rows}{days})"
-
-    def query(self, sql: str, params: Sequence[Any] = ()) -> Any:
-        return self._db.connection.sql(sql, params=params or None)
-
-    def draft(self, suffix: str) -> Path:
-        return self._db.draft(suffix)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ghvae import sql
 from ghvae.alerts.text import counted
+from ghvae.export.state import Copies
 from ghvae.store.session import Session
 
 Row = dict[str, Any]
@@ -37,7 +38,8 @@ def today(db: Session, day: date) -> list[Row]:
 
 def faults(db: Session) -> list[str]:
     """What steps have left for a person to fix. Each takes its own back once it is fixed."""
-    found = [*db.state.get("faults", {}).values(), *filter(None, [db.state.get("champion_note")])]
+    found = [str(failure) for failure in db.load(Copies).failing_copies]
+    found += filter(None, [db.manifest.state.get("champion_note")])
     if db.count("alerts") and (unsent := db.rows(_UNSENT)):
         found.append(f"Not delivered, {counted(len(unsent), 'alert')}: {unsent[0]['last_error']}")
     return found

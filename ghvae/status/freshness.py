@@ -10,11 +10,13 @@ from ghvae.sentiment.advice import better_scorings
 from ghvae.status import current
 from ghvae.status.current import Row
 from ghvae.store.home import Home
-from ghvae.store.session import Session
+from ghvae.store.manifest import FORMAT
+from ghvae.store.session import Days, Session
 
 DORMANT = timedelta(28)  # a topic silent for this long, while others go on, has been retired
 UNSCORED = timedelta(2)  # yesterday may still be waiting for its run
 SHOWN_RUNS = 5
+FLOWS = ("daily", "ingest", "build", "score", "upgrade")  # which are no commands
 
 _CHAMPION = """
 select model_version, trained_through, list_max(took_force_on) as in_force_from, verdict
@@ -38,8 +40,10 @@ def home_status(home: Home, settings: Settings | None = None) -> Row:
     except SettingsError as error:
         settings, problems = Settings(), [str(error)]
     now = datetime.now(UTC)
-    with home.reading() as db:
-        today = now.astimezone(ZoneInfo(db.state.get("timezone", settings.timezone))).date()
+    if command := home.interrupted():
+        problems.append(_unpublished(command))
+    with home.reading(upgrade=False) as db:
+        today = now.astimezone(ZoneInfo(db.load(Days).timezone or settings.timezone)).date()
         sources, topics = _sources(db, settings, now), _topics(db, settings, today)
         status = {
             "notices": better_scorings(db, home.path),
@@ -51,6 +55,10 @@ def home_status(home: Home, settings: Settings | None = None) -> Row:
             "open_events": current.open_events(db),
             "runs": db.rows(f"{_RUNS} order by started_at desc limit {SHOWN_RUNS}"),
         }
+        if db.manifest.format < FORMAT:
+            status["notices"] = [
+                f"The home has format {db.manifest.format}. Any other command upgrades it."
+            ]
         problems += current.faults(db)
         problems += [f"The source {s['source']} {s['stale']}." for s in sources if s["stale"]]
         problems += _failures(db)
@@ -58,6 +66,14 @@ def home_status(home: Home, settings: Settings | None = None) -> Row:
     for item in sources + topics:
         item["reason"], item["stale"] = item["stale"], bool(item["stale"])
     return {"home": str(home.path), "stale": bool(problems), "problems": problems, **status}
+
+
+def _unpublished(command: str) -> str:
+    finish = "The next run" if command in FLOWS else f"`ghvae {command}` again, or the next run,"
+    return (
+        f"`{command}` was interrupted: its change is committed, but the warehouse, the report and "
+        f"the copies may still show what was there before. {finish} publishes it."
+    )
 
 
 def _sources(db: Session, settings: Settings, now: datetime) -> list[Row]:

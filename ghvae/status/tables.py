@@ -30,13 +30,14 @@ SOURCES = Table(
     ("source",),
     (
         Column("source", "VARCHAR", "The source's name."),
-        Column("kind", "VARCHAR", "folder, mastodon or bluesky."),
+        Column("kind", "VARCHAR", "folder, or the platform."),
         Column("first_polled_at", "TIMESTAMPTZ", "The first poll."),
         Column("last_polled_at", "TIMESTAMPTZ", "The latest poll."),
         Column("last_success_at", "TIMESTAMPTZ", "The latest poll without an error."),
         Column("last_post_at", "TIMESTAMPTZ", "The latest poll that brought a new post."),
         Column("last_error", "VARCHAR", "The latest poll's error, if it had one."),
         Column("silent_after_hours", "DOUBLE", "Hours without a new post that make it stale."),
+        Column("passed_over", "VARCHAR[]", "A folder's files of no kind that is read."),
         Column("cursor", "VARCHAR", "Where the next poll resumes, as JSON."),
     ),
 )

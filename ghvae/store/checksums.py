@@ -1,14 +1,28 @@
 """Tell whether the files of a home are still as they were written."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from ghvae.errors import HomeError
 from ghvae.store.manifest import PARTS, Manifest, Part, model_path
 
 RESTORE = "Restore the home from a backup; `ghvae status --verify` lists every damaged file."
+
+
+class Files(Struct, frozen=True):
+    """Other files that the home cannot do without, such as its own scorers."""
+
+    files: dict[str, int] = field(default_factory=dict)  # checksums, by path within the home
+
+
+class PublishedFiles(Struct, frozen=True):
+    """The warehouse and the exports, which a publication makes again if they are damaged."""
+
+    published_files: dict[str, int] = field(default_factory=dict)
 
 
 def checksum(path: Path) -> int:
@@ -46,12 +60,17 @@ def require_intact(folder: Path, parts: Iterable[Part]) -> None:
             raise HomeError(f"{found} {RESTORE}")
 
 
-def faults(home: Path, listed: Manifest) -> Iterator[str]:
+def faults(home: Path, listed: Manifest) -> list[str]:
     """One sentence for each table's, model's or scorer's file that is missing or damaged."""
-    _checksum.cache_clear()  # a failing disk changes a file without changing its times
     files = [
         *((home / PARTS / p.name, p.checksum, p.size) for ps in listed.tables.values() for p in ps),
         *((model_path(home, version), value, None) for version, value in listed.models.items()),
-        *((home / name, value, None) for name, value in listed.state.get("files", {}).items()),
+        *((home / name, value, None) for name, value in listed.record(Files).files.items()),
     ]
-    return filter(None, (fault(*file) for file in files))
+    return [found for file in files if (found := fault(*file))]
+
+
+def published_faults(home: Path, listed: Manifest) -> dict[str, str]:
+    """The same for the published files, by their names."""
+    files = listed.record(PublishedFiles).published_files
+    return {name: found for name, value in files.items() if (found := fault(home / name, value))}

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,6 @@ from ghvae.errors import HomeError
 from ghvae.store import checksums, manifest
 from ghvae.store.files import write_atomically
 from ghvae.store.manifest import Manifest, model_path
-from ghvae.store.migrations import migrate
 from ghvae.store.private import make_home, private_files
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
@@ -44,7 +43,9 @@ class Home:
             raise HomeError(f"DuckDB cannot write under a path with a ?, as {self.path} is.")
         self.warehouse = self.path / "warehouse.duckdb"
         self.scratch = self.path / ".scratch"
+        self._lock_file = self.path / ".lock"
         self._held_back: Manifest | None = None  # within `one_commit`
+        self._command: str | None = None  # within `working`, until it has published
 
     def exists(self) -> bool:
         """Whether a run has written here. A home that cannot be opened is refused."""
@@ -64,8 +65,10 @@ class Home:
             raise HomeError(FULL.format(self.path))
 
     @contextmanager
-    def reading(self) -> Iterator[Session]:
-        """The tables as last committed. Takes no lock and writes nothing."""
+    def reading(self, upgrade: bool = True) -> Iterator[Session]:
+        """The tables as last committed. Takes no lock and writes nothing, but for an upgrade."""
+        if upgrade:
+            self.upgrade()
         with self._explained(), closing(Session(self.path, self._manifest())) as session:
             yield session
 
@@ -93,12 +96,46 @@ class Home:
                 changed = self._held_back
             finally:
                 self._held_back = before
-            if not dry_run:
+            if not dry_run and changed != self._manifest():
                 self._save(changed)
 
     @contextmanager
+    def working(self, command: str) -> Iterator[None]:
+        """Hold the home for a command. Its commits name it as unpublished, until `finish`."""
+        with self.locked():
+            self._command = command
+            try:
+                yield
+            finally:
+                self._command = None
+
+    def finish(self) -> None:
+        """All that was committed has been published."""
+        self._command = None
+        with self.writing() as db:
+            db.manifest.unpublished = None
+
+    def interrupted(self) -> str | None:
+        """The command that committed and did not publish, unless it is still at work."""
+        from filelock import FileLock, Timeout
+
+        if manifest.load(self.path).unpublished:
+            with suppress(Timeout), self._explained(), FileLock(self._lock_file, timeout=0):
+                return manifest.load(self.path).unpublished
+        return None
+
+    def upgrade(self) -> None:
+        """Bring a home of an older format to today's."""
+        if self._manifest().format < manifest.FORMAT:
+            with self.locked():
+                pass
+
+    @contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold the home. A process may nest this; the kernel frees the lock if it dies."""
+        """Hold the home, unless it is damaged.
+
+        A process may nest this; the kernel frees the lock if it dies.
+        """
         with self._explained(), private_files():
             manifest.load(self.path)  # refuse a newer format before touching anything
             make_home(self.path)
@@ -106,8 +143,7 @@ class Home:
             outermost = lock.lock_counter == 1
             try:
                 if outermost:
-                    self._clear_leftovers()
-                    self._upgrade()
+                    self._open()
                 yield
             finally:
                 if outermost:
@@ -123,14 +159,26 @@ class Home:
             raise HomeError(f"{fault} {checksums.RESTORE}")
         return path.read_bytes()
 
-    def verify(self) -> list[str]:
-        """Read every file that has a checksum, and name each that is missing or damaged."""
+    def verify(self, published: bool = False) -> list[str]:
+        """Name each listed file that is missing or damaged, and each published one if asked."""
         listed = manifest.load(self.path)
-        while found := list(checksums.faults(self.path, listed)):
+        while True:
+            found = checksums.faults(self.path, listed)
+            # A publication replaces its files before it commits their checksums.
+            if published and not listed.unpublished:
+                faults = checksums.published_faults(self.path, listed)
+                found += [
+                    f"{fault} The next run writes it again."
+                    for name, fault in faults.items()
+                    if (self.path / name).exists()
+                ]
             # A run may have replaced and deleted a file meanwhile.
-            if listed == (listed := manifest.load(self.path)):
-                break
-        return found
+            if not found or listed == (listed := manifest.load(self.path)):
+                return found
+
+    def require_intact(self) -> None:
+        if damage := self.verify():
+            raise HomeError(f"{damage[0]} {checksums.RESTORE}")
 
     def sweep(self) -> None:
         """Delete the parts that the manifest no longer names. For the holder of the lock."""
@@ -148,18 +196,13 @@ class Home:
         if self._held_back:
             self._held_back = changed.copy()
         else:
+            changed.unpublished = self._command or changed.unpublished
             changed.save(self.path)
-
-    def _upgrade(self) -> None:
-        if manifest.load(self.path).format < manifest.FORMAT:
-            with self.writing() as db:
-                migrate(db)
-            log.info("Upgraded the home to format %s.", manifest.FORMAT)
 
     def _acquired(self) -> "BaseFileLock":
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self.path / ".lock", is_singleton=True)
+        lock = FileLock(self._lock_file, is_singleton=True)
         try:
             lock.acquire(timeout=0)
         except Timeout:
@@ -173,12 +216,18 @@ class Home:
                 ) from None
         return lock
 
-    def _clear_leftovers(self) -> None:
+    def _open(self) -> None:
+        """What the first holder of the lock does: check, clear leftovers, and upgrade."""
+        self.require_intact()
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(exist_ok=True)
         if not self.exists():
             Manifest().save(self.path)
         self.sweep()
+        if manifest.load(self.path).format < manifest.FORMAT:
+            from ghvae.migration.step import migrate
+
+            migrate(self)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -188,8 +237,8 @@ class Home:
             codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
             if any(os.strerror(code) in str(error) for code in codes):
                 raise HomeError(FULL.format(self.path)) from error
-            if isinstance(error, duckdb.Error) and (damage := self.verify()):
-                raise HomeError(f"{damage[0]} {checksums.RESTORE}") from error
+            if isinstance(error, duckdb.Error):
+                self.require_intact()
             of_files = isinstance(error, OSError | duckdb.IOException | duckdb.TransactionException)
             if not of_files or str(self.path) not in str(error):
                 raise

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import msgspec
@@ -16,15 +16,13 @@ import msgspec
 from ghvae.store import connections
 from ghvae.store.catalog import TABLES
 from ghvae.store.checksums import require_intact
-from ghvae.store.manifest import PARTS, Manifest, Part
+from ghvae.store.manifest import PARTS, Manifest, Part, State
 
 if TYPE_CHECKING:
     import polars as pl
 
 Params = Sequence[Any] | Mapping[str, Any] | None
-State = TypeVar("State", bound=msgspec.Struct)
 
-GROWING = ("posts", "repeats")  # the tables with a row a post
 MEMORY_LIMIT = "512MB"  # larger sorts and joins spill to the disk
 ROW_GROUP_BYTES = 8 << 20  # DuckDB holds a row group a thread, however long its texts are
 
@@ -92,7 +90,7 @@ class Session:
 
     def load(self, kind: type[State]) -> State:
         """A subject's record of small facts, which are committed with the tables."""
-        return msgspec.convert(self.manifest.state, kind)
+        return self.manifest.record(kind)
 
     def parts(self, table: str, first: date = date.min, last: date = date.max) -> list[Part]:
         return [part for part in self.manifest.tables.get(table, []) if part.overlaps(first, last)]
@@ -101,14 +99,9 @@ class Session:
         return sum(part.rows for part in self.parts(table))
 
     def source(self, table: str, first: date = date.min, last: date = date.max) -> str:
-        """A table expression that opens only the files which may hold these days.
-
-        Their checksums are checked, except for all the posts at once: that would cost every run
-        time in step with the history.
-        """
+        """A table expression that opens only the files which may hold these days."""
         parts = self.parts(table, first, last)
-        if table not in GROWING or (first, last) != (date.min, date.max):
-            require_intact(self.folder, parts)
+        require_intact(self.folder, parts)
         return self.scan(table, parts)
 
     def scan(self, table: str, parts: Sequence[Part], options: str = "") -> str:

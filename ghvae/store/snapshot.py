@@ -22,7 +22,7 @@ class Snapshot:
         held = {
             name: db.connection.sql(f"from {db.source(name)}").to_arrow_table() for name in tables
         }
-        return cls(held, db.state)
+        return cls(held, db.manifest.state)
 
     def reading(self) -> closing[Session]:
         return closing(_InMemory(self))

@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     import duckdb
     import polars as pl
 
-# An analyst's open warehouse names the posts' files, so replaced ones outlive a day of hourly runs.
-KEPT_FOR_PUBLICATIONS = {"posts": 24}
 MAX_SMALL_PARTS = 8
 SMALL_ROWS, SMALL_BYTES = 1_000_000, 32 << 20
 
@@ -151,8 +149,7 @@ class Transaction(Session):
             require_intact(self.folder, old)
         gone = {part.name for part in old}
         self.manifest.tables[table] = [p for p in self.parts(table) if p.name not in gone]
-        expiry = self.manifest.publications + 1 + KEPT_FOR_PUBLICATIONS.get(table, 1)
-        self.manifest.retired.update(dict.fromkeys(sorted(gone), expiry))
+        self.manifest.retired |= dict.fromkeys(sorted(gone))
         self._viewed.discard(table)
         if draft:
             self.adopt(table, draft)
@@ -167,8 +164,8 @@ class Transaction(Session):
                 self.swap(table, group, self.write(f"from {files}{order}"))
 
     def expire_retired(self) -> None:
-        """Have the next publication delete every replaced file."""
-        self.manifest.retired = dict.fromkeys(self.manifest.retired, 0)
+        """Have the next publication delete every replaced file, and write the warehouse afresh."""
+        self.manifest.erasing = True
 
     def note_models(self) -> None:
         """Keep the checksums of the listed versions' weights, which never change once listed."""

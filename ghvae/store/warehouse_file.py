@@ -6,7 +6,8 @@ The new file is a copy of the last one, in which only the days that have changed
 import hashlib
 import shutil
 from datetime import date
-from pathlib import Path
+
+from msgspec import Struct, field
 
 from ghvae.store.catalog import TABLES
 from ghvae.store.files import move_into_place
@@ -23,26 +24,22 @@ MOST_PATCHES = 200  # each may leave deleted rows and a small row group behind
 Parts = dict[str, str | None]  # each part's name and first day
 
 
-def stamp(path: Path) -> list[int] | None:
-    """What tells a file that we wrote from one that was since replaced, restored or deleted."""
-    try:
-        found = path.stat()
-    except FileNotFoundError:
-        return None
-    return [found.st_size, found.st_mtime_ns]
+class Written(Struct, frozen=True):
+    """What the warehouse was last written from."""
+
+    warehouse_layout: str = ""  # a digest of the home's path and the tables' columns
+    warehouse_parts: dict[str, Parts] = field(default_factory=dict)
+    warehouse_patches: int = 0
 
 
-def replace_warehouse(db: Transaction, home: Home) -> None:
+def replace_warehouse(db: Transaction, home: Home, reuse: bool) -> None:
+    """Without `reuse` it starts from nothing: a copy would keep erased text in its free blocks."""
     tables = {name: table for name, table in TABLES.items() if table.published}
     layout = hashlib.sha256(repr((home.path, tables)).encode()).hexdigest()[:16]
     parts = {name: _parts(db, name) for name in tables}
-    last = db.state.get("warehouse", {})
-    can_patch = (
-        (last.get("layout"), last.get("stamp")) == (layout, stamp(home.warehouse))
-        and last["patches"] < MOST_PATCHES
-        and 0 not in db.manifest.retired.values()  # erased text would stay in the free blocks
-    )
-    if can_patch and parts == last["parts"]:
+    last = db.load(Written)
+    can_patch = reuse and last.warehouse_layout == layout and last.warehouse_patches < MOST_PATCHES
+    if can_patch and parts == last.warehouse_parts:
         return
 
     draft = db.draft(".duckdb")
@@ -59,18 +56,13 @@ def replace_warehouse(db: Transaction, home: Home) -> None:
     for name, table in tables.items():
         if not can_patch:
             statements += _create(db, table)
-        elif parts[name] != last["parts"][name]:
-            statements += _patch(db, table, last["parts"][name], parts[name])
+        elif parts[name] != last.warehouse_parts[name]:
+            statements += _patch(db, table, last.warehouse_parts[name], parts[name])
     db.connection.execute(";".join([*statements, "commit", "checkpoint next", "detach next"]))
     draft.chmod(0o400)
     home.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     move_into_place(draft, home.warehouse)
-    db.state["warehouse"] = {
-        "layout": layout,
-        "stamp": stamp(home.warehouse),
-        "parts": parts,
-        "patches": last["patches"] + 1 if can_patch else 0,
-    }
+    db.save(Written(layout, parts, last.warehouse_patches + 1 if can_patch else 0))
 
 
 def _parts(db: Transaction, table: str) -> Parts:

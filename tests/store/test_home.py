@@ -64,9 +64,8 @@ def test_small_files_are_compacted(tmp_path):
             db.upsert("unbuilt", [{"topic": "a", "day": day(at)}])
         if at % 10 == 9:
             warehouse.publish(home)
-    warehouse.publish(home)
-    assert len(list(tmp_path.glob("parquet/*/*"))) <= MAX_SMALL_PARTS
     with home.reading() as db:
+        assert len(db.parts("unbuilt")) <= MAX_SMALL_PARTS
         assert db.value("select count(distinct day) from unbuilt") == 30
 
 

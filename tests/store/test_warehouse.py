@@ -1,11 +1,15 @@
+import time
 from datetime import date, timedelta
+from types import SimpleNamespace
 
+import duckdb
 import polars as pl
 import pytest
 
 from ghvae.store import manifest, warehouse
 from ghvae.store.home import Home
-from ghvae.store.warehouse_file import stamp
+from ghvae.store.session import literal
+from ghvae.store.warehouse_file import Written
 from tests.pipeline import query
 
 FIRST = date(2024, 1, 1)
@@ -31,14 +35,40 @@ def test_a_patched_warehouse_and_its_exports_equal_the_tables(home):
             stored = db.frame("from drift_scores order by day")
         assert query(home.path, "from drift_scores order by day").rows() == stored.rows()
         assert pl.read_parquet(home.path / "export/drift_scores.parquet").rows() == stored.rows()
-    assert manifest.load(home.path).state["warehouse"]["patches"] == 4
+    assert manifest.load(home.path).record(Written).warehouse_patches == 4
     comment = "select comment from duckdb_tables() where table_name = 'drift_scores'"
     assert query(home.path, comment).item()
 
 
 def test_only_what_changed_or_is_gone_is_written_again(home):
     scores, events = (home.path / f"export/drift_{name}.parquet" for name in ("scores", "events"))
-    before = stamp(home.warehouse), stamp(scores)
+    before = [path.stat().st_ino for path in (home.warehouse, scores)]
     events.unlink()
     warehouse.publish(home)
-    assert (stamp(home.warehouse), stamp(scores)) == before and events.exists()
+    assert [path.stat().st_ino for path in (home.warehouse, scores)] == before and events.exists()
+
+
+def test_an_open_connection_lasts_a_day_however_often_the_home_is_published(tmp_path, monkeypatch):
+    home, start = Home(tmp_path), time.time()
+
+    def poll(hour):
+        monkeypatch.setattr(warehouse, "time", SimpleNamespace(time=lambda: start + 3600 * hour))
+        with home.writing() as db:
+            db.upsert("posts", [{"topic": "a", "id": "1", "day": FIRST, "text": f"at {hour}"}])
+        warehouse.publish(home)
+
+    poll(0)
+    with duckdb.connect() as analyst:
+        analyst.execute(f"attach {literal(home.warehouse)} as home (read_only)")
+        for hour in (0.25, *[23.75] * 25):
+            poll(hour)
+        assert analyst.sql("select text from home.posts").fetchall() == [("at 0",)]
+    poll(48)
+    assert len(list(tmp_path.glob("parquet/posts/*"))) == 2  # today's, and the one it replaced
+
+
+def test_an_erasure_also_takes_the_files_that_are_replaced_after_it(home):
+    with home.writing() as db:
+        db.expire_retired()
+    score(home, range(5), 0.1)
+    assert len(list(home.path.glob("parquet/drift_scores/*"))) == 1

@@ -1,4 +1,4 @@
-"""The home that the first release wrote, with its input files. format_1/write_home.py made it."""
+"""The homes that the releases wrote, with their input files. write_format_N.py made each."""
 
 import json
 import sqlite3
@@ -9,14 +9,12 @@ from pathlib import Path
 import duckdb
 
 from ghvae.store.session import literal
-
-FOLDER = Path(__file__).parent / "format_1"
-PLACE = "/ROOT"
+from tests.migration.packing import PLACE
 
 
-def unpack(root, webhook_url="json://127.0.0.1:9/unused"):
+def unpack(root, format=1, webhook_url="json://127.0.0.1:9/unused"):
     """Return the home, as if the release had written it under `root`."""
-    with tarfile.open(FOLDER / "home.tar.xz") as archive:
+    with tarfile.open(Path(__file__).with_name(f"format_{format}.tar.xz")) as archive:
         archive.extractall(root, filter="data")
     home = root / "home"
     for path in (home / "manifest.json", home / "ghvae.toml", *home.glob("mlartifacts/**/MLmodel")):
