@@ -1,0 +1,78 @@
+"""Embed each distinct text once, even across the steps of a run or after a kill.
+
+Vectors wait in HOME/.embedded until the table `vectors` has them. Scoring leaves them there for
+that step, and a killed run for the next. Each file is named by its checksum.
+"""
+
+import hashlib
+import io
+import shutil
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from ghvae.sentiment import encoder
+from ghvae.sentiment.cleaning import clean
+from ghvae.sentiment.download import HUB
+from ghvae.sentiment.encoder import Packed, Vectors
+from ghvae.sentiment.masking import mask
+
+FOLDER = ".embedded"
+
+
+def embed(texts: Iterable[str], place: str = HUB, names: Iterable[str] = ()) -> Vectors:
+    """Vectors of a few texts, such as a query, to compare with those of a topic with `names`."""
+    masked = mask(clean(pl.Series(list(texts), dtype=pl.String)), names)
+    return encoder.unpack(Embedder(place).packed(masked))
+
+
+class Embedder:
+    def __init__(self, place: str, home: Path | None = None) -> None:
+        """`place` is the setting `encoder`. Without a home, nothing is kept."""
+        self._place = place
+        self._folder = home / FOLDER if home else None
+        files = self._folder.glob("*.parquet") if self._folder else ()
+        self._files = [file for file in files if file.stem == _digest(file.read_bytes())]
+
+    def packed(self, cleaned: pl.Series) -> Packed:
+        """A row a text; zeros for one that has only links and accounts."""
+        texts = encoder.prepare(cleaned).to_frame("text")
+        distinct = texts.filter(pl.col("text") != "").unique(maintain_order=True)
+        digests = [_digest(text.encode()) for text in distinct["text"]]
+        distinct = distinct.with_columns(digest=pl.Series(digests, dtype=pl.String))
+        known = self._known(distinct["digest"])
+        if len(new := distinct.join(known, on="digest", how="anti", maintain_order="left")):
+            vectors = encoder.to_column(encoder.encode(new["text"].to_list(), self._place))
+            made = new.select("digest", vectors)
+            self._keep(made)
+            known = pl.concat([known, made])
+        found = texts.join(
+            distinct.join(known, on="digest"), on="text", how="left", maintain_order="left"
+        )
+        return encoder.from_column(found["vector"].fill_null(bytes(encoder.WIDTH)))
+
+    def _known(self, digests: pl.Series) -> pl.DataFrame:
+        if not self._files:
+            return pl.DataFrame(schema={"digest": pl.String, "vector": pl.Binary})
+        kept = pl.scan_parquet(self._files, glob=False, hive_partitioning=False)
+        return kept.filter(pl.col("digest").is_in(digests.implode())).unique("digest").collect()
+
+    def _keep(self, made: pl.DataFrame) -> None:
+        if not self._folder:
+            return
+        made.write_parquet(content := io.BytesIO(), compression="uncompressed")
+        self._folder.mkdir(exist_ok=True)
+        draft = self._folder / uuid.uuid4().hex  # other workers must not see half a file
+        draft.write_bytes(content.getvalue())
+        self._files.append(draft.replace(self._folder / f"{_digest(content.getvalue())}.parquet"))
+
+
+def clear_waiting(home: Path) -> None:
+    if (home / FOLDER).exists():
+        shutil.rmtree(home / FOLDER)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
