@@ -15,6 +15,7 @@ from ghvae.ingest.stage import Workers, locally
 from ghvae.readers.options import ReadOptions
 from ghvae.run import Run
 from ghvae.segments.step import build_tables
+from ghvae.sentiment.vectors import embed_posts
 from ghvae.store.home import Home
 
 Stage = Literal["ingest", "build", "adopt", "train", "score_hours", "score_days"]
@@ -41,6 +42,7 @@ def run_stages(
             step(poll_source)(run, source, workers)
     if "build" in stages:
         step(build_tables)(run)
+        step(embed_posts)(run, workers)
     if "adopt" in stages:
         from ghvae.tracking.alias import follow_alias
 

@@ -1,33 +1,36 @@
 """The frame around every run: hold the home, then record, publish and tell."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ghvae.alerts.outbox import deliver_alerts, queue_alerts, queue_failure
 from ghvae.config import Settings, load_settings
-from ghvae.errors import GhvaeError, InputError, SettingsError, without_secrets
+from ghvae.errors import AlreadyDone, GhvaeError, InputError, SettingsError, without_secrets
 from ghvae.export.step import publish_copies
-from ghvae.flows.pipeline import changing
+from ghvae.flows.pipeline import changing, update
 from ghvae.report.step import write_report
 from ghvae.run import Run
-from ghvae.store import warehouse
+from ghvae.store import manifest, warehouse
 from ghvae.store.home import Home
 
 
 @contextmanager
-def running(path: Path | str, flow: str, prefect_run_id: str | None = None) -> Iterator[Run]:
+def running(
+    path: Path | str, flow: str, prefect_run_id: str | None = None, *, words: str | None = None
+) -> Iterator[Run]:
     """A run that holds the home's lock. If it fails, that is recorded and nothing is published."""
     home = Home(path)
     try:
-        settings = load_settings(home.path)
+        settings = _settings(home)
     except SettingsError as error:
         if prefect_run_id:
             record_failure(home, flow, str(error), prefect_run_id)
         raise
     try:
         home.require_space()
-        with home.locked():
+        with home.working(words or flow):
             run = Run(home, settings, flow)
             run.prefect_run_id = prefect_run_id
             try:
@@ -48,11 +51,24 @@ def running(path: Path | str, flow: str, prefect_run_id: str | None = None) -> I
 
 
 @contextmanager
-def command(path: Path | str, name: str) -> Iterator[Run]:
-    """A person's change to a home: committed with the results that follow, then published."""
-    with running(path, name) as run:
-        with changing(run):
-            yield run
+def command(path: Path | str, name: str, *arguments: str) -> Iterator[Run]:
+    """A person's change to a home: committed with the results that follow, then published.
+
+    If the same command was killed after its commit, it now finds nothing to change, and publishes.
+    """
+    words = shlex.join([*name.split(), *arguments])
+    with running(path, name, words=words) as run:
+        unpublished = manifest.load(run.home.path).unpublished
+        try:
+            with changing(run):
+                yield run
+        except InputError:
+            if unpublished:
+                update(run)
+                publish(run)
+            if unpublished != words:
+                raise
+            raise AlreadyDone(f"Finished `ghvae {words}`, which had been interrupted.") from None
         publish(run)
 
 
@@ -82,6 +98,14 @@ def publish(run: Run) -> None:
         if deliver_alerts(home, settings):
             warehouse.publish(home)
         publish_copies(run)
+    home.finish()
+
+
+def _settings(home: Home) -> Settings:
+    with suppress(SettingsError):
+        return load_settings(home.path)
+    home.upgrade()  # which takes out the settings of older releases
+    return load_settings(home.path)
 
 
 def _described(error: Exception) -> str:

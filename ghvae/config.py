@@ -72,6 +72,13 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "version until `ghvae rescore`."
         ),
     ] = "vader"
+    encoder: Annotated[
+        str,
+        Meta(
+            description="Where the sentence encoder comes from: hub, which downloads it once, a "
+            "folder that holds it, or off, which leaves posts without themes."
+        ),
+    ] = "hub"
     retrain_after_days: Annotated[
         int, Meta(ge=1, description="Days of new data after which `run` retrains.")
     ] = 7

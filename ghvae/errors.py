@@ -15,6 +15,10 @@ class InputError(GhvaeError):
     """A file or table of posts cannot be read as it is."""
 
 
+class AlreadyDone(InputError):
+    """An interrupted run of this very command had made its change. That is no failure."""
+
+
 class SourceError(GhvaeError):
     """A live source could not be polled."""
 

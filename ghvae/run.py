@@ -7,6 +7,8 @@ from datetime import UTC, date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from msgspec import Struct
+
 from ghvae.config import Settings
 from ghvae.errors import SettingsError
 from ghvae.store.home import Home
@@ -74,6 +76,10 @@ class Period:
             self.event_ids + later.event_ids,
             list(dict.fromkeys(self.problems + later.problems))[-MOST_KEPT:],
         )
+
+
+class Unsummarised(Struct, frozen=True):
+    period: dict[str, Any] | None = None  # as `Period.dump` gives it
 
 
 class Run:
@@ -145,10 +151,9 @@ class Run:
         }
         with self.home.writing() as db:
             db.upsert("runs", [row])
-            stored = db.state.pop("period", None)
+            stored = db.load(Unsummarised).period
             # A run is recorded again if publishing is retried or fails, and must count once.
             earlier = self._earlier or (Period.load(stored) if stored else Period(self.started_at))
             period = earlier + self.own_period(failure)
-            if failure or self.flow != "daily":
-                db.state["period"] = period.dump()
+            db.save(Unsummarised(period.dump() if failure or self.flow != "daily" else None))
         self._earlier, self.period = earlier, period

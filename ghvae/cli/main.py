@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ghvae import cli
-from ghvae.errors import GhvaeError
+from ghvae.errors import AlreadyDone, GhvaeError
 from ghvae.terminal.output import plain, use_utf8
 
 
@@ -26,6 +26,8 @@ class _Commands(click.Group):
             )
         try:
             return super().invoke(ctx)
+        except AlreadyDone as done:
+            click.echo(plain(str(done)))
         except GhvaeError as error:
             raise click.ClickException("\n".join(map(plain, str(error).split("\n")))) from None
 

@@ -51,7 +51,7 @@ def build_tables(run: Run) -> None:
         update_marked_days(db, settings.known_days)
 
         _build_segments(db, settings.min_posts)
-        changed = _changed_days(db, open_since if before else None, today)
+        changed = _changed_days(db, open_since, today)
         topics = plan_topics(db, changed, today)
         _build_windows(db, topics)
         _check(db)
@@ -102,16 +102,13 @@ def _build_segments(db: Transaction, min_posts: int) -> None:
     _view(db, "day_segments", "segments", *days)
 
 
-def _changed_days(db: Transaction, open_since: date | None, today: date) -> pl.DataFrame:
+def _changed_days(db: Transaction, open_since: date, today: date) -> pl.DataFrame:
     """The unbuilt days, and those that lay in the future at the last build and have now come."""
-    if open_since is None:  # the first release counted the future in `last_day`
-        arrived = f"select topic, last_day from topics where last_day > '{today}'"
-    else:
-        arrived = (
-            f"select topic, day from {db.source('segments', open_since)} "
-            f"where day > '{open_since}' and day <= '{today}'"
-        )
-    return db.frame(f"select topic, day from unbuilt union {arrived}")
+    return db.frame(
+        f"from unbuilt union select topic, day from {db.source('segments', open_since)} "
+        "where day > ? and day <= ?",
+        [open_since, today],
+    )
 
 
 def _build_windows(db: Transaction, topics: pl.DataFrame) -> None:

@@ -52,7 +52,7 @@ def of_incomplete_days(days: pl.DataFrame) -> None:
 
 
 def of_erased_text(db: Session, settings: Settings) -> None:
-    erased_before = db.state.get("text_erased_before")
+    erased_before = db.value("select max(text_before) from forgotten")
     if erased_before and any(rule.reads_text for rule in settings.exclude):
         log.warning(
             f"The text of posts before {erased_before} was erased, so a new or changed rule cannot "
