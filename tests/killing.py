@@ -23,7 +23,10 @@ PRELOADED = (
 
 
 def mortal(owner, name, met):
-    """Make a call that commits something die before it, and the next time after it."""
+    """Make a call that commits something die before it, and one to MLflow also after it.
+
+    A kill after a file has been put in place leaves no more than one before the next file.
+    """
     original = getattr(owner, name)
 
     def die_once(moment, arguments):
@@ -40,7 +43,8 @@ def mortal(owner, name, met):
     def call(*arguments, **options):
         die_once("before", arguments)
         result = original(*arguments, **options)
-        die_once("after", arguments)
+        if owner is not os:
+            die_once("after", arguments)
         return result
 
     setattr(owner, name, call)

@@ -3,11 +3,13 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
+import polars as pl
 import pytest
 
 from ghvae.tracking.registry import Registry
-from tests.pipeline import QUICK_TRAINING, configure, results, run_steps, saved, simulated
+from tests.pipeline import QUICK_TRAINING, configure, results, run_steps, saved, simulated, value
 
 
 @pytest.mark.slow
@@ -32,3 +34,23 @@ def test_a_kill_at_each_commit_point_ends_as_one_clean_run(tracked_home, tmp_pat
         assert step in points
     assert results(tracked_home) == results(clean)
     assert Registry(tracked_home).champion() == Registry(clean).champion()
+
+
+@pytest.mark.parametrize(
+    "command", [["undo", "2"], ["topics", "drop", "b"], ["forget", "--id", "b0"]]
+)
+def test_a_commit_that_was_never_published_is_named_and_finished(tmp_path, ghvae, command):
+    for topic in "ab":
+        run_steps(home := tmp_path / "home", saved(simulated(1, topic), tmp_path / f"{topic}.csv"))
+    published = "select count(*) from posts where id = 'b0'"
+
+    def problems():
+        return ghvae("status", "--home", home, status=1).stdout  # its posts are old
+
+    with mock.patch("ghvae.store.warehouse.publish", side_effect=KeyboardInterrupt):
+        ghvae(*command, "--home", home, status=1)
+    assert value(home, published) == 1 and f"`{command[0]}" in problems()
+    with mock.patch("ghvae.flows.runs.write_report"):
+        ghvae(*command, "--home", home)
+    assert value(home, published) == 0 and "interrupted" not in problems()
+    assert "b0" not in pl.read_parquet([*home.glob("parquet/posts/*")])["id"]

@@ -11,7 +11,9 @@ from ghvae.config import FILE_NAME, keys, sections
 from ghvae.errors import HomeError
 from ghvae.terminal.options import home_option
 
-_HEAD = "# Settings of this home. Each line shows the default; remove its # to change it."
+_HEAD = """\
+# Settings of this home. Each line shows the default; remove its # to change it.
+# `ghvae add URL` writes the [[sources]] entry of a store page, forum or feed."""
 _TOPICS = """
 # Keyword rules give topics to posts that have none.
 # [topics]

@@ -24,24 +24,26 @@ _PARTS = {
 @home_option
 @click.option("--json", "json", is_flag=True, help="Print one JSON object.")
 @click.option("--format", "form", type=click.Choice(["table", "json"]), hidden=True)
-@click.option("--verify", is_flag=True, help="Also check every file against its checksum.")
+@click.option("--verify", is_flag=True, help="Check the warehouse and the exports too.")
 def status(home: Path, json: bool, form: str | None, verify: bool) -> None:
     """Show open events, today so far, and how fresh each source and topic is.
 
     Exits 1 if something is stale, has failed or is damaged.
     """
     from ghvae.status.freshness import home_status
-    from ghvae.store.checksums import RESTORE
     from ghvae.store.home import Home
+    from ghvae.store.manifest import RESTORE
 
     as_object = json or form == "json"
     # First, since the status itself cannot be read from a damaged table.
-    if damage := Home(home).verify() if verify else []:
+    if damage := Home(home).verify():
         if as_object:
             click.echo(as_json({"home": str(home), "stale": True, "problems": damage}, indent=2))
-        raise HomeError("\n".join([*damage, RESTORE]))
+        raise HomeError("\n".join([*damage, "No run writes to a damaged home.", RESTORE]))
     found = home_status(Home(home))
-    if verify:
+    if verify and (damage := Home(home).verify(published=True)):
+        found |= {"stale": True, "problems": damage + found["problems"]}
+    elif verify:
         found["notices"].append("Every file matches its checksum.")
     if as_object:
         click.echo(as_json(found, indent=2))

@@ -11,7 +11,10 @@ from ghvae.store.session import Session
 
 Row = dict[str, Any]
 
-_EVENT = "event_id, topic, started_on, detected_on, alarmed_at, kind, severity, mark, summary"
+_EVENT = (
+    "event_id, topic, started_on, detected_on, alarmed_at, kind, direction, severity, mark, "
+    "title, state, summary"
+)
 _UNSENT = "select last_error from alerts where status = 'pending' and attempts > 0"
 
 

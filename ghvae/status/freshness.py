@@ -13,21 +13,11 @@ from ghvae.store.home import Home
 from ghvae.store.manifest import FORMAT
 from ghvae.store.session import Days, Session
 
-DORMANT = timedelta(28)  # a topic silent for this long, while others go on, has been retired
 UNSCORED = timedelta(2)  # yesterday may still be waiting for its run
 SHOWN_RUNS = 5
-FLOWS = ("daily", "ingest", "build", "score", "upgrade")  # which are no commands
+GAPS_SHOWN_FOR = timedelta(7)
+FLOWS = ("daily", "ingest", "build", "score", "retrain", "upgrade")  # any run makes up for these
 
-_CHAMPION = """
-select model_version, trained_through, list_max(took_force_on) as in_force_from, verdict
-from models where len(took_force_on) > 0 order by list_max(took_force_on) desc limit 1
-"""
-# The first release's hourly polls left their days in `unbuilt`, as a run that failed does.
-_TOPICS = """
-with fresh as (select topic, max(day) as day from unbuilt where day <= ? group by topic)
-select topic, scorer, greatest(last_day, day) as last_post_on, scored_through, first_day, retired
-from topics left join fresh using (topic) order by topic
-"""
 _RUNS = "select flow, started_at, outcome, message, posts_stored, days_scored from runs"
 
 
@@ -40,40 +30,44 @@ def home_status(home: Home, settings: Settings | None = None) -> Row:
     except SettingsError as error:
         settings, problems = Settings(), [str(error)]
     now = datetime.now(UTC)
-    if command := home.interrupted():
-        problems.append(_unpublished(command))
+    interrupted = home.interrupted()
     with home.reading(upgrade=False) as db:
         today = now.astimezone(ZoneInfo(db.load(Days).timezone or settings.timezone)).date()
         sources, topics = _sources(db, settings, now), _topics(db, settings, today)
         status = {
-            "notices": better_scorings(db, home.path),
+            "notices": _notices(db, home, sources, now),
             "posts": db.count("posts"),
-            "champion": next(iter(db.rows(_CHAMPION)), None),
+            "champion": next(iter(db.rows(sql.relation("status/champion"))), None),
             "sources": sources,
             "topics": topics,
             "today": current.today(db, today),
             "open_events": current.open_events(db),
             "runs": db.rows(f"{_RUNS} order by started_at desc limit {SHOWN_RUNS}"),
         }
-        if db.manifest.format < FORMAT:
-            status["notices"] = [
-                f"The home has format {db.manifest.format}. Any other command upgrades it."
-            ]
         problems += current.faults(db)
         problems += [f"The source {s['source']} {s['stale']}." for s in sources if s["stale"]]
-        problems += _failures(db)
+        problems += _unfinished(db, interrupted)
         problems += [f"The topic {t['topic']} {t['stale']}." for t in topics if t["stale"]]
     for item in sources + topics:
         item["reason"], item["stale"] = item["stale"], bool(item["stale"])
     return {"home": str(home.path), "stale": bool(problems), "problems": problems, **status}
 
 
-def _unpublished(command: str) -> str:
-    finish = "The next run" if command in FLOWS else f"`ghvae {command}` again, or the next run,"
-    return (
-        f"`{command}` was interrupted: its change is committed, but the warehouse, the report and "
-        f"the copies may still show what was there before. {finish} publishes it."
-    )
+def _notices(db: Session, home: Home, sources: list[Row], now: datetime) -> list[str]:
+    """What is worth knowing, and no failure."""
+    if db.manifest.format < FORMAT:
+        return [f"The home has format {db.manifest.format}. Any other command upgrades it."]
+    passed_over = [
+        f"The source {row['source']} has files of no kind that is read: {', '.join(files)}"
+        for row in sources
+        if (files := row["passed_over"])
+    ]
+    gaps = [
+        f"The source {gap['source']} could not read the posts from "
+        f"{gap['started_at']:%Y-%m-%d %H:%M} to {gap['ended_at']:%Y-%m-%d %H:%M} UTC."
+        for gap in db.rows("from gaps where ended_at >= ? order by all", [now - GAPS_SHOWN_FOR])
+    ]
+    return [*passed_over, *gaps, *better_scorings(db, home.path)]
 
 
 def _sources(db: Session, settings: Settings, now: datetime) -> list[Row]:
@@ -90,19 +84,16 @@ def _sources(db: Session, settings: Settings, now: datetime) -> list[Row]:
             stale = f"has brought no post since {since:%Y-%m-%d %H:%M} UTC"
         else:
             stale = None
-        times = {key: row.get(key) for key in ("last_polled_at", "last_post_at")}
-        result.append({"source": source.label, "kind": source.kind, **times, "stale": stale})
+        facts = {key: row.get(key) for key in ("last_polled_at", "last_post_at", "passed_over")}
+        result.append({"source": source.label, "kind": source.kind, **facts, "stale": stale})
     return result
 
 
 def _topics(db: Session, settings: Settings, today: date) -> list[Row]:
-    topics = db.rows(_TOPICS, [today])
-    latest = min(max(filter(None, (t["last_post_on"] for t in topics)), default=today), today)
+    topics = db.rows(sql.relation("status/topics"), {"today": today})
     for topic in topics:
         last, first = topic["last_post_on"], topic.pop("first_day")
         topic["stale"] = None
-        if topic["retired"] is None:  # until a build of this release has said
-            topic["retired"] = bool(last) and latest - last >= DORMANT
         if last is None:  # all its posts are excluded, or dated in the future
             continue
         scored = topic["scored_through"] or (first or last) - timedelta(1)
@@ -113,8 +104,16 @@ def _topics(db: Session, settings: Settings, today: date) -> list[Row]:
     return topics
 
 
-def _failures(db: Session) -> list[str]:
-    return [
+def _unfinished(db: Session, interrupted: str | None) -> list[str]:
+    failures = [
         f"The last {run['flow']} run did not complete: {run['message']}"
         for run in db.rows(sql.relation("status/failed_runs"))
     ]
+    if not interrupted or (interrupted in FLOWS and failures):
+        return failures
+    cure = "The next run finishes it" if interrupted in FLOWS else "Run it again to finish it"
+    unpublished = (
+        f"`{interrupted}` was interrupted after its commit, which is not published: the warehouse, "
+        f"the report and the copies may show what was there before. {cure}."
+    )
+    return [unpublished, *failures]

@@ -1,9 +1,11 @@
 """What a run did, for the terminal, and what all runs did since the last summary, for Prefect."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from ghvae import sql
 from ghvae.alerts.text import counted
 from ghvae.run import Counts, Period, Run
 from ghvae.status import current
@@ -12,12 +14,7 @@ from ghvae.store.session import Session
 
 SHOWN = 10  # of each kind; the tables have the rest
 PARTIAL = "Partial"  # the state of a run that ended, though something that it did failed
-
-_REJECTED = """
-select source, line, reason from rejected_rows where rejected_at >= ?
-qualify row_number() over (partition by source order by line) <= ?
-order by source, line limit ?
-"""
+_REASONS = "select source, line, reason from rejected_rows"
 
 
 def lines(run: Run) -> list[str]:
@@ -40,21 +37,24 @@ def lines(run: Run) -> list[str]:
 
 
 def markdown(run: Run) -> str:
-    """Counts and our own sentences only: a post's text here would be out of `forget`'s reach."""
+    """Counts, names and our own sentences only: a post's words would be out of `forget`'s reach."""
     period = run.period or run.own_period()
     with run.home.reading() as db:
         new, still_open = _events(db, period.event_ids)
-        rejected = db.rows(_REJECTED, [period.since, SHOWN, 5 * SHOWN])
+        rejected = db.rows(sql.relation("status/rejected"), {"since": period.since, "most": SHOWN})
         today = current.today(db, run.today)
         faults = current.faults(db)
+    # Only their first sentences, since their advice is out of date.
+    earlier = [text.partition(". ")[0] for text in period.problems if text not in run.problems]
     sections = {
-        "What failed": _list([_code(problem) for problem in (*period.problems, *faults)], None),
-        "What came in": _came_in(period, rejected),
+        "What failed": _list([_code(problem) for problem in (*run.problems, *faults)], None),
+        "What failed in earlier runs, and not in this one": _list([*map(_code, earlier)], None),
+        "What came in": _came_in(run, period, rejected),
         "What drifted": [
             f"Scored {_scored(period.days_scored, len(new))}.",
-            *_list([_event(event) for event in new]),
+            *_list([_event(run, event) for event in new]),
         ],
-        "Still open": _list([_event(event) for event in still_open]),
+        "Still open": _list([_event(run, event) for event in still_open]),
         "Today so far": _list([_code(line) for line in _today(today)], None),
         "Models": _list(_trainings(run)),
         "Notes": _list([_code(note) for note in run.notes if note not in faults]),
@@ -67,16 +67,23 @@ def markdown(run: Run) -> str:
 def verdict(run: Run) -> tuple[str, str]:
     """A name and a message for the run's final state in Prefect."""
     with run.home.reading() as db:
-        problems = [*run.problems, *current.faults(db)]
-    if problems:
-        return PARTIAL, " ".join(problems)
-    if run.flow != "retrain":
-        stored = counted(run.total.stored, "post")
-        scored = _scored(run.days_scored, len(run.new_events))
-        return "Completed", f"Stored {stored}, rejected {run.total.rejected:,}; scored {scored}."
-    if run.trainings:
+        if problems := [*run.problems, *current.faults(db)]:
+            return PARTIAL, " ".join(problems)
+        if run.flow == "retrain" and not run.trainings:
+            return "Not trained", _why_not_trained(db)
+    if run.flow == "retrain":
         return run.trainings[-1]["verdict"].capitalize(), _trainings(run)[-1].replace("v", "V", 1)
-    return "Not trained", " ".join(run.notes) or "No day has come since the last training."
+    stored = counted(run.total.stored, "post")
+    scored = _scored(run.days_scored, len(run.new_events))
+    return "Completed", f"Stored {stored}, rejected {run.total.rejected:,}; scored {scored}."
+
+
+def _why_not_trained(db: Session) -> str:
+    built = db.value("select max(built_through) from topics")
+    trained = db.value("select max(trained_through) from models")
+    if built and trained and built <= trained:
+        return f"No day has come since the last training, through {trained}."
+    return "The home has too few days with enough posts to train on."
 
 
 def _readings(run: Run) -> list[str]:
@@ -92,7 +99,7 @@ def _readings(run: Run) -> list[str]:
     return found
 
 
-def _came_in(period: Period, rejected: list[Row]) -> list[str]:
+def _came_in(run: Run, period: Period, rejected: list[Row]) -> list[str]:
     runs = f"{counted(period.runs, 'run')} since {period.since:%Y-%m-%d %H:%M} UTC"
     if not period.counts:
         return [f"No file or source was read in {runs}."]
@@ -103,18 +110,28 @@ def _came_in(period: Period, rejected: list[Row]) -> list[str]:
         f"In {runs}:",
         "| Source | Records | Stored | Repeats | Skipped | Rejected |\n|---|--:|--:|--:|--:|--:|\n"
         + "\n".join(
-            f"| {_code(name).replace('|', '/')} | {c.records:,} | {c.stored:,} | {c.repeats:,} "
+            f"| {_cell(_source(run, name))} | {c.records:,} | {c.stored:,} | {c.repeats:,} "
             f"| {c.skipped.total():,} | {c.rejected:,} |"
             for name, c in rows
         ),
     ]
     if total.rejected:
-        places = [
-            _code(row["source"]) + f", line {row['line']}" * bool(row["line"]) for row in rejected
-        ]
-        bad = [f"{at}: {_code(row['reason'])}" for at, row in zip(places, rejected, strict=True)]
-        parts += ["The table `rejected_rows` has each bad row.", *_list(bad, None)]
+        bad = [f"{_source(run, row['source'])}: {_bad_rows(row)}" for row in rejected]
+        parts += [f"To see why rows were rejected: {_command(run, 'sql', _REASONS)}", *_list(bad)]
     return parts
+
+
+def _source(run: Run, name: str) -> str:
+    """A folder's file is stored under the source's name, which looks like a path and is none."""
+    for source in run.settings.sources:
+        if name.startswith(prefix := f"{source.label}/"):
+            return f"{_code(name.removeprefix(prefix))} of {_code(source.label)}"
+    return _code(name)
+
+
+def _bad_rows(row: Row) -> str:
+    numbers = ", ".join(str(line) for line in row["first_lines"] if line)
+    return counted(row["n_rows"], "row") + f" (line {numbers})" * bool(numbers)
 
 
 def _events(db: Session, new_ids: list[str]) -> tuple[list[Row], list[Row]]:
@@ -128,10 +145,11 @@ def _event_line(event: Row) -> str:
     return f"{event['topic']}: {event['summary']} ({event['event_id']})"
 
 
-def _event(event: Row) -> str:
-    """A summary may name a term from the posts, so it too is kept from Markdown."""
-    summary = re.sub(r"([\\`*_\[\]<>])", r"\\\1", event["summary"])
-    return f"{_code(event['topic'])}: {summary} ({_code(event['event_id'])})"
+def _event(run: Run, event: Row) -> str:
+    """Its title and summary are in the posts' words, so a command stands in for them."""
+    facts = ", ".join(filter(None, (event[name] for name in ("kind", "direction", "state"))))
+    explain = _command(run, "explain", event["topic"], str(event["detected_on"]))
+    return f"{_code(event['topic'])}: {facts} ({_code(event['event_id'])}). See {explain}"
 
 
 def _today(topics: list[Row]) -> list[str]:
@@ -185,6 +203,18 @@ def _list(items: Sequence[str], most: int | None = SHOWN) -> list[str]:
     return ["\n".join(f"- {item}" for item in shown)] if shown else []
 
 
+def _command(run: Run, name: str, *arguments: str) -> str:
+    no_flags = ["--"] * arguments[0].startswith("-")
+    return _code(shlex.join(["ghvae", name, "--home", str(run.home.path), *no_flags, *arguments]))
+
+
 def _code(text: str) -> str:
     """Users' text as a code span, in which Markdown neither links nor formats."""
-    return "`" + re.sub(r"[`\s]+", " ", text).strip() + "`"
+    text = re.sub(r"[^\S ]+", " ", text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " * ("`" in text)
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _cell(text: str) -> str:
+    return text.replace("|", r"\|")

@@ -8,9 +8,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from ghvae.errors import HomeError
-from ghvae.store.manifest import PARTS, Manifest, Part, model_path
-
-RESTORE = "Restore the home from a backup; `ghvae status --verify` lists every damaged file."
+from ghvae.store.manifest import PARTS, RESTORE, Manifest, Part, model_path
 
 
 class Files(Struct, frozen=True):

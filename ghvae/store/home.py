@@ -120,7 +120,7 @@ class Home:
         from filelock import FileLock, Timeout
 
         if manifest.load(self.path).unpublished:
-            with suppress(Timeout), self._explained(), FileLock(self._lock_file, timeout=0):
+            with self._explained(), suppress(Timeout), FileLock(self._lock_file, 0, mode=0o600):
                 return manifest.load(self.path).unpublished
         return None
 
@@ -156,7 +156,7 @@ class Home:
     def load_model(self, version: int) -> bytes:
         path = model_path(self.path, version)
         if fault := checksums.fault(path, self._manifest().models.get(version)):
-            raise HomeError(f"{fault} {checksums.RESTORE}")
+            raise HomeError(f"{fault} {manifest.RESTORE}")
         return path.read_bytes()
 
     def verify(self, published: bool = False) -> list[str]:
@@ -178,7 +178,8 @@ class Home:
 
     def require_intact(self) -> None:
         if damage := self.verify():
-            raise HomeError(f"{damage[0]} {checksums.RESTORE}")
+            more = f" `ghvae status` names {len(damage) - 1:,} more." * (len(damage) > 1)
+            raise HomeError(f"{damage[0]}{more} {manifest.RESTORE}")
 
     def sweep(self) -> None:
         """Delete the parts that the manifest no longer names. For the holder of the lock."""

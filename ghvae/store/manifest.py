@@ -15,6 +15,7 @@ from ghvae.store.files import write_atomically
 FORMAT = 3
 FILE_NAME = "manifest.json"
 PARTS = "parquet"
+RESTORE = "Restore the home from a backup, with `ghvae restore`."
 
 State = TypeVar("State", bound=Struct)
 
@@ -89,7 +90,7 @@ def load(home: Path) -> Manifest:
         problem = "is missing"
     except (msgspec.DecodeError, ValueError) as error:
         problem = f"is damaged ({error})"
-    raise HomeError(f"{path} {problem}. Restore the home from a backup; it was not touched.")
+    raise HomeError(f"{path} {problem}. Nothing was touched. {RESTORE}")
 
 
 def _checked(content: bytes) -> Manifest:

@@ -43,6 +43,7 @@ def _polars_type(name: str) -> Any:
         "INTEGER": pl.Int32,
         "BIGINT": pl.Int64,
         "DOUBLE": pl.Float64,
+        "BLOB": pl.Binary,
         "DATE": pl.Date,
         "TIMESTAMPTZ": pl.Datetime("us", "UTC"),
         "MAP(VARCHAR, VARCHAR)": pl.List(pl.Struct({"key": pl.String, "value": pl.String})),

@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from unittest import mock
 
 import duckdb
@@ -16,17 +16,20 @@ import pytest
 from ghvae.config import load_settings, settings_from
 from ghvae.errors import SettingsError
 from ghvae.export import changes
+from ghvae.export.settings import RESULTS
 from ghvae.export.step import publish_copies
 from ghvae.run import Run
+from ghvae.status.current import faults
 from ghvae.store import warehouse
 from ghvae.store.catalog import TABLES
 from ghvae.store.home import Home
 from ghvae.store.session import literal
 from tests import services
+from tests.loopback import Webhook
 from tests.pipeline import between, configure, run_steps, saved, simulated
 
 PUBLISHED = [name for name, table in TABLES.items() if table.published]
-POSTS = simulated(34, shifts={32: -0.8, 33: -0.8}, text=True)
+POSTS = simulated(20, shifts={18: -0.8, 19: -0.8}).with_columns(text=pl.format("note{}x", "id"))
 AWKWARD = ["", "NULL", 'a "b", \\ {c}\r\n\\.\n', "电池 😡", None]
 
 
@@ -110,6 +113,12 @@ def copy(request):
     return kind(request.getfixturevalue(request.param))
 
 
+@pytest.fixture
+def hook():
+    with Webhook() as server:
+        yield server
+
+
 @contextmanager
 def stopped(server):
     server.stop()
@@ -129,7 +138,7 @@ def copied(home):
     warehouse.publish(Home(home))
     publish_copies(Run(Home(home), load_settings(home), "daily"))
     with Home(home).reading() as db:
-        return " ".join(db.state.get("faults", {}).values())
+        return " ".join(faults(db))
 
 
 def assert_same(copy, home, tables=PUBLISHED):
@@ -149,34 +158,52 @@ def assert_same(copy, home, tables=PUBLISHED):
 
 
 @pytest.mark.slow
-def test_copies_follow_a_run_an_outage_and_a_rescore(postgresql, s3, tmp_path, ghvae, caplog):
+def test_copies_follow_a_run_an_outage_and_an_erasure(postgresql, s3, tmp_path, ghvae, caplog):
     home, copies = tmp_path / "home", (InPostgreSQL(postgresql), OnS3(s3))
-    settings = "".join(copy.setting for copy in copies)
+    settings = "".join(f"{copy.setting}tables = {PUBLISHED}\n" for copy in copies)
     configure(home, settings)
-    run_steps(home, saved(between(POSTS, 0, 32), tmp_path / "first.parquet"))
+    run_steps(home, saved(between(POSTS, 0, 18), tmp_path / "first.parquet"))
     for copy in copies:
         assert_same(copy, home)
         assert copy.comment("drift_scores", 3) == TABLES["drift_scores"].columns[3].meaning
     first_posts = {copy: copy.writes("posts") for copy in copies}
 
     with stopped(postgresql), stopped(s3), mock.patch("time.sleep"):  # boto3 pauses between tries
-        run = run_steps(home, saved(between(POSTS, 33, 33), tmp_path / "second.parquet"))
+        run = run_steps(home, saved(between(POSTS, 19, 19), tmp_path / "second.parquet"))
     assert run.days_scored and not run.problems
     status = ghvae("status", "--home", home, status=1).output
     assert status.count("has been behind since") == 2
     assert "s3cret" not in f"{status} {caplog.text} {(home / 'manifest.json').read_text()}"
     assert copied(home) == ""
     for copy in copies:
-        assert_same(copy, home)
         assert first_posts[copy] < copy.writes("posts")
         assert copy.rows(["drift_events"])["drift_events"]
+        assert "notea7x" in str(copy.rows(["posts"]))
 
-    configure(home, f"min_posts = 1000\n{settings}")
-    ghvae("forget", "--home", home, "--id", "a7")
-    ghvae("rescore", "--home", home)
+    with mock.patch("ghvae.flows.runs.write_report"):
+        ghvae("forget", "--home", home, "--id", "a7")
     for copy in copies:
         assert_same(copy, home)
-        assert "note7x" not in str(copy.rows(["posts"]))
+        assert "notea7x" not in str(copy.rows(PUBLISHED))
+
+
+def test_a_copy_has_results_alone_unless_posts_are_asked_for(copy, tmp_path):
+    quoting = {
+        "posts": {"topic": "a", "id": "1", "created_at": datetime.now(UTC), "day": date.today()},
+        "rejected_rows": {"source": "a.csv", "digest": "d", "raw": "private"},
+        "drift_evidence": {"event_id": "e", "kind": "post", "rank": 1, "example": "private"},
+    }
+    for table, row in {**quoting, "drift_events": {"event_id": "e"}}.items():
+        put(tmp_path, table, row)
+    configure(tmp_path, f"{copy.setting}tables = {[*quoting]}")
+    assert copied(tmp_path) == "" and all(copy.rows(quoting).values())
+    configure(tmp_path, copy.setting)
+    assert copied(tmp_path) == "" and not any(copy.rows(quoting).values())
+    assert_same(copy, tmp_path, ["drift_events"])
+
+
+def test_the_default_tables_exist():
+    assert set(RESULTS) <= set(PUBLISHED)
 
 
 def test_any_text_arrives_as_it_is_and_can_be_changed(copy, tmp_path, monkeypatch):
@@ -198,10 +225,6 @@ def test_any_text_arrives_as_it_is_and_can_be_changed(copy, tmp_path, monkeypatc
         put(tmp_path, "drift_events", *(e | {"size": number} for e in [*events, {"event_id": "n"}]))
         assert copied(tmp_path) == ""
         assert_same(copy, tmp_path, tables)
-
-    configure(tmp_path, f"{copy.setting}tables = {tables[1:]}")
-    copied(tmp_path)
-    assert copy.rows(["posts"]) == {"posts": []}
 
 
 def test_another_homes_copy_is_left_alone(copy, tmp_path):
@@ -241,10 +264,33 @@ def test_postgresql_takes_all_of_a_publication_or_none_and_only_its_changes(post
 
 
 @pytest.mark.slow
+def test_postgresql_may_replicate_the_tables_and_the_role_needs_no_temp(postgresql, tmp_path):
+    copy, tables = InPostgreSQL(postgresql), ["drift_hours", "rejected_rows"]
+    copy.sql(f"""
+        create role writer login password '{services.PASSWORD}';
+        revoke temp on database postgres from public;
+        create schema "{copy.schema}" authorization writer;
+        create publication everything for all tables
+    """)
+    configure(tmp_path, f"{copy.setting.replace('//ghvae:', '//writer:')}tables = {tables}")
+    hour = {"topic": "a", "hour": datetime(2024, 1, 2, tzinfo=UTC)}
+    for number in (2, 1):  # the row moves to another day, as under a new time zone
+        put(tmp_path, "drift_hours", hour | {"day": date(2024, 1, number)})
+        put(tmp_path, "rejected_rows", {"source": "a", "digest": "d", "raw": str(number)})
+        with mock.patch.object(changes, "ROWS_AT_ONCE", 0):
+            assert copied(tmp_path) == ""
+        assert_same(copy, tmp_path, tables)
+        # As the last release made it.
+        copy.sql("alter table ghvae_publication drop constraint ghvae_publication_pkey")
+    keys = "select from pg_index where indrelid = 'drift_hours'::regclass and indisprimary"
+    assert len(copy.sql(f"drop publication everything; {keys}")) == 1
+
+
+@pytest.mark.slow
 def test_a_users_own_table_is_never_written(postgresql, tmp_path):
     copy = InPostgreSQL(postgresql)
     copy.sql(f'create schema "{copy.schema}"; create table posts as select 1 as mine')
-    configure(tmp_path, copy.setting)
+    configure(tmp_path, f"{copy.setting}tables = ['posts']")
     assert "a table posts that ghvae did not make" in copied(tmp_path)
     assert copy.sql("table posts") == [(1,)]
 
@@ -258,7 +304,8 @@ def test_a_copy_that_stays_behind_alerts_after_a_day_and_its_fault_goes_with_it(
         run.started_at += timedelta(days=1)
         with run.home.reading() as db:
             assert db.count("alerts") == queued
-            assert "postgresql://127.0.0.1/db" in str(db.state) and "s3cret" not in str(db.state)
+        state = (tmp_path / "manifest.json").read_text()
+        assert "postgresql://127.0.0.1/db" in state and "s3cret" not in state
     configure(tmp_path, "")
     assert copied(tmp_path) == ""
 

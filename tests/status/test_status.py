@@ -64,6 +64,26 @@ def test_a_failed_run_shows_although_it_published_nothing(quiet, ghvae):
     assert "ZeroDivisionError" in problem and "hunter2" not in problem
 
 
+def test_a_recent_gap_in_a_source_is_a_note(quiet, ghvae):
+    now = datetime.now(UTC)
+    ages = {"recent": timedelta(1), "old": timedelta(30)}
+    gaps = [
+        {"source": name, "started_at": now - 2 * age, "ended_at": now - age}
+        for name, age in ages.items()
+    ]
+    with Home(quiet).writing() as db:
+        db.upsert("gaps", gaps)
+    (note,) = status(ghvae, quiet, 0)["notices"]
+    assert note.startswith("The source recent could not read the posts from")
+
+
+def test_a_run_that_is_still_at_work_is_not_taken_for_an_interrupted_one(quiet, ghvae):
+    with running(quiet, "ingest") as run:
+        run.record()
+        assert status(ghvae, quiet, 0)["problems"] == []
+    assert "`ingest` was interrupted" in status(ghvae, quiet, 1)["problems"][0]
+
+
 def test_a_post_in_the_future_does_not_make_a_dead_topic_fresh(tmp_path, ghvae):
     posts = pl.concat(
         [until(10, days=2), until(-30, days=1, per_day=1).with_columns(id=pl.lit("x"))]

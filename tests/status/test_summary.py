@@ -1,3 +1,5 @@
+import re
+import shlex
 import socket
 from datetime import UTC, date, datetime
 
@@ -8,7 +10,7 @@ from ghvae.flows.runs import publish, running
 from ghvae.status.summary import lines, markdown, verdict
 from tests.pipeline import configure, run_steps, saved, simulated
 
-SOURCE = '[[sources]]\npath = "inbox"\n'
+SOURCE = '[[sources]]\nname = "drop"\npath = "inbox"\n'
 
 
 def poll(home):
@@ -18,7 +20,7 @@ def poll(home):
     return run
 
 
-def test_a_summary_covers_every_poll_since_the_last_one(tmp_path):
+def test_a_summary_covers_every_poll_since_the_last_one(tmp_path, ghvae):
     configure(tmp_path, SOURCE)
     with saved(simulated(1), tmp_path / "inbox/posts.csv").open("a") as file:
         file.write("x,no date,a,user1,0.5\n")
@@ -33,8 +35,11 @@ def test_a_summary_covers_every_poll_since_the_last_one(tmp_path):
 
     summary = markdown(run_steps(tmp_path))
     assert "In 3 runs since" in summary and "| 31 | 30 | 0 | 0 | 1 |" in summary
-    assert "posts.csv`, line 32: `" in summary
-    assert all(file.name in summary for file in timeless)
+    assert "`posts.csv` of `drop`: 1 row (line 32)" in summary and "no date" not in summary
+    assert "## What failed\n" not in summary and "tries" not in summary
+    assert all(file.name in summary.partition("in earlier runs")[2] for file in timeless)
+    (command,) = re.findall("`ghvae (.*)`", summary)
+    assert "no date" in ghvae(*shlex.split(command)).stdout
 
     summary = markdown(run_steps(tmp_path))
     assert "In 1 run since" in summary and "| 0 | 0 | 0 | 0 | 0 |" in summary
@@ -44,6 +49,7 @@ def test_a_summary_covers_every_poll_since_the_last_one(tmp_path):
 def test_both_summaries_show_open_events_and_today(tmp_path):
     now = datetime.now(UTC)
     event = {"event_id": "e", "topic": "a", "detected_on": date(2024, 1, 1), "summary": "A *fall*."}
+    event |= {"title": "cannot log in", "kind": "surge", "direction": "down", "state": "open"}
     hour = {"day": now.date(), "hour": now, "n_posts": 90, "n_negative": 60}
     hour |= {"expected_posts": 9.6, "expected_negative": 2.2}
     statuses = {"a": "surge", "b": "stable", "c": "stable"}
@@ -56,7 +62,21 @@ def test_both_summaries_show_open_events_and_today(tmp_path):
         f"Today    {surge}",
         "Today    other topics: 2 stable",
     ]
-    assert "## Still open\n\n- `a`: A \\*fall\\*." in markdown(run) and surge in markdown(run)
+    shown = markdown(run)
+    assert "## Still open\n\n- `a`: surge, down, open (`e`). See `ghvae explain" in shown
+    assert surge in shown and "fall" not in shown and "log in" not in shown
+
+
+def test_a_retraining_that_trains_nothing_gives_the_true_reason(tmp_path):
+    with running(tmp_path, "retrain") as run, run.home.writing() as db:
+        db.upsert("topics", [{"topic": "a", "built_through": date(2024, 1, 3)}])
+    assert verdict(run) == (
+        "Not trained",
+        "The home has too few days with enough posts to train on.",
+    )
+    with run.home.writing() as db:
+        db.upsert("models", [{"model_version": 2, "trained_through": date(2024, 1, 3)}])
+    assert verdict(run)[1] == "No day has come since the last training, through 2024-01-03."
 
 
 def test_a_copy_that_is_behind_is_not_green(tmp_path, ghvae):

@@ -11,7 +11,6 @@ from ghvae.errors import HomeError
 from ghvae.store import warehouse
 from ghvae.store.home import Home
 from ghvae.store.transaction import MAX_SMALL_PARTS
-from tests.ingest.loading import ingest
 from tests.pipeline import day, results, run_steps, saved, simulated, value
 
 HOLD = """
@@ -103,30 +102,6 @@ def test_a_home_of_a_newer_format_is_refused_untouched(tmp_path, ghvae, command)
     before = files(tmp_path)
     assert "Upgrade ghvae" in ghvae(*command, "--home", tmp_path, status=1).stderr
     assert files(tmp_path) == before
-
-
-def test_a_lost_manifest_does_not_cost_the_posts(tmp_path):
-    run_steps(tmp_path, saved(simulated(2), tmp_path / "a.csv"))
-    (tmp_path / "manifest.json").unlink()
-    before = files(tmp_path)
-    with pytest.raises(HomeError, match="Restore the home"):
-        run_steps(tmp_path)
-    assert files(tmp_path) == before
-
-
-@pytest.mark.parametrize("damage", ["a flipped bit", "cut off", "missing"])
-def test_a_damaged_file_is_named_by_verify_and_by_a_read(tmp_path, ghvae, damage):
-    ingest(tmp_path, saved(simulated(2), tmp_path / "a.csv"))
-    assert Home(tmp_path).verify() == []
-    (part,) = (tmp_path / "parquet" / "posts").iterdir()
-    content = bytearray(part.read_bytes())
-    content[100] ^= 1
-    part.write_bytes(content[:-9] if damage == "cut off" else content)
-    if damage == "missing":
-        part.unlink()
-    assert part.name in ghvae("status", "--verify", "--home", tmp_path, status=1).output
-    with pytest.raises(HomeError, match=part.name):
-        run_steps(tmp_path)
 
 
 def test_a_home_cannot_be_at_an_address():
