@@ -6,9 +6,11 @@ import polars as pl
 from ghvae.evidence.change import Row
 from ghvae.evidence.terms import Term
 from ghvae.sentiment.cleaning import clean
+from ghvae.themes.copies import group_copies
+from ghvae.themes.words import Words
 
 EXAMPLES, WIDEST = 5, 3
-USUAL_LENGTH = 200  # characters
+SHORT_LENGTH, USUAL_LENGTH = 60, 200  # characters
 WITHOUT_TERMS = 0.1  # the appeal of a post with no rising term, beside 1 for the strongest term
 
 
@@ -24,7 +26,7 @@ def with_readable_posts(evidence: pl.DataFrame) -> pl.DataFrame:
 
 def reach_rows(widest: pl.DataFrame) -> list[Row]:
     posts = widest.unique("text", keep="first", maintain_order=True).head(WIDEST)
-    return [_quoted(post) for post in posts.iter_rows(named=True)]
+    return [quoted(post) for post in posts.iter_rows(named=True)]
 
 
 def example_rows(sample: pl.DataFrame, terms: list[Term], two_sided: bool) -> list[Row]:
@@ -55,13 +57,31 @@ def example_rows(sample: pl.DataFrame, terms: list[Term], two_sided: bool) -> li
         camp = score * (positive == bool(turn % 2))
         best = int((camp if two_sided and camp.any() else score).round(9).argmax())
         post = posts.row(best, named=True)
-        rows.append(_quoted(post) | {"during": post["share"] if post["copies"] > 1 else None})
+        rows.append(quoted(post) | {"during": post["share"] if post["copies"] > 1 else None})
         appeal[best] = 0
         untold *= 1 - holds[:, best] / 2
     return rows
 
 
-def _quoted(post: Row) -> Row:
+def named_rows(named: pl.DataFrame, words: list[str]) -> list[Row]:
+    """Of the posts that an alarm named, those with most of its words, no two of them alike."""
+    text = pl.col("text").str.to_lowercase()
+    held = sum(text.str.contains(word, literal=True) / rank for rank, word in enumerate(words, 1))
+    posts = (
+        named.with_columns(group=group_copies(Words.of(named["text"], named["language"])))
+        .sort(-(WITHOUT_TERMS + held) * quotable(), maintain_order=True)
+        .unique("group", keep="first", maintain_order=True)
+    )
+    return [quoted(post) for post in posts.head(EXAMPLES).iter_rows(named=True)]
+
+
+def quotable() -> pl.Expr:
+    """1 for a post of a good length. A shorter one says too little, and a longer one too much."""
+    length = pl.col("text").str.len_chars()
+    return pl.min_horizontal(length / SHORT_LENGTH, 1, USUAL_LENGTH / length)
+
+
+def quoted(post: Row) -> Row:
     return {
         "item": post["text"],
         "sentiment": post["sentiment"],

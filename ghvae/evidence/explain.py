@@ -6,11 +6,11 @@ import polars as pl
 
 from ghvae.evidence.campaign import MOSTLY, find_campaign
 from ghvae.evidence.change import MOODS, Change, Period, Row, change_of, growth
-from ghvae.evidence.examples import example_rows, reach_rows
+from ghvae.evidence.examples import example_rows, named_rows, reach_rows
 from ghvae.evidence.phrases import Phrases
 from ghvae.evidence.slices import find_slices
 from ghvae.evidence.terms import find_terms, term_rows
-from ghvae.evidence.themes import find_themes
+from ghvae.evidence.themes import theme_rows, title_of_change, title_rows
 from ghvae.exclusions.suggest import suggest_rule
 from ghvae.themes.copies import group_copies
 from ghvae.themes.words import Words
@@ -22,11 +22,13 @@ def explain(
     during: Period,
     sample: pl.DataFrame | None,
     widest: pl.DataFrame | None = None,
+    named: pl.DataFrame | None = None,
 ) -> list[Row]:
     """Rows of the evidence columns; a column that does not apply is left out.
 
     `sample` is that of sql/evidence/sample.sql, or None where the posts are bare scores.
-    `widest` has the event's posts of most reach, the most first.
+    `widest` has the event's posts of most reach, the most first. `named` has those that its
+    alarm was about, which tell it from another event of the same days.
     """
     items: dict[str, list[Row]] = {}
     if sample is not None:
@@ -34,11 +36,15 @@ def explain(
         scale = during.posts / max(int(sample["during"].sum()), 1)
         sample = sample.filter(change.relevant).with_columns(pull=change.pull)
         if sample["during"].n_unique() == 2:
-            items = _from_text(sample, change, growth(event, before, during))
+            items = _from_text(sample, change, growth(event, before, during), titled=named is None)
+            items["theme"] = theme_rows(sample, event.get("theme_id"))
             items["slice"] = find_slices(sample, change)
             items["rule"] = _rule_rows(sample, event, items.get("verdict", []))
-            for row in (*items.get("theme", ()), *items["slice"]):
+            for row in (*items["theme"], *items["slice"]):
                 row["item_posts"] = round(row["item_posts"] * scale)
+        if named is not None:
+            words = event.get("words") or []
+            items |= {"title": title_rows(named, sample, words), "post": named_rows(named, words)}
     if widest is not None:
         items["reach"] = reach_rows(widest)
     items["distribution"] = _compared(zip(MOODS, before.moods, during.moods, strict=True))
@@ -75,7 +81,9 @@ def _compared(figures: Iterable[tuple[str, float | None, float | None]]) -> list
     ]
 
 
-def _from_text(sample: pl.DataFrame, change: Change, growth: float) -> dict[str, list[Row]]:
+def _from_text(
+    sample: pl.DataFrame, change: Change, growth: float, titled: bool
+) -> dict[str, list[Row]]:
     if sample.filter("during")["text"].is_null().all():
         return find_campaign(sample.with_columns(group=None), change)
     words = Words.of(sample["text"], sample["language"])
@@ -86,7 +94,7 @@ def _from_text(sample: pl.DataFrame, change: Change, growth: float) -> dict[str,
     phrases = Phrases(words, sample["during"].to_numpy(), weights.to_numpy())
     terms = find_terms(phrases)
     return find_campaign(sample, change) | {
-        "theme": find_themes(sample, phrases),
+        "title": title_of_change(sample, terms) if titled else [],
         "term": term_rows(sample, terms, growth),
         "post": example_rows(sample, terms, two_sided=change.measure == "intensity"),
     }

@@ -11,6 +11,8 @@ from ghvae import sql
 from ghvae.evidence.change import MOODS, Period
 from ghvae.evidence.tables import EVIDENCE
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
+from ghvae.themes.spans import Span
+from ghvae.themes.titles import MOST_POSTS
 
 if TYPE_CHECKING:
     from ghvae.store.session import Session
@@ -30,7 +32,8 @@ def explain_events(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
     """The rows of drift_evidence for events, each with its `last_day`. Store their scores first.
 
     An event with a list of days in `against` is compared with those, and not with the usual.
-    One whose `kind` is None is told as whichever change its posts show.
+    One whose `kind` is None is told as whichever change its posts show. One with `post_ids` has
+    its title and examples from those posts, and may have the `words` that they share.
     """
     if events.is_empty():
         return _SCHEMA.to_frame()
@@ -40,13 +43,18 @@ def explain_events(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
 
     days = _tally_days(db, compared_days(db, events))
     periods = _periods(days, datetime.now(ZoneInfo(db.timezone)).date())
-    widest = _widest_posts(db, days)
+    widest, named = _widest_posts(db, days), _named_posts(db, days, events)
     about = {event["event_id"]: event for event in events.iter_rows(named=True)}
     rows = [
         {"event_id": key, "topic": about[key]["topic"], **row}
         for key, sample in _samples(db, days)
         for row in explain(
-            about[key], periods[key, False], periods[key, True], sample, widest.get((key,))
+            about[key],
+            periods[key, False],
+            periods[key, True],
+            sample,
+            widest.get((key,)),
+            named.get((key,)),
         )
     ]
     evidence = with_readable_posts(pl.DataFrame(rows, schema=_SCHEMA))
@@ -108,12 +116,7 @@ def _days(first: date, last: date) -> list[date]:
 
 
 def _query(db: "Session", name: str, wanted: pl.DataFrame, **params: Any) -> pl.DataFrame:
-    # The bounds repeat what the join says, so that files of other days are never opened.
-    first, last = min(wanted["day"], default=date.max), max(wanted["day"], default=date.max)
-    db.execute(
-        f"create or replace temp view period_posts as from {db.source('posts', first, last)} "
-        f"where day between '{first}' and '{last}' and excluded_by is null"
-    )
+    Span.of(wanted["day"]).view(db, "posts", "post_themes")
     return db.frame(sql.relation(f"evidence/{name}"), params or None, wanted=wanted)
 
 
@@ -169,6 +172,17 @@ def _widest_posts(db: "Session", days: pl.DataFrame) -> dict[tuple[Any, ...], pl
     if wanted.is_empty():
         return {}
     found = _query(db, "reach", wanted, text_length=TEXT_LENGTH, candidates=REACH_CANDIDATES)
+    return found.partition_by("event_id", as_dict=True)
+
+
+def _named_posts(
+    db: "Session", days: pl.DataFrame, events: pl.DataFrame
+) -> dict[tuple[Any, ...], pl.DataFrame]:
+    if "post_ids" not in events or not events["post_ids"].count():
+        return {}
+    named = events.select("event_id", "post_ids").drop_nulls()
+    wanted = days.select(*_DAYS).filter("during").join(named, on="event_id")
+    found = _query(db, "named", wanted, text_length=TEXT_LENGTH, most=MOST_POSTS)
     return found.partition_by("event_id", as_dict=True)
 
 

@@ -12,13 +12,14 @@ EVIDENCE = Table(
         Column(
             "kind",
             "VARCHAR",
-            "theme, slice, term, post, reach, verdict, campaign, rule, distribution or overall.",
+            "title, theme, slice, term, post, reach, verdict, campaign, rule, distribution or "
+            "overall.",
         ),
         Column("rank", "INTEGER", "Order within the kind, 1 first."),
         Column(
             "item",
             "VARCHAR",
-            "The label, `column = value`, term, post's text, verdict or rule, or what is measured.",
+            "The title, `column = value`, term, post's text, verdict or rule, or what is measured.",
         ),
         Column(
             "before", "DOUBLE", "The item's share of posts before the event; overall: its value."
@@ -28,12 +29,13 @@ EVIDENCE = Table(
         ),
         Column("sentiment", "DOUBLE", "Sentiment of the post, or the mean of the item's posts."),
         Column("of_change", "DOUBLE", "Share of the change that goes without the item's posts."),
-        Column("post_id", "VARCHAR", "For a post, or a theme's typical post, its id in posts."),
+        Column("post_id", "VARCHAR", "The id in posts of the post that is quoted."),
         Column("item_posts", "BIGINT", "A theme's or slice's posts, estimated from the sample."),
         Column("example", "VARCHAR", "For a theme, the text of its typical post."),
         Column("post_url", "VARCHAR", "The address of the post that `post_id` names."),
         Column("post_reach", "BIGINT", "That post's reach."),
         Column("changed", "VARCHAR", "For a slice, what changed: mood, share or both."),
         Column("sentiment_before", "DOUBLE", "For a slice, its mean sentiment before the event."),
+        Column("theme_id", "VARCHAR", "For a theme, its id in themes."),
     ),
 )

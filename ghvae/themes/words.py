@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ghvae.sentiment import stop_words as lists
 from ghvae.sentiment.cleaning import clean
-from ghvae.sentiment.language import ENGLISH, detect
+from ghvae.sentiment.language import ENGLISH
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -36,7 +36,6 @@ _FILLER = frozenset(
 )
 _NOT_STOP_WORDS = frozenset({"down", *"不人无小好打下上起用看比同据距向如使随致自可到来去得给一有"})
 LANGUAGE_SHARE = 0.05  # of some posts, from which a language's stop words apply to them all
-LANGUAGE_SAMPLE = 1_000  # posts that the shares are taken from
 
 # These scripts put no space between words, so each character is a token and terms are grown.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -129,10 +128,9 @@ def _tokens(cleaned: pl.Series) -> pl.Series:
     return (text + BREAK).str.extract_all(_TOKEN)
 
 
-def _common_languages(cleaned: pl.Series, languages: pl.Series | None) -> list[str]:
-    if languages is None or not languages.count():  # the first release stored none
-        texts = cleaned.drop_nulls().sort()  # so that their order does not matter
-        languages = detect(texts.gather_every(len(texts) // LANGUAGE_SAMPLE + 1))["language"]
+def _common_languages(languages: pl.Series | None) -> list[str]:
+    if languages is None:
+        return []
     counts = languages.alias("language").drop_nulls().value_counts()
     return sorted(counts.filter(pl.col("count") >= LANGUAGE_SHARE * languages.count())["language"])
 
@@ -168,7 +166,7 @@ class Words:
             .to_numpy()
             .astype(np.int64),
             posts=flat["post"].to_numpy().astype(np.int64),
-            stop_words=stop_words(*_common_languages(cleaned, languages)),
+            stop_words=stop_words(*_common_languages(languages)),
         )
 
     def among(self, words: frozenset[str] | set[str]) -> NDArray[np.bool_]:

@@ -1,5 +1,5 @@
 -- Grain: one row an event and post among those of most reach, from all of the event's posts.
--- Inputs: period_posts, and wanted (event_id, topic, day).
+-- Inputs: span_posts, and wanted (event_id, topic, day).
 with widest as (
     select
         w.event_id,
@@ -13,7 +13,7 @@ with widest as (
             },
             $candidates
         )) as post
-    from period_posts as p
+    from span_posts as p
     inner join wanted as w on p.topic = w.topic and p.day = w.day
     where p.reach > 0 and p.text is not null
     group by w.event_id

@@ -1,5 +1,5 @@
 -- Grain: one row a topic, day and mood. The mood is 0 to 4, or NULL without sentiment.
--- Inputs: period_posts, and wanted (topic, day).
+-- Inputs: span_posts, and wanted (topic, day).
 -- Sums of whole millionths are the same in any order of files and threads.
 select
     p.topic,
@@ -13,6 +13,6 @@ select
         as n_telling,
     sum((p.sentiment * 1e6)::integer)::bigint as sentiment,
     sum((p.intensity * 1e6)::integer)::bigint as intensity
-from period_posts as p
+from span_posts as p
 inner join wanted as w on p.topic = w.topic and p.day = w.day
 group by all

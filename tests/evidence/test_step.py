@@ -16,10 +16,15 @@ from tests.report.homes import WORDS, calm, chatter, day, event
 SPAM = "Boycott this company and tell all your friends what they did to us, join at club {}"
 
 
-def evidence(posts, *events, scores=()):
+def evidence(posts, *events, scores=(), themes=None):
+    """`themes` has the posts of each title."""
     with TemporaryDirectory() as folder, Home(folder).writing() as db:
         db.upsert("posts", posts)
         db.upsert("drift_scores", scores)
+        for title, own in (themes or {}).items():
+            theme = {"theme_id": f"id of {title}", "topic": "acme"}
+            db.upsert("themes", [theme | {"title": title, "muted": title == "Muted"}])
+            db.upsert("post_themes", [p | theme | {"post_id": p["id"], "fit": 0.8} for p in own])
         return explain_events(db, pl.DataFrame(events or [event(28, 28)]))
 
 
@@ -298,7 +303,7 @@ def test_a_surge_without_sentiment_has_terms_posts_and_its_volume():
     found = evidence(posts, surge(28, 28, direction=None))
 
     assert risen(found) == ["outage"]
-    assert rows(found, "theme")[0]["item"].startswith("outage")
+    assert "outage" in rows(found, "title")[0]["item"].lower()
     assert len(rows(found, "post")) == 5
     assert found.filter(kind="overall").select("item", "before", "during").rows() == [
         ("posts a day", 40, 160)
@@ -323,24 +328,6 @@ def test_spam_gets_the_rule_that_would_remove_it_and_a_real_incident_gets_none()
     assert not rows(incident, "rule")
 
 
-def test_a_themes_label_does_not_say_a_word_and_a_phrase_that_holds_it():
-    posts = calm(29) + chatter(28, 30, mood=-0.6, extra="battery drain")
-    posts += chatter(28, 30, mood=-0.6, extra="battery life")
-    labels = [row["item"].split(", ") for row in rows(evidence(posts, event(28, 28)), "theme")]
-
-    assert {"battery drain", "battery life"} <= {phrase for label in labels for phrase in label}
-    assert not any("battery" in label for label in labels)
-
-
-def test_a_new_theme_had_no_posts_before_although_its_common_words_had():
-    posts = calm(29, 30) + calm(29, 10, extra="awful")
-    posts += chatter(28, 60, mood=-0.6, extra="card reader") + chatter(28, 60, extra="awful card")
-    first = rows(evidence(posts, surge(28, 28)), "theme")[0]
-
-    assert "card" in first["item"]
-    assert first["before"] < 0.02
-
-
 def test_a_trend_compares_its_two_ends():
     posts = [
         post
@@ -363,22 +350,6 @@ def test_excluded_posts_are_no_evidence():
     assert evidence(posts + spam).equals(evidence(posts))
 
 
-def test_two_subjects_are_two_themes_with_their_counts_moods_and_posts():
-    fires = chatter(28, 90, mood=-0.7, extra="battery fire")
-    logins = chatter(28, 40, mood=-0.2, extra="login loop")
-    first, second = rows(evidence(calm(29, n=100) + fires + logins), "theme")[:2]
-
-    for theme, label, posts, mood in (
-        (first, "battery fire", fires, -0.7),
-        (second, "login loop", logins, -0.2),
-    ):
-        assert theme["item"].startswith(label)
-        assert theme["item_posts"] == pytest.approx(len(posts), rel=0.1)
-        assert theme["sentiment"] == pytest.approx(mood, abs=0.1)
-        assert theme["before"] < 0.02
-        assert theme["example"] == {post["id"]: post["text"] for post in posts}[theme["post_id"]]
-
-
 def test_the_posts_of_most_reach_come_from_all_posts_each_text_once(monkeypatch):
     monkeypatch.setattr(explain, "EVENT_SAMPLE", 10)
     posts = [post | {"reach": n} for n, post in enumerate(chatter(28, 300, mood=-0.5))]
@@ -387,3 +358,45 @@ def test_the_posts_of_most_reach_come_from_all_posts_each_text_once(monkeypatch)
 
     assert found["post_reach"].to_list() == [5_000, 299, 298]
     assert found.select("item", "post_url").row(0) == ("Q&A went badly", "https://example.com/1")
+
+
+def test_themes_that_gained_most_come_first_with_their_counts_moods_and_posts():
+    fires = chatter(28, 90, mood=-0.7, extra="battery fire")
+    logins = chatter(28, 40, mood=-0.2, extra="login loop")
+    usual, muted = calm(29, n=25), calm(29, n=25, extra="x")
+    themes = {"Usual": usual, "Logins": logins, "Fires": fires, "Muted": muted}
+    found = rows(evidence(usual + muted + fires + logins, themes=themes), "theme")
+
+    assert [(r["item"], r["theme_id"], r["item_posts"], r["before"]) for r in found] == [
+        ("Fires", "id of Fires", 90, 0),
+        ("Logins", "id of Logins", 40, 0),
+        ("Usual", "id of Usual", 25, 0.5),
+    ]
+    assert found[0]["sentiment"] == pytest.approx(-0.7, abs=0.1)
+    assert found[0]["example"] == {p["id"]: p["text"] for p in fires}[found[0]["post_id"]]
+
+
+def test_the_title_is_a_clause_of_a_post_that_carries_the_change():
+    angry = [
+        post | {"text": f"{post['text']}. The battery catches fire!"}
+        for post in chatter(28, 30, mood=-0.7)
+    ]
+    (title,) = rows(evidence(calm(29) + angry + chatter(28, 20, mood=0.9, extra="sale")), "title")
+
+    assert title["item"] == "The battery catches fire"
+    assert title["post_id"] in {post["id"] for post in angry}
+
+
+def test_two_events_of_one_day_have_their_own_titles_and_posts():
+    about = {
+        word: chatter(28, n, mood=-0.6, extra=word) for word, n in (("fire", 60), ("login", 8))
+    }
+    events = [
+        event(28, 28, event_id=word, words=[word], post_ids=[post["id"] for post in own])
+        for word, own in about.items()
+    ]
+    found = evidence(calm(29) + about["fire"] + about["login"], *events)
+
+    for word in about:
+        quoted = found.filter(pl.col("kind").is_in(["title", "post"]), event_id=word)["item"]
+        assert [word in text.lower() for text in quoted] == [True] * 6

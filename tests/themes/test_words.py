@@ -24,7 +24,8 @@ def test_stop_words_are_those_of_the_posts_own_language():
 
 
 def test_words_are_cleaned_and_know_their_languages_stop_words():
-    words = Words.of(pl.Series(["Aplikasi ini tidak bisa dibuka &amp; <i>saya</i> kecewa http"]))
+    text = "Aplikasi ini tidak bisa dibuka &amp; <i>saya</i> kecewa http"
+    words = Words.of(pl.Series([text]), pl.Series(["id"]))
     assert {"ini", "saya", "the"} <= words.stop_words
     assert not {"die", "kecewa"} & words.stop_words
     assert not {"amp", "i", "http"} & set(words.vocabulary)

@@ -1,0 +1,69 @@
+"""Bring the themes and releases up to date with the days whose posts changed."""
+
+from datetime import date
+from functools import reduce
+
+import msgspec
+import polars as pl
+
+from ghvae.run import Run
+from ghvae.store.transaction import Transaction
+from ghvae.themes.corrections import judge_again
+from ghvae.themes.counts import count_days, summarise
+from ghvae.themes.follow import Followed
+from ghvae.themes.placing import place_posts, withdraw_posts
+from ghvae.themes.spans import Span, query, vectors_of, with_text_and_vectors
+from ghvae.themes.tables import TITLES
+from ghvae.themes.titles import MOST_BACKGROUND, Titler
+
+TITLE_POSTS = 100  # of a theme, that its title is chosen from
+
+
+class Themed(msgspec.Struct, frozen=True):
+    # The parts of `posts` and `vectors` that the themes follow, with the days of each.
+    themed_parts: dict[str, tuple[date, date]] = msgspec.field(default_factory=dict)
+
+
+def update_themes(run: Run) -> None:
+    """With nothing new, this reads no table and commits nothing."""
+    with run.home.writing() as db:
+        seen = db.load(Themed).themed_parts
+        parts = {
+            part.name: (part.first_day or date.min, part.last_day or date.max)
+            for part in (*db.parts("posts"), *db.parts("vectors"))
+        }
+        changed = [Span(*(seen | parts)[name]) for name in seen.keys() ^ parts.keys()]
+        followed = Followed.of(run.settings)
+        is_redefined = followed != db.load(Followed)
+        if not (changed or is_redefined):
+            return
+        db.save(Themed(parts))
+        db.save(followed)
+        span = Span() if is_redefined else reduce(Span.__or__, changed)
+
+        span = place_posts(db, withdraw_posts(db, span))
+        span.view(db, "segments", "theme_days", "version_days")
+        topics = db.frame(query("changed_topics"))
+        _give_titles(db, topics)
+        count_days(db, run.settings, span)
+        summarise(db, topics)
+        if is_redefined:
+            judge_again(db, topics)
+
+
+def _give_titles(db: Transaction, topics: pl.DataFrame) -> None:
+    """Title the new themes, and those whose quoted post is gone. The others keep their titles."""
+    untitled = db.frame(query("untitled"), wanted=topics)
+    for (topic,), themes in untitled.group_by("topic"):
+        asked = {"topic": topic, "most": TITLE_POSTS}
+        members = with_text_and_vectors(db, db.frame(query("drawn_posts"), asked, wanted=themes))
+        if members.is_empty():
+            continue
+        Span.of(members["day"]).view(db, "posts")
+        usual = db.frame(query("usual_posts"), asked | {"most": MOST_BACKGROUND})
+        titler, rows = Titler(usual["text"]), []
+        for own in members.partition_by("theme_id"):
+            own = own.with_columns(vector=vectors_of(own), weight=pl.col("fit") ** 2)
+            text, row = titler.title(own) or (own["text"][0][:80], 0)
+            rows.append(own.row(row, named=True) | {"title": text})
+        db.upsert("theme_titles", pl.DataFrame(rows, TITLES.polars()))

@@ -1,0 +1,9 @@
+-- Grain: one row a theme of wanted (theme_id) and one of its first $most posts.
+select placements.*
+from placements
+semi join wanted on placements.theme_id = wanted.theme_id
+where placements.topic = $topic
+qualify row_number() over (
+    partition by placements.theme_id
+    order by placements.joined_at, placements.created_at, placements.post_id
+) <= $most

@@ -1,0 +1,11 @@
+-- Grain: one row of wanted (topic, post_id, created_at, ...), with its post's text and vector.
+select
+    wanted.*,
+    p.language,
+    v.vector,
+    left(p.text, 1000) as text
+from wanted
+inner join span_posts as p
+    on wanted.topic = p.topic and wanted.post_id = p.id and wanted.created_at = p.created_at
+inner join span_vectors as v on p.topic = v.topic and p.day = v.day and md5(p.text) = v.text_digest
+order by p.created_at, p.id

@@ -1,0 +1,63 @@
+-- Grain: one row a theme of the topics in wanted (topic) that has posts.
+-- Its trend sets its share of the topic's last 14 days against that of the 56 before them.
+with ends as (
+    select
+        topics.topic,
+        topics.first_day,
+        topics.last_day
+    from topics
+    semi join wanted on topics.topic = wanted.topic
+),
+
+whole as (
+    select
+        s.topic,
+        sum(s.n_posts) filter (where e.last_day - s.day between 0 and 13)
+        / sum(s.n_posts) filter (where e.last_day - s.day between 0 and 69) as recent_share
+    from segments as s
+    inner join ends as e on s.topic = e.topic
+    group by s.topic
+),
+
+own as (
+    select
+        d.theme_id,
+        d.topic,
+        e.first_day,
+        e.last_day,
+        min(d.day) as first_seen,
+        max(d.day) as last_seen,
+        sum(d.n_posts) as n_posts,
+        sum(d.mean_sentiment * d.n_scored) / nullif(sum(d.n_scored), 0) as mean_sentiment,
+        sum(if(e.last_day - d.day between 0 and 13, d.n_posts, 0)) as recent,
+        sum(if(e.last_day - d.day between 14 and 69, d.n_posts, 0)) as earlier
+    from theme_days as d
+    inner join ends as e on d.topic = e.topic
+    group by all
+),
+
+compared as (
+    select
+        own.*,
+        (own.recent / w.recent_share) / (own.earlier / (1 - w.recent_share)) as growth,
+        abs(own.recent - (own.recent + own.earlier) * w.recent_share)
+        > 2.5 * sqrt((own.recent + own.earlier) * w.recent_share * (1 - w.recent_share)) as is_clear
+    from own
+    left join whole as w on own.topic = w.topic
+)
+
+select
+    theme_id,
+    topic,
+    first_seen,
+    last_seen,
+    n_posts::bigint as n_posts,
+    round(mean_sentiment, 6) as mean_sentiment,
+    case
+        when last_day - first_seen < 14 and first_seen - first_day >= 7 then 'new'
+        when recent + earlier = 0 then 'fading'
+        when is_clear and growth >= 1.5 then 'growing'
+        when is_clear and growth <= 1 / 1.5 then 'fading'
+        else 'steady'
+    end as trend
+from compared
