@@ -65,7 +65,9 @@ def _publish(s3: Any, bucket: str, prefix: str, publication: Publication) -> Non
                 path.unlink()
         tables[table.name] = {
             "comment": table.meaning,
-            "columns": [{"name": n, "type": t, "comment": c} for n, t, c in table.columns],
+            "columns": [
+                {"name": c.name, "type": c.type, "comment": c.meaning} for c in table.columns
+            ],
             "files": [f"s3://{bucket}/{prefix}{name}" for name in files],
         }
         present -= files.keys()
@@ -82,7 +84,13 @@ def _publish(s3: Any, bucket: str, prefix: str, publication: Publication) -> Non
     )
     # At once, since a replaced object may hold a post that was erased.
     for name in sorted(present):
-        s3.delete_object(Bucket=bucket, Key=prefix + name)
+        _delete(s3, bucket, prefix + name)
+
+
+def _delete(s3: Any, bucket: str, key: str) -> None:
+    """In a bucket with versioning, a delete that names no version only hides the object."""
+    version = s3.head_object(Bucket=bucket, Key=key).get("VersionId")
+    s3.delete_object(Bucket=bucket, Key=key, **({"VersionId": version} if version else {}))
 
 
 def _require_ours(s3: Any, bucket: str, prefix: str, home_id: str) -> None:

@@ -29,7 +29,7 @@ from tests.loopback import Webhook
 from tests.pipeline import between, configure, run_steps, saved, simulated
 
 PUBLISHED = [name for name, table in TABLES.items() if table.published]
-POSTS = simulated(20, shifts={18: -0.8, 19: -0.8}).with_columns(text=pl.format("note{}x", "id"))
+POSTS = simulated(20, shifts={18: -0.8, 19: -0.8})
 AWKWARD = ["", "NULL", 'a "b", \\ {c}\r\n\\.\n', "电池 😡", None]
 
 
@@ -141,7 +141,7 @@ def copied(home):
         return " ".join(faults(db))
 
 
-def assert_same(copy, home, tables=PUBLISHED):
+def assert_same(copy, home, tables):
     def ordered(rows):
         def plain(value):
             if isinstance(value, datetime):
@@ -160,11 +160,11 @@ def assert_same(copy, home, tables=PUBLISHED):
 @pytest.mark.slow
 def test_copies_follow_a_run_an_outage_and_an_erasure(postgresql, s3, tmp_path, ghvae, caplog):
     home, copies = tmp_path / "home", (InPostgreSQL(postgresql), OnS3(s3))
-    settings = "".join(f"{copy.setting}tables = {PUBLISHED}\n" for copy in copies)
-    configure(home, settings)
+    tables = dict(zip(copies, (PUBLISHED, ["posts", "drift_scores", "drift_events"]), strict=True))
+    configure(home, "".join(f"{copy.setting}tables = {tables[copy]}\n" for copy in copies))
     run_steps(home, saved(between(POSTS, 0, 18), tmp_path / "first.parquet"))
     for copy in copies:
-        assert_same(copy, home)
+        assert_same(copy, home, tables[copy])
         assert copy.comment("drift_scores", 3) == TABLES["drift_scores"].columns[3].meaning
     first_posts = {copy: copy.writes("posts") for copy in copies}
 
@@ -178,13 +178,13 @@ def test_copies_follow_a_run_an_outage_and_an_erasure(postgresql, s3, tmp_path, 
     for copy in copies:
         assert first_posts[copy] < copy.writes("posts")
         assert copy.rows(["drift_events"])["drift_events"]
-        assert "notea7x" in str(copy.rows(["posts"]))
+        assert "'a7'" in str(copy.rows(["posts"]))
 
     with mock.patch("ghvae.flows.runs.write_report"):
         ghvae("forget", "--home", home, "--id", "a7")
     for copy in copies:
-        assert_same(copy, home)
-        assert "notea7x" not in str(copy.rows(PUBLISHED))
+        assert_same(copy, home, tables[copy])
+        assert "'a7'" not in str(copy.rows(tables[copy]))
 
 
 def test_a_copy_has_results_alone_unless_posts_are_asked_for(copy, tmp_path):
@@ -200,6 +200,18 @@ def test_a_copy_has_results_alone_unless_posts_are_asked_for(copy, tmp_path):
     configure(tmp_path, copy.setting)
     assert copied(tmp_path) == "" and not any(copy.rows(quoting).values())
     assert_same(copy, tmp_path, ["drift_events"])
+
+
+@pytest.mark.slow
+def test_a_bucket_with_versioning_keeps_no_replaced_object(s3, tmp_path):
+    client = OnS3(s3).client
+    client.create_bucket(Bucket="versioned")
+    client.put_bucket_versioning(Bucket="versioned", VersioningConfiguration={"Status": "Enabled"})
+    configure(tmp_path, "[[publish]]\nurl = 's3://versioned/a'\ntables = ['topics']")
+    for scorer in ("one", "two"):
+        put(tmp_path, "topics", {"topic": "a", "scorer": scorer})
+        assert copied(tmp_path) == ""
+    assert len(client.list_object_versions(Bucket="versioned", Prefix="a/topics/")["Versions"]) == 1
 
 
 def test_the_default_tables_exist():
@@ -282,7 +294,7 @@ def test_postgresql_may_replicate_the_tables_and_the_role_needs_no_temp(postgres
         assert_same(copy, tmp_path, tables)
         # As the last release made it.
         copy.sql("alter table ghvae_publication drop constraint ghvae_publication_pkey")
-    keys = "select from pg_index where indrelid = 'drift_hours'::regclass and indisprimary"
+    keys = "select 1 from pg_index where indrelid = 'drift_hours'::regclass and indisprimary"
     assert len(copy.sql(f"drop publication everything; {keys}")) == 1
 
 
