@@ -62,7 +62,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = budget.DEFAULT_MOOD_RATE
     min_posts: Annotated[
-        int, Meta(ge=1, description="A day with fewer posts with sentiment is sparse.")
+        int, Meta(ge=1, description="A day with fewer is pooled with the days before it.")
     ] = 5
     scorer: Annotated[
         str,

@@ -20,7 +20,7 @@ from ghvae.model.window import SUMMARY, Context, Segments
 
 LATENT = 6  # z: a level, a rhythm's strength and a log spread, for polarity and for intensity
 CONTEXT = 8
-FORMAT = 2  # of the weights. Format 1 has one kind of day, and neither of the networks of SUMMARY
+FORMAT = 2  # of the weights
 WIDE = 32  # hidden units of the context encoder; three times as many forecast no better
 MEMORIES = 7  # the recent means that `forecast` can carry over to the new day
 ABSENT = -1e4  # the logit of a padded segment's component
@@ -62,10 +62,10 @@ class Outlook(NamedTuple):
 class GHVAE(nn.Module):
     """Every network is a correction that starts at zero, so it detects before any training."""
 
-    def __init__(self, settings: ModelSettings, format: int = FORMAT) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.settings, self.format = settings, format
-        self.two_kinds = settings.mixture and format > 1
+        self.settings = settings
+        self.two_kinds = settings.mixture
         seeded = torch.Generator().manual_seed(settings.seed)
         summary = closed_form.FEATURES + CONTEXT
         self.segment_encoder = Residual(5, 4, seeded)

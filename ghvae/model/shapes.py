@@ -20,7 +20,7 @@ from ghvae.model.window import Stacked
 SPAN = 18  # days, the latest included
 CLIP = 3.0  # one wild day in the past is no evidence about today
 
-# The rest is where pretraining starts from, and what a model of format 1 uses.
+# The rest is where pretraining starts from.
 # The model follows a change a little each day, so later days surprise it less than the first.
 AFTER_FIRST_DAY, FADE = 0.8, 0.96
 AXES, POLARISED = 0.35, 0.7  # how far `_log_favour` departs from equal weights
@@ -44,6 +44,7 @@ class Surprises(Stacked):
     # The last two differ from the first where a day lies between two peaks.
     scores: Tensor
     known: Tensor  # [B, 1, SPAN] 1 for a day that was scored and that no episode has explained
+    pool: Tensor  # [B, 1, SPAN] 1 for the days that are too small to be tested apart
     precision: Tensor  # [B, 2, SPAN] of each day's mean, relative to the latest day's
     variance: Tensor  # [B, 2, shapes] of each shape's score on the topic's ordinary days
     dimensions: Tensor  # [B, 1] 1 where posts vary in one dimension only, else 2
@@ -69,7 +70,8 @@ def weigh(surprises: Surprises, corrections: Tensor) -> Evidence:
     fade = torch.sigmoid(math.log(FADE / (1 - FADE)) + 3 * fade[..., None])
     # One change of mood stands out further on a large day than on a small one.
     size = surprises.known * surprises.precision ** by_size[..., None]
-    expected = size[..., None] * shapes(first_day, fade)
+    course = shapes(first_day, fade)
+    expected = size[..., None] * (course + surprises.pool[..., None] * (course == 0))
     expected = expected * torch.rsqrt(expected.square().sum(2) * surprises.variance)[:, :, None]
 
     scores = surprises.scores

@@ -13,7 +13,6 @@ from ghvae.model.settings import ModelSettings
 
 KEY = "ghvae"  # one key, since safetensors writes several in no fixed order
 SHIPPED = Path(__file__).with_name("pretrained")
-SINCE_FORMAT_2 = ("context_encoder.", "shape_prior.")
 
 
 class WeightsError(GhvaeError):
@@ -21,9 +20,8 @@ class WeightsError(GhvaeError):
 
 
 def to_bytes(model: GHVAE) -> bytes:
-    about = {"format": model.format, "settings": msgspec.to_builtins(model.settings)}
-    tensors = {name: model.state_dict()[name] for name in _stored(model)}
-    return safetensors.torch.save(tensors, {KEY: json.dumps(about, sort_keys=True)})
+    about = {"format": FORMAT, "settings": msgspec.to_builtins(model.settings)}
+    return safetensors.torch.save(model.state_dict(), {KEY: json.dumps(about, sort_keys=True)})
 
 
 def from_bytes(data: bytes) -> GHVAE:
@@ -34,8 +32,10 @@ def from_bytes(data: bytes) -> GHVAE:
         about = json.loads(header["__metadata__"][KEY])
         if about["format"] > FORMAT:
             raise WeightsError("This model was written by a newer ghvae. Upgrade ghvae to use it.")
-        model = GHVAE(msgspec.convert(about["settings"], ModelSettings), about["format"])
-        model.load_state_dict(model.state_dict() | {name: tensors[name] for name in _stored(model)})
+        if about["format"] < FORMAT:
+            raise WeightsError("This model is of an older ghvae. `ghvae retrain` makes a new one.")
+        model = GHVAE(msgspec.convert(about["settings"], ModelSettings))
+        model.load_state_dict(tensors)
     except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
         raise WeightsError(
             f"These are not the weights of a ghvae model ({error}). "
@@ -53,9 +53,3 @@ def pretrained(settings: ModelSettings) -> GHVAE:
     model = from_bytes(shipped_file(settings.mixture).read_bytes())
     model.settings = settings
     return model
-
-
-def _stored(model: GHVAE) -> list[str]:
-    """The networks that a format lacks stay at zero, where they correct nothing."""
-    lacking = SINCE_FORMAT_2 if model.format == 1 else ()
-    return [name for name in model.state_dict() if not name.startswith(lacking)]

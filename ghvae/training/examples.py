@@ -59,7 +59,7 @@ def examples(home: HomeDays, through: date, picker: GHVAE, others: Collection[GH
     def keep(timeline: Timeline, judged: Judgement, kept: Mask) -> None:
         at = judged.rows, judged.columns
         calm = np.array([timeline.open_episode(row) is None for row in judged.rows.tolist()])
-        kept = kept & calm & timeline.usable[at] & ~timeline.unlearned[at]
+        kept = kept & calm & (timeline.count[at] >= home.min_posts) & ~timeline.unlearned[at]
         for two_kinds, found in windows.items():
             same = two_kinds == picker.two_kinds
             whitened = judged.whitened if same else whiten(judged.history, two_kinds)

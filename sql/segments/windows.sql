@@ -9,15 +9,25 @@ with calendar as (
     from spans
 ),
 
+-- A day of few posts is a member too: the model weighs each by its number of posts.
+segments_to_compare as (
+    select
+        topic,
+        day,
+        n_scored,
+        n_scored > 0 and not frozen and incomplete is not true as is_member
+    from recent_segments
+),
+
 candidates as (
     select
         c.topic,
         c.day,
         c.first_day,
-        list(s.day) filter (where s.usable) over earlier as members,
-        sum(s.n_scored) filter (where s.usable) over earlier as n_posts
+        list(s.day) filter (where s.is_member) over earlier as members,
+        sum(s.n_scored) filter (where s.is_member) over earlier as n_posts
     from calendar as c
-    left join recent_segments as s on c.topic = s.topic and c.day = s.day
+    left join segments_to_compare as s on c.topic = s.topic and c.day = s.day
     window earlier as (
         partition by c.topic order by c.day rows between $window_days preceding and 1 preceding
     )

@@ -24,6 +24,10 @@ Row = dict[str, Any]
 BEGINNING = date(1970, 1, 1)
 
 
+class ScoredThrough(msgspec.Struct, frozen=True):
+    scored_through: date | None = None  # the latest day of any topic
+
+
 def rows(db: Session) -> list[Row]:
     return db.rows("from models order by model_version")
 
@@ -57,8 +61,8 @@ def in_force(home: Home, db: Session, since: date) -> list[InForce]:
 
 
 def first_unscored_day(db: Session) -> date:
-    scored = db.state.get("scored_through")
-    return date.fromisoformat(scored) + timedelta(1) if scored else BEGINNING
+    scored = db.load(ScoredThrough).scored_through
+    return scored + timedelta(1) if scored else BEGINNING
 
 
 def with_champion(db: Session, models: list[Row], champion: Row) -> list[Row]:

@@ -9,7 +9,6 @@ from ghvae.detection.mood import episodes
 from ghvae.detection.mood.calibration import p_value, raw_p_value, shape_variance
 from ghvae.detection.mood.episodes import Episode, Recent
 from ghvae.detection.mood.measure import Measure, measure
-from ghvae.detection.mood.spans import days_to
 from ghvae.detection.mood.timeline import LONG_AGO, Timeline
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS, Floats, Ints, Mask
 from ghvae.model.context.whitening import History, Whitened, whiten
@@ -21,7 +20,7 @@ MIN_MEMBERS = 2  # of a window's segments, once episodes' days are left out
 
 @dataclass(frozen=True)
 class Judgement:
-    """Days that were forecast. One of too few posts has no verdict, but counts towards a run."""
+    """Days that were forecast. One whose pool is empty has no verdict, but counts towards a run."""
 
     rows: Ints
     columns: Ints
@@ -30,7 +29,8 @@ class Judgement:
     measure: Measure
     surprises: Surprises
     evidence: Evidence
-    raw_p_value: Floats  # NaN for a day that is not usable, like `p_value`
+    pool: Mask  # [days, SPAN]
+    raw_p_value: Floats  # NaN for a day without a verdict, like `p_value`
     close_calls: Ints
     p_value: Floats
 
@@ -54,18 +54,20 @@ def judge(timeline: Timeline, rows: Ints, columns: Ints, model: GHVAE) -> Judgem
 
     context, variance = whitened.window.context, whitened.variance[..., -SPAN:]
     scores, counted = timeline.run(rows, columns, SPAN)
+    pool = timeline.pool(rows, columns)
     surprises = Surprises(
         scores=torch.from_numpy(scores),
         known=torch.from_numpy(counted).double(),
+        pool=torch.from_numpy(pool[:, None]).double(),
         precision=torch.from_numpy(variance[..., -1:] / variance),
         variance=torch.from_numpy(shape_variance(*timeline.past_surprises(rows, columns))),
         dimensions=context.live.sum(2),
     )
     evidence = weigh(surprises, model.encode_shapes(context))
-    raw = np.where(timeline.usable[rows, columns], raw_p_value(evidence.strength.numpy()), np.nan)
+    raw = np.where(pool.any(1), raw_p_value(evidence.strength.numpy()), np.nan)
     timeline.close_calls.note(rows, columns, raw)
     close_calls = timeline.close_calls.count(rows, columns)
-    verdict = raw, close_calls, p_value(raw, close_calls)
+    verdict = pool, raw, close_calls, p_value(raw, close_calls)
     return Judgement(rows, columns, history, whitened, measured, surprises, evidence, *verdict)
 
 
@@ -85,9 +87,7 @@ def advance(timeline: Timeline, judged: Judgement, at: int, drift: bool) -> Epis
 
 def _recent(timeline: Timeline, judged: Judgement, at: int) -> Recent:
     whitened, history = judged.whitened, judged.history
-    days = judged.rows[at : at + 1], judged.columns[at : at + 1]
     count = history.count[at, :, -WINDOW_DAYS - 1 :]
-    count = count * days_to(timeline.usable, *days, WINDOW_DAYS + 1)
     return Recent(
         int(judged.columns[at]) + timeline.origin,
         whitened.deviation[at],

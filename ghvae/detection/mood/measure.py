@@ -41,12 +41,11 @@ def measure(model: GHVAE, whitened: Whitened, offset: Floats) -> Measure:
     """`offset` is what the calendar adds to each day, in raw units."""
     window, to_raw = whitened.window, whitened.to_raw
     # A forecast that hedged for the change under test would weaken the evidence of that change.
-    ahead = forecast(model, window, UNDER_TEST if model.format > 1 else 0)
+    ahead = forecast(model, window, UNDER_TEST)
     segment = model.encode_segments(window.new, window.context)
     location, scale = (x.numpy() for x in ahead.day.moments())
     surprise, second = _surprises(ahead, window.new.mean)
-    if model.format > 1:
-        surprise[:, 1] *= _credit_for_intensity(whitened, scale)
+    surprise[:, 1] *= _credit_for_intensity(whitened, scale)
     peak, share = ahead.peak[:, 0].numpy(), ahead.peak_share.numpy()
     segment_mean, segment_std = segment.loc[:, 0].numpy(), segment.scale[:, 0].numpy()
     window_mean, window_std = ahead.mean.numpy() + second[:, None] * peak, ahead.std.numpy()

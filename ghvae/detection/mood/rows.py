@@ -15,7 +15,7 @@ from ghvae.detection.mood.tables import LATENTS, MOOD_COLUMNS
 from ghvae.detection.mood.timeline import Timeline
 from ghvae.detection.tables import SCORES
 from ghvae.detection.trend import weeks
-from ghvae.model.arrays import DIMENSIONS, MEMORY_DAYS, WINDOW_DAYS, Floats, Mask, rounded
+from ghvae.model.arrays import DIMENSIONS, MEMORY_DAYS, WINDOW_DAYS, Floats, Ints, Mask, rounded
 
 MOOD_SCHEMA = SCORES.polars(*(column.name for column in MOOD_COLUMNS))
 RESUMED_FROM = (*weeks.READS, "episode_state", "surprise", "run_surprise", "p_value", "raw_p_value")
@@ -34,9 +34,7 @@ def resume(timeline: Timeline, earlier: pl.DataFrame) -> None:
     if earlier.is_empty():
         return
     year, row, column = timeline.locate(earlier.drop_nulls("p_value"), MEMORY_DAYS)
-    timeline.close_calls.note(
-        row, column, year["raw_p_value"].fill_null(year["p_value"]).to_numpy()
-    )
+    timeline.close_calls.note(row, column, year["raw_p_value"].to_numpy())
     scored, row, column = timeline.locate(earlier.filter(pl.col("surprise").is_not_null()))
     polarity, intensity = (pl.col("surprise").list.get(at) for at in (0, 1))
     fall, rise = (pl.col("run_surprise").list.get(at).fill_null(polarity) for at in (0, 1))
@@ -70,6 +68,7 @@ class Rows:
             "p_value": judged.p_value,
             "raw_p_value": judged.raw_p_value,
             "direction": direction(way, (judged.whitened.to_raw @ way[..., None])[..., 0]),
+            "pool": judged.pool,
             "members": judged.history.members[:, 0],
             "visible_change": rounded(np.minimum(change_for(needed, judged.measure), 2)),
         }
@@ -82,6 +81,7 @@ class Rows:
             {"topic": pl.String, "day": pl.Int32, "episode": pl.Int32, "episode_state": pl.String},
             orient="row",
         ).cast({"day": pl.Date})
+        at = days["row"].to_numpy().astype(np.int64), days["column"].to_numpy()
         p_value = pl.col("p_value")
         status = (
             pl.when(p_value < self.false_alarm_rate)
@@ -90,11 +90,10 @@ class Rows:
             .then(pl.lit("warning"))
             .when(p_value.is_not_null())
             .then(pl.lit("stable"))
-            .when("usable")
+            .when(pl.Series(self.timeline.pool(*at)[:, -1]))
             .then(pl.lit("warming_up"))
             .otherwise(pl.lit("sparse"))
         )
-        at = days["row"].to_numpy(), days["column"].to_numpy()
         calendar = (
             pl.when(pl.Series(self.timeline.holiday[at]))
             .then(pl.lit(HOLIDAY))
@@ -131,20 +130,25 @@ class Rows:
         row, column, members, posts = got["row"], got["column"], got["members"], self.timeline.posts
         window = column[:, None] + np.arange(-WINDOW_DAYS, 0)
         volumes = _lists(np.where(members, posts[row[:, None], window], np.nan))
-        days = _lists(np.where(members, window + self.timeline.origin, np.nan))
+        pooled = got["pool"] & (got["pool"].sum(1, keepdims=True) > 1)
         peaks = ("peaks", "peak_lows", "peak_highs", "peak_shares")
         return self._keys(got).with_columns(
             expected_sentiment=got["expected"][:, 0],
             expected_low=got["expected"][:, 1],
             expected_high=got["expected"][:, 2],
             volume_ratio=rounded(posts[row, column] / volumes.list.median().to_numpy()),
-            members=days.cast(pl.List(pl.Int32)).cast(pl.List(pl.Date)),
+            members=self._dates(members, column - 1),
+            pooled_days=self._dates(pooled, column),
             **{
                 name: got[name]
                 for name in ("drift_score", "p_value", "raw_p_value", "direction", "visible_change")
             },
             **{name: _lists(got["peaks"][..., at]) for at, name in enumerate(peaks)},
         )
+
+    def _dates(self, chosen: Mask, last_column: Ints) -> pl.Series:
+        days = (last_column + self.timeline.origin)[:, None] + np.arange(1 - chosen.shape[1], 1)
+        return _lists(np.where(chosen, days, np.nan)).cast(pl.List(pl.Int32)).cast(pl.List(pl.Date))
 
     def _latents(self, got: dict[str, Any]) -> pl.DataFrame:
         gaussians = ["segment_mean", "segment_std", "window_mean", "window_std"]

@@ -11,7 +11,7 @@ WINDOWS = Table(
         DAY,
         Column("first_day", "DATE", "The earliest member."),
         Column("last_day", "DATE", "The latest member."),
-        Column("members", "DATE[]", "The usable segments among the 28 days before."),
+        Column("members", "DATE[]", "The whole days with sentiment among the 28 before."),
         Column("n_segments", "INTEGER", "The number of members."),
         Column("n_posts", "BIGINT", "The members' posts with sentiment."),
     ),
@@ -81,6 +81,9 @@ MOOD_COLUMNS = (
     Column("calendar", "VARCHAR", "holiday or month end, if the day was judged as one."),
     Column("run_surprise", "DOUBLE[]", "The day's polarity as a score, in a fall and in a rise."),
     Column("raw_p_value", "DOUBLE", "The p-value before the close calls of the past year count."),
+    Column(
+        "pooled_days", "DATE[]", "For a day of under min_posts, the days that were judged as one."
+    ),
     Column("trend_state", "VARCHAR", "On a Sunday, what was known of a slow trend, as JSON."),
 )
 

@@ -17,7 +17,9 @@ from ghvae.detection.mood.spans import days_to
 from ghvae.detection.mood.states import Outcome, Role
 from ghvae.model.arrays import LOOKBACK_DAYS, MEMORY_DAYS, WINDOW_DAYS, Floats, Ints, Mask
 from ghvae.model.context.whitening import History
+from ghvae.model.shapes import SPAN
 
+WHOLE = (pl.col("n_scored") > 0) & ~pl.col("frozen") & ~pl.col("incomplete").fill_null(False)
 LONG_AGO = -(10**9)
 UNDER_TEST = 10  # the latest days may hold the change that is being sought, so calibrate without
 # A day with this many times the usual posts, and a mood this many deviations down, may be an
@@ -34,8 +36,8 @@ class Timeline:
     Methods take many days at once, as an array of rows and one of columns.
     """
 
-    def __init__(self, topics: list[str], first_day: int, last_day: int) -> None:
-        self.topics = topics
+    def __init__(self, topics: list[str], first_day: int, last_day: int, min_posts: int) -> None:
+        self.topics, self.min_posts = topics, min_posts
         self.origin = first_day - LOOKBACK_DAYS
         self.days = last_day - self.origin + 1
         shape = len(topics), self.days
@@ -43,10 +45,9 @@ class Timeline:
         def several(count: int, value: float = 0.0) -> Floats:
             return np.full((len(topics), count, self.days), value)
 
-        # From `segments` and `windows`. A day of too few posts is not usable, but is pooled.
+        # From `segments` and `windows`. A day that is frozen or incomplete has no count.
         self.count = np.zeros(shape)  # posts with sentiment
         self.posts = np.zeros(shape)
-        self.usable = np.zeros(shape, bool)
         self.mean = several(2)  # less the calendar's offset, and moved along with each new normal
         self.covariance = several(3)
         self.window = np.zeros((*shape, WINDOW_DAYS), bool)  # `windows.members`, oldest first
@@ -77,15 +78,10 @@ class Timeline:
         frame = frame.with_columns(column=column)
         return frame, frame["row"].cast(pl.Int64).to_numpy(), frame["column"].to_numpy()
 
-    def load_segments(self, segments: pl.DataFrame, min_posts: int, holidays: Ints) -> None:
-        enough = pl.col("n_scored") >= min_posts
-        flawed = pl.any_horizontal(pl.selectors.matches("^(frozen|incomplete)$").fill_null(False))
-        small = ~enough & (pl.col("n_scored") > 0) & ~flawed
-        segments = segments.with_columns(usable=pl.col("usable") & enough)
-        segments, row, column = self.locate(
-            segments.filter(pl.col("usable") | small), CALENDAR_DAYS
-        )
-        count, usable = segments["n_scored"].to_numpy(), segments["usable"].to_numpy()
+    def load_segments(self, segments: pl.DataFrame, holidays: Ints) -> None:
+        segments, row, column = self.locate(segments.filter(WHOLE), CALENDAR_DAYS)
+        count = segments["n_scored"].to_numpy()
+        usable = count >= self.min_posts
         mean = segments.select("sum_polarity", "sum_intensity").to_numpy() / count[:, None]
         products = segments.select("sum_polarity_sq", "sum_cross", "sum_intensity_sq").to_numpy()
         covariance = products / count[:, None] - mean[:, [0, 0, 1]] * mean[:, [0, 1, 1]]
@@ -97,7 +93,7 @@ class Timeline:
 
         own = column >= 0
         row, column = row[own], column[own]
-        self.count[row, column], self.usable[row, column] = count[own], usable[own]
+        self.count[row, column] = count[own]
         self.posts[row, column] = segments["n_posts"].to_numpy()[own]
         self.mean[row, :, column] = mean[own] - self.offset[row, :, column]
         self.covariance[row, :, column] = covariance[own]
@@ -107,8 +103,7 @@ class Timeline:
         sizes = windows["members"].list.len().to_numpy()
         row, column = row.repeat(sizes), column.repeat(sizes)
         member = windows["members"].explode().drop_nulls().cast(pl.Int64).to_numpy() - self.origin
-        # `min_posts` may have been raised since the member was built.
-        self.window[row, column, member - column + WINDOW_DAYS] = self.usable[row, member]
+        self.window[row, column, member - column + WINDOW_DAYS] = self.count[row, member] > 0
 
     def load_marks(self, marked_days: pl.DataFrame) -> None:
         self.close_calls.excuse(*self.locate(marked_days.filter(~pl.col("learn")), MEMORY_DAYS)[1:])
@@ -134,6 +129,16 @@ class Timeline:
         self.set_surprises(rows, columns, np.full((len(rows), 4), np.nan))
         self.close_calls.note(rows, columns, 1.0)
         self.repeat[rows, columns] = False
+
+    def pool(self, rows: Ints, columns: Ints) -> Mask:
+        """Each day, and the fewest days before it that bring its posts up to `min_posts`.
+
+        It is empty where SPAN days are not enough.
+        """
+        count = days_to(self.count, rows, columns, SPAN)
+        later = count[:, ::-1].cumsum(1)[:, ::-1] - count
+        enough = count.sum(1, keepdims=True) >= self.min_posts
+        return (count > 0) & (later < self.min_posts) & enough
 
     def members(self, rows: Ints, columns: Ints) -> Mask:
         """The days of each window that its day is compared with."""

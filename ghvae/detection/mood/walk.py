@@ -68,16 +68,16 @@ def walk(
     passed to `on_day` add up to one for each day. `on_judged` gets each batch and the verdicts of
     it that are kept, before their episodes move on.
     """
-    days = _days_to_score(segments, windows, models, min_posts)
+    days = _days_to_score(segments, windows, models)
     spans = days.group_by("topic").agg(first=pl.col("day").min(), last=pl.col("day").max())
     earlier = conform(earlier, SCORES.polars(*RESUMED_FROM))
     earlier = earlier.join(spans, on="topic").filter(pl.col("day") < pl.col("first"))
     day_share = days["day"].n_unique() / max(len(days), 1)
 
     def walk_group(group: Group) -> tuple[pl.DataFrame, pl.DataFrame]:
-        timeline = Timeline(*group)
+        timeline = Timeline(*group, min_posts)
         span = timeline.origin - CALENDAR_DAYS, timeline.origin + timeline.days
-        timeline.load_segments(segments, min_posts, holidays_of(holidays, *span))
+        timeline.load_segments(segments, holidays_of(holidays, *span))
         timeline.load_windows(windows)
         if marked_days is not None:
             timeline.load_marks(marked_days)
@@ -153,7 +153,7 @@ def _steps(
 
 
 def _days_to_score(
-    segments: pl.DataFrame, windows: pl.DataFrame, models: Sequence[InForce], min_posts: int
+    segments: pl.DataFrame, windows: pl.DataFrame, models: Sequence[InForce]
 ) -> pl.DataFrame:
     days = windows.select("topic", "day").join(segments, on=["topic", "day"], how="left")
     first_days = [day_number(entry.first_day) for entry in models]
@@ -164,7 +164,6 @@ def _days_to_score(
         "day",
         pl.col("n_posts").fill_null(0),
         mean_sentiment=pl.when(scored > 0).then(pl.col("sum_polarity") / scored),
-        usable=(pl.col("usable") & (scored >= min_posts)).fill_null(False),
         in_force=in_force,
         model_version=np.array([entry.version for entry in models])[in_force],
     )

@@ -21,7 +21,6 @@ PASSES = 3
 ROBUST_DF, ROBUST_MEAN, ROBUST_EFFICIENCY = 7.0, 0.8504, 0.93
 
 # The priors below only start the networks off: pretraining learns a correction to each estimate.
-# The models of format 1 were trained with them, so they stay as they are.
 
 # The spread has an exponential prior, or noise alone would be read as some spread. Its mean, in
 # an ordinary day's variances, grows with the share of that variance that is plainly not noise.

@@ -32,7 +32,7 @@ def forecast_examples(rng: np.random.Generator, streams: int, two_kinds: bool) -
         timeline = _timeline(rng, family.simulate(rng, min(streams, STREAMS_AT_ONCE), DAYS))
         # An incident's first day is forecast too: the model must learn that wild days happen.
         first = (timeline.role == Role.ORDINARY) | (timeline.outcome == Outcome.FIRST_ALARM)
-        chosen = first & timeline.usable & (rng.random(first.shape) < FORECASTS / DAYS)
+        chosen = first & (timeline.count > 0) & (rng.random(first.shape) < FORECASTS / DAYS)
         for rows, columns in _batches(timeline, chosen):
             history = timeline.history(rows, columns, timeline.members(rows, columns))
             windows.append(whiten(history, two_kinds).window.float())
@@ -45,7 +45,7 @@ def change_examples(rng: np.random.Generator, streams: int, model: GHVAE) -> tup
     for done in range(0, streams, STREAMS_AT_ONCE):
         ordinary = family.simulate(rng, min(streams, STREAMS_AT_ONCE), DAYS)
         timeline = _timeline(rng, ordinary)
-        quiet_days = timeline.usable & (timeline.role == Role.ORDINARY)
+        quiet_days = (timeline.count > 0) & (timeline.role == Role.ORDINARY)
         quiet_days &= rng.random(quiet_days.shape) < QUIET_SHARE
         quiet += _runs(timeline, timeline.count > 0, quiet_days, model, 0)
         untouched = [x.copy() for x in (timeline.mean, timeline.covariance, timeline.surprise)]
@@ -55,7 +55,7 @@ def change_examples(rng: np.random.Generator, streams: int, model: GHVAE) -> tup
             _draw(rng, timeline, planted.streams, planted.due)
             due = _padded(planted.due) & (timeline.role == Role.ORDINARY)
             group = done * CHANGES + change * STREAMS_AT_ONCE
-            changed += _runs(timeline, due, due & timeline.usable, model, group)
+            changed += _runs(timeline, due, due & (timeline.count > 0), model, group)
             timeline.mean, timeline.covariance, timeline.surprise = (x.copy() for x in untouched)
     return Runs.concat(quiet), Runs.concat(changed)
 
@@ -80,13 +80,12 @@ def _batches(timeline: Timeline, days: Mask) -> list[tuple[Ints, Ints]]:
 
 
 def _timeline(rng: np.random.Generator, streams: family.Streams) -> Timeline:
-    timeline = Timeline([""] * len(streams.count), 0, DAYS - 1)
+    timeline = Timeline([""] * len(streams.count), 0, DAYS - 1, MIN_POSTS)
     timeline.count = timeline.posts = _padded(streams.count).astype(float)
-    timeline.usable = timeline.count >= MIN_POSTS
     before = np.arange(timeline.days)[:, None] + np.arange(-WINDOW_DAYS, 0)
-    timeline.window = timeline.usable[:, before.clip(0)]
+    timeline.window = timeline.count[:, before.clip(0)] > 0
     _draw(rng, timeline, streams, streams.count > 0)
-    incident = _padded(streams.incident) & timeline.usable
+    incident = _padded(streams.incident) & (timeline.count > 0)
     timeline.role[incident] = Role.INCIDENT
     timeline.outcome[incident] = Outcome.FOLLOW_UP
     timeline.outcome[incident & ~np.roll(incident, 1, -1)] = Outcome.FIRST_ALARM

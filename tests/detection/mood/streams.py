@@ -138,6 +138,7 @@ def tables(streams, min_posts=5):
                     "sum_intensity_sq": counts @ values**2,
                     "sum_cross": counts @ (values * np.abs(values)),
                     "frozen": False,
+                    "incomplete": False,
                     "usable": counts.sum(1) >= min_posts,
                 }
             )

@@ -57,13 +57,13 @@ def test_a_day_whose_posts_all_lack_sentiment_is_sparse_and_harms_no_other():
     assert scores["p_value"][21:].is_finite().all()
 
 
-@pytest.mark.parametrize(("min_posts", "statuses"), [(5, {"sparse"}), (1, {"stable", "warning"})])
-def test_a_day_with_one_post_is_no_alarm(min_posts, statuses):
+@pytest.mark.parametrize("min_posts", [1, 5])
+def test_a_day_with_one_post_is_no_alarm(min_posts):
     streams = many(10, Recipe(100, "labels", days=31))
     for stream in streams:
         stream.counts[30] = 1, 0, 0
     scores, _ = walked(*tables(streams, min_posts), min_posts=min_posts)
-    assert set(scores.filter(day=on(30))["status"]) <= statuses
+    assert set(scores.filter(day=on(30))["status"]) <= {"stable", "warning"}
 
 
 def test_a_topic_of_one_post_a_day_can_be_scored():

@@ -62,7 +62,7 @@ def test_under_theory_p_values_are_uniform(dimensions):
     surprise[:, dimensions:] = 0
     one = torch.ones(1, 2, 1, dtype=torch.float64)
     scores, days = torch.from_numpy(surprise[:, [0, 1, 0, 0]]), one.expand(-1, -1, SPAN)
-    surprises = Surprises(scores, days[:, :1], days, one, dimensions * one[:, 0])
+    surprises = Surprises(scores, days[:, :1], 0 * days[:, :1], days, one, dimensions * one[:, 0])
     p = raw_p_value(weigh(surprises, one.new_zeros(1, CORRECTIONS)).strength.numpy())
     for level in (0.001, 0.005, 0.025, 0.1, 0.5):
         assert (p < level).mean() == pytest.approx(level, rel=0.25 if level < 0.005 else 0.12)

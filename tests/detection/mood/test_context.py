@@ -137,3 +137,19 @@ def test_q_values_are_benjamini_and_hochbergs_over_a_days_topics():
     for _, day in scores.drop_nulls("p_value").group_by("day"):
         np.testing.assert_allclose(day["q_value"], false_discovery_control(day["p_value"]))
     assert scores["q_value"].null_count() == scores["p_value"].null_count()
+
+
+def test_small_days_are_pooled_and_a_turn_among_them_is_drift():
+    rng, stars = np.random.default_rng(0), np.linspace(-1, 1, 5)
+    streams = [
+        Stream(stars, rng.multinomial(2, (0.1, 0.05, 0.05, 0.2, 0.6), 70)) for _ in range(40)
+    ]
+    for stream in streams:
+        stream.counts[58] = 0
+        stream.counts[66:] = 2, 0, 0, 0, 0
+    scores = scored(streams)
+    assert set(map(tuple, scores.filter(day=on(60))["pooled_days"])) == {(on(57), on(59), on(60))}
+    p = p_values(scores)
+    assert np.isfinite(np.delete(p, 58, 1)[:, 7:]).all()
+    assert (p[:, 28:66] < RATE).mean() < 1.5 * RATE
+    assert (p[:, 66:] < RATE).any(1).mean() > 0.8

@@ -107,7 +107,7 @@ def test_scoring_starts_at_seven_usable_days():
 
 def test_frozen_segments_stay_out_of_windows():
     segments, days = tables(many(1, Recipe(days=30)))
-    segments = segments.with_columns(usable=pl.col("day") >= on(15))
+    segments = segments.with_columns(frozen=pl.col("day") < on(15))
     days = windows_of(segments, days)
     assert walked(segments, days)[0]["members"][-1].to_list() == [on(d) for d in range(15, 29)]
 
