@@ -26,34 +26,12 @@ def test_the_seed_alone_decides_a_new_model():
     assert torch.equal(torch.get_rng_state(), state)
 
 
-def test_the_shapes_of_format_1_stay_readable():
-    shapes = {
-        "segment_encoder": (5, 4),
-        "window_encoder": (19, 12),
-        "mixture_weights": (19, 1),
-        "window_decoder": (14, 10),
-        "segment_decoder": (2, 4),
-    }
-    tensors = {}
-    for name, (inputs, outputs) in shapes.items():
-        tensors |= {
-            f"{name}.hidden": torch.ones(inputs, 16),
-            f"{name}.hidden_bias": torch.ones(16),
-            f"{name}.output": torch.ones(16, outputs),
-            f"{name}.output_bias": torch.ones(outputs),
-        }
-    about = (
-        '{"format": 1, "settings": {"learning_rate": 1, "mixture": true, "seed": 0, "steps": 5}}'
-    )
-    model = weights.from_bytes(safetensors.torch.save(tensors, {"ghvae": about}))
-    assert all((model.state_dict()[name] == 1).all() for name in tensors)
-    assert not model.two_kinds and not model.context_encoder.output.any()
-    assert weights.from_bytes(weights.to_bytes(model)).format == 1
-
-
-def test_a_newer_format_is_refused():
-    data = weights.to_bytes(GHVAE(ModelSettings(), weights.FORMAT + 1))
-    with pytest.raises(weights.WeightsError, match="newer ghvae"):
+@pytest.mark.parametrize(("later", "mend"), [(1, "newer ghvae"), (-1, "ghvae retrain")])
+def test_another_format_is_refused(later, mend, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(weights, "FORMAT", weights.FORMAT + later)
+        data = weights.to_bytes(GHVAE(ModelSettings()))
+    with pytest.raises(weights.WeightsError, match=mend):
         weights.from_bytes(data)
 
 
