@@ -17,6 +17,7 @@ from ghvae.run import Run
 from ghvae.segments.step import build_tables
 from ghvae.sentiment.vectors import embed_posts
 from ghvae.store.home import Home
+from ghvae.themes.step import update_themes
 
 Stage = Literal["ingest", "build", "adopt", "train", "score_hours", "score_days"]
 TrainWhen = Literal["now", "new-data", "due", "catch-up"]
@@ -43,6 +44,7 @@ def run_stages(
     if "build" in stages:
         step(build_tables)(run)
         step(embed_posts)(run, workers)
+        step(update_themes)(run)
     if "adopt" in stages:
         from ghvae.tracking.alias import follow_alias
 

@@ -28,6 +28,7 @@ from ghvae.export.settings import Destination
 from ghvae.model.settings import ModelSettings
 from ghvae.readers.options import ReadOptions
 from ghvae.segments.settings import KnownDays
+from ghvae.themes.settings import Follow
 
 log = logging.getLogger(__name__)
 
@@ -104,6 +105,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ] = field(default_factory=list)
     exclude: Annotated[
         list[Exclusion], Meta(description="Rules for posts that count in no result.")
+    ] = field(default_factory=list)
+    follow: Annotated[
+        list[Follow], Meta(description="Themes that you define, counted and alarmed like others.")
     ] = field(default_factory=list)
     publish: Annotated[
         list[Destination], Meta(description="Other systems that get the result tables.")
