@@ -52,12 +52,17 @@ def model_card(
             "Pretrained. The first champion, which has seen none of this home's days.\n\n"
             f"**Model.** {name}, trained on simulated streams.\n\n{_USE}\n"
         )
+    origin = (
+        f"fine-tuned from the pretrained one: {settings.steps:,} Adam steps at a peak learning "
+        f"rate of {settings.learning_rate:g}, seed {settings.seed}"
+    )
+    if challenge.is_closed_form:
+        origin = "in closed form, with no learned correction. The curves are the fine-tuned model's"
     paragraphs = [
         # Not bold: the registry's list of versions shows this line as plain text.
         f"{'Promoted' if challenge.promoted else 'Rejected'}. {challenge.reason}",
         _calibration(challenge.heldout_p_values),
-        f"**Model.** {name}, fine-tuned from the pretrained one: {settings.steps:,} Adam steps at "
-        f"a peak learning rate of {settings.learning_rate:g}, seed {settings.seed}.",
+        f"**Model.** {name}, {origin}.",
         f"**Data.** {challenge.n_windows:,} windows before {challenge.heldout_from}; the days from "
         f"then to {trained_through} were held out. Fingerprint `{fingerprint}`.",
         _USE,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,6 +21,9 @@ from ghvae.training.examples import HomeDays, examples
 
 MIN_WINDOWS = 20
 HELDOUT_SHARE = 0.2
+# Two models that are all but equal differ by more than their error, yet by nothing that matters.
+LEAST_GAIN = 0.001  # in log-likelihood: a day's density is higher by a thousandth
+DIVERGED = "Training diverged: the model is not finite. Lower model.learning_rate."
 
 Gaussian = dict[str, tuple[float, float]]  # by dimension: mean and deviation
 
@@ -52,6 +56,52 @@ class Challenge:
     curves: Curves
     heldout_p_values: list[float]  # each day's alone, under the challenger; ideally uniform
     example: Example | None  # None if training diverged
+    is_closed_form: bool = False  # it took the place of the fine-tuned model, and won
+
+
+class Gain(NamedTuple):
+    """One model's mean log-likelihood of a held-out segment, less another's."""
+
+    mean: float
+    error: float  # its standard error
+
+    @classmethod
+    def of(cls, differences: torch.Tensor) -> "Gain":
+        error = differences.std().item() / math.sqrt(len(differences))
+        return cls(differences.mean().item(), error)
+
+    @property
+    def is_win(self) -> bool:
+        return self.mean > max(self.error, LEAST_GAIN)
+
+    def __str__(self) -> str:
+        return f"{self.mean:+.4f} ± {self.error:.4f}"
+
+
+def gate(
+    challenger: torch.Tensor, champion: torch.Tensor, closed_form: torch.Tensor
+) -> tuple[str, str]:
+    """The winner and the reason, from each model's log-likelihoods of the held-out segments.
+
+    The champion gives way only to a model that beats it by more than the error. That may be the
+    closed form, where fine-tuning gave nothing as good.
+    """
+    gain, over_closed_form = Gain.of(challenger - champion), Gain.of(challenger - closed_form)
+    figures = (
+        f"on {len(challenger):,} held-out segments: log-likelihood {gain} a segment, "
+        f"and {over_closed_form.mean:+.4f} against the closed form."
+    )
+    if gain.is_win and over_closed_form.mean >= 0:
+        return "challenger", f"Better than the champion {figures}"
+    if (fallback := Gain.of(closed_form - champion)).is_win:
+        return "closed form", (
+            f"The closed form beats the champion by {fallback} a segment, and takes its place. "
+            f"The fine-tuned model lost the gate {figures}"
+        )
+    if gain.is_win:
+        return "champion", f"Better than the champion but worse than the closed form {figures}"
+    standing = "Worse" if gain.mean < -gain.error else "No better"
+    return "champion", f"{standing} than the champion {figures}"
 
 
 def challenge(
@@ -83,37 +133,28 @@ def challenge(
             log_likelihood(each, found.of(each, late)) for each in (model, champion, closed_form)
         )
         finite = all(values.isfinite().all() for values in (ours, *model.parameters()))
-        gain = (ours - theirs).mean().item()
-        error = (ours - theirs).std(correction=0).item() / math.sqrt(len(ours))
-        promoted = finite and not gain < 0
+        winner, reason = gate(ours, theirs, plain) if finite else ("champion", DIVERGED)
+        if winner == "closed form":
+            model, ours = closed_form, plain
         # The latest window is shown, or the latest with two peaks.
         shown = int(np.lexsort((found.days[late], heldout.context.peak_share.flatten() > 0))[-1])
         at = np.flatnonzero(late)[shown]
         about = found.topics[at], from_day_number(int(found.days[at]))
         return Challenge(
             model=model,
-            promoted=promoted,
-            reason=_reason(gain, error, (ours - plain).mean().item(), len(ours))
-            if finite
-            else "Training diverged: the model is not finite. Lower model.learning_rate.",
+            promoted=winner != "champion",
+            is_closed_form=winner == "closed form",
+            reason=reason,
             heldout_likelihood=ours.mean().item() if finite else math.nan,
             champion_likelihood=theirs.mean().item(),
             closed_form_likelihood=plain.mean().item(),
-            gain_error=error,
+            gain_error=Gain.of(ours - theirs).error,
             heldout_from=from_day_number(heldout_from),
             n_windows=len(training),
             curves=curves,
             heldout_p_values=_p_values(model, heldout) if finite else [],
             example=_example(model, heldout[shown : shown + 1], *about) if finite else None,
         )
-
-
-def _reason(gain: float, error: float, over_closed_form: float, days: int) -> str:
-    verdict = "Worse than" if gain < 0 else "Better than" if gain > 2 * error else "No worse than"
-    return (
-        f"{verdict} the champion on {days:,} held-out segments: log-likelihood {gain:+.4f} "
-        f"± {error:.4f} a segment, and {over_closed_form:+.4f} against the closed form."
-    )
 
 
 def _p_values(model: GHVAE, windows: Window) -> list[float]:

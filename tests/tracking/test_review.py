@@ -28,7 +28,7 @@ EXAMPLE = Example(
 PROMOTED = Challenge(
     model=None,
     promoted=True,
-    reason="No worse than the champion.",
+    reason="Better than the champion.",
     heldout_likelihood=3.2,
     champion_likelihood=3.1,
     closed_form_likelihood=3.0,
@@ -74,7 +74,7 @@ def test_a_diverged_training_still_has_its_verdict():
 def test_the_card_gives_the_verdict_the_calibration_and_the_data():
     card = model_card(PROMOTED, **ABOUT)
 
-    assert card.startswith("Promoted. No worse than the champion.")
+    assert card.startswith("Promoted. Better than the champion.")
     assert (
         "10 of 200 held-out segments have a p-value below 0.05, where chance gives 10 ± 7" in card
     )

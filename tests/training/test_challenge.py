@@ -1,13 +1,15 @@
+import copy
 import math
 
 import polars as pl
 import pytest
+import torch
 from msgspec.structs import replace
 
 from ghvae.model.arrays import day_number
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.settings import ModelSettings
-from ghvae.model.weights import to_bytes
+from ghvae.model.weights import from_bytes, to_bytes
 from ghvae.training import challenge as gate
 from ghvae.training import examples
 from ghvae.training.schedule import is_due
@@ -92,10 +94,44 @@ def test_known_days_and_real_incidents_are_not_trained_on(segments):
     assert plain - fewer == {day_number(on(day)) for day in (10, 11, 12)}
 
 
-def test_a_champion_with_one_kind_of_day_is_judged_in_its_own_units(segments):
-    champion = GHVAE(QUICK, format=1)
-    result = challenge(segments, on(30), champion, QUICK)
-    assert result.champion_likelihood == pytest.approx(result.closed_form_likelihood, abs=0.1)
+@pytest.mark.parametrize(
+    ("challenger", "closed_form", "error", "winner"),
+    [
+        (0.05, -0.1, 0.02, "challenger"),
+        (0.01, -0.1, 0.02, "champion"),
+        (0, -0.1, 0, "champion"),
+        (0.00004, -0.1, 0.00001, "champion"),
+        (-0.05, -0.1, 0.02, "champion"),
+        (0.05, 0.16, 0.02, "closed form"),
+        (-0.05, 0.11, 0.02, "closed form"),
+        (0, 0.01, 0.02, "champion"),
+        (0.15, 0.1, 0.02, "challenger"),
+    ],
+)
+def test_the_gate(challenger, closed_form, error, winner):
+    """The figures are gains over the champion on 100 segments, each with this standard error."""
+    champion, noise = torch.linspace(1, 3, 100), torch.tensor([-10.0, 10.0] * 50) * error
+    found, _ = gate.gate(champion + challenger + noise, champion, champion + closed_form + noise)
+    assert found == winner
+
+
+def test_a_challenger_that_loses_to_the_closed_form_is_never_promoted():
+    champion, noise = torch.zeros(100), torch.tensor([-3.0, 3.0] * 50)
+    winner, reason = gate.gate(champion + 0.05, champion, champion + 0.16 + noise)
+    assert winner == "champion" and "worse than the closed form" in reason
+
+
+def test_the_closed_form_replaces_a_champion_that_loses_to_it(segments, monkeypatch):
+    poor = GHVAE(QUICK)
+    with torch.no_grad():
+        for parameter in poor.parameters():
+            parameter += 0.1
+    monkeypatch.setattr(gate.weights, "pretrained", lambda _: copy.deepcopy(poor))
+    result = challenge(segments, on(30), poor, QUICK)
+    assert result.promoted and result.is_closed_form and "takes its place" in result.reason
+    assert result.heldout_likelihood == result.closed_form_likelihood > result.champion_likelihood
+    again = challenge(segments, on(30), from_bytes(to_bytes(result.model)), QUICK)
+    assert not again.promoted and again.champion_likelihood == again.closed_form_likelihood
 
 
 @pytest.mark.parametrize(
