@@ -67,8 +67,6 @@ def deployments(home: Path, settings: Settings, name: str) -> dict[str, RunnerDe
 
 
 def _polling(settings: Settings) -> Schedule:
-    if settings.schedule.ingest is not None:
-        return Cron(settings.schedule.ingest, timezone=settings.timezone)
     # Two minutes past the hour, so that an hour is judged as soon as its posts can be there.
     anchor = datetime(2025, 1, 1, 0, 2, tzinfo=ZoneInfo(settings.timezone))
     interval = timedelta(minutes=settings.schedule.poll_minutes)

@@ -4,7 +4,14 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from ghvae.store.private import secret
+
+HOST = "127.0.0.1"
+LOOPBACK = (HOST, "localhost")
+USER = "ghvae"  # whose password is the home's secret
+PORTS_FILE = "serve.ports"  # those on which a running `serve` listens
 SERVE_STARTUP_SECONDS = 300
 
 _OFFLINE = {
@@ -23,7 +30,6 @@ _DEFAULTS = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
 }
 
 
@@ -42,17 +48,39 @@ def prepare(home: Path) -> None:
         os.environ["no_proxy"] = f"{direct},127.0.0.1".lstrip(",")
 
 
+def sign_in(home: Path) -> None:
+    """Give the secret to each client that calls this home's `serve`, and to no other."""
+    if is_served(home, os.environ.get("PREFECT_API_URL", "")):
+        os.environ["PREFECT_API_AUTH_STRING"] = f"{USER}:{secret(home)}"
+    if is_served(home, os.environ.get("MLFLOW_TRACKING_URI", "")):
+        os.environ |= {"MLFLOW_TRACKING_USERNAME": USER, "MLFLOW_TRACKING_PASSWORD": secret(home)}
+
+
+def is_served(home: Path, url: str) -> bool:
+    """Whether an address is that of a server which this home's running `serve` has started."""
+    with suppress(FileNotFoundError, ValueError):
+        address, ports = urlsplit(url), (home / PORTS_FILE).read_text("ascii").split()
+        return address.hostname in LOOPBACK and str(address.port) in ports and _is_running(home)
+    return False
+
+
 def serving(home: Path) -> str | None:
     """The Prefect API of the `ghvae serve` that is running on this home, if one is."""
-    from filelock import FileLock, Timeout
-
-    lock = home / "serve.lock"
     deadline = time.monotonic() + SERVE_STARTUP_SECONDS
-    while lock.exists() and time.monotonic() < deadline:
-        with suppress(Timeout), FileLock(lock, timeout=0):
-            return None  # an address, if there is one, was left behind by a kill
+    while _is_running(home) and time.monotonic() < deadline:
         with suppress(FileNotFoundError):
             if url := (home / "serve.url").read_text("utf-8").strip():
                 return url
         time.sleep(0.5)  # it is still starting
     return None
+
+
+def _is_running(home: Path) -> bool:
+    """A killed `serve` leaves its files behind, but not its lock."""
+    from filelock import FileLock, Timeout
+
+    if not (home / "serve.lock").exists():
+        return False
+    with suppress(Timeout), FileLock(home / "serve.lock", timeout=0):
+        return False
+    return True

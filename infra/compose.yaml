@@ -15,6 +15,10 @@ x-ghvae: &ghvae
   init: true
   stop_grace_period: 45s
 
+x-server: &server
+  HOME_SECRET: ${HOME_SECRET:?Set it in infra/.env to what ghvae-home/secret holds}
+  PGPASSWORD: ${POSTGRES_PASSWORD} # apart from the address, where it would need escaping
+
 x-health: &health
   interval: 10s
   start_period: 5m
@@ -36,47 +40,35 @@ services:
 
   prefect:
     <<: *ghvae
-    command: [prefect, server, start, --host, 0.0.0.0, --port, "4200"]
-    environment:
-      PREFECT_HOME: /data/prefect
-      PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://ghvae@postgres:5432/prefect
-      PGPASSWORD: ${POSTGRES_PASSWORD} # apart from the URL, where it would need escaping
-      PREFECT_SERVER_ANALYTICS_ENABLED: "false"
-      PREFECT_SERVER_CORS_ALLOWED_ORIGINS: http://127.0.0.1:4200
-      PREFECT_SERVER_LOGGING_LEVEL: WARNING
-      PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED: events,flow_runs
-      PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD: P30D
-      PREFECT_SERVER_UI_API_URL: /api
-      PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT: "false"
-      PREFECT_SERVER_UI_STATIC_DIRECTORY: /data/prefect/ui
-      DO_NOT_TRACK: "true"
+    command:
+      - python
+      - -m
+      - ghvae.server.container
+      - prefect
+      - --host=0.0.0.0
+      - --port=4200
+      - --database=postgresql+asyncpg://ghvae@postgres:5432/prefect
+      - --files=/data/prefect
+    environment: *server
     ports: ["127.0.0.1:4200:4200"]
     depends_on:
       postgres: { condition: service_healthy }
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:4200/api/health').raise_for_status()"]
+      test: [CMD, python, -c, "import httpx, os; httpx.get('http://127.0.0.1:4200/api/health', auth=('ghvae', os.environ['HOME_SECRET'])).raise_for_status()"]
 
   mlflow:
     <<: *ghvae
     command:
+      - python
+      - -m
+      - ghvae.server.container
       - mlflow
-      - server
       - --host=0.0.0.0
       - --port=5000
-      - --workers=1
-      - --backend-store-uri=postgresql+psycopg2://ghvae@postgres:5432/mlflow
-      - --artifacts-destination=/data/artifacts
-      - --allowed-hosts=mlflow:5000,localhost:*,127.0.0.1:*
-      - --uvicorn-opts=--log-level warning
-    environment:
-      PGPASSWORD: ${POSTGRES_PASSWORD}
-      MLFLOW_DISABLE_AGENT_HINT: "true"
-      MLFLOW_DISABLE_TELEMETRY: "true"
-      MLFLOW_ENABLE_AI_GATEWAY: "false"
-      MLFLOW_MODEL_CATALOG_URI: ""
-      MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
-      DO_NOT_TRACK: "true"
+      - --database=postgresql+psycopg2://ghvae@postgres:5432/mlflow
+      - --files=/data/artifacts
+    environment: *server
     ports: ["127.0.0.1:5000:5000"]
     volumes:
       - artifacts:/data/artifacts
@@ -84,7 +76,7 @@ services:
       postgres: { condition: service_healthy }
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:5000/health').raise_for_status()"]
+      test: [CMD, python, -c, "import httpx, os; httpx.get('http://127.0.0.1:5000/health', auth=('ghvae', os.environ['HOME_SECRET'])).raise_for_status()"]
 
   ghvae:
     <<: *ghvae
@@ -95,7 +87,10 @@ services:
       USER: ghvae # HOME_OWNER may have no name in the image, and torch asks for one
       HOME: /tmp
       PREFECT_API_URL: http://prefect:4200/api
+      PREFECT_API_AUTH_STRING: ghvae:${HOME_SECRET}
       MLFLOW_TRACKING_URI: http://mlflow:5000
+      MLFLOW_TRACKING_USERNAME: ghvae
+      MLFLOW_TRACKING_PASSWORD: ${HOME_SECRET}
     volumes:
       # A folder of the host, so that ghvae.toml, watched folders and the report are at hand.
       - type: bind

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from ghvae import environment
 from ghvae.store import connections
+from tests.serving import WITHOUT_ENCODER, serve_and_score
 
 gc.set_threshold(50_000)  # torch, MLflow and Prefect make every full collection slow
 environment.set_defaults()
@@ -17,6 +18,7 @@ SERVERS = {"prefect_server", "served", "browser"}  # fixtures that make a test s
 OUTSIDE = ("GHVAE_", "PREFECT_API_", "PREFECT_HOME", "MLFLOW_TRACKING_", "MLFLOW_REGISTRY_")
 for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
     del os.environ[name]
+os.environ |= WITHOUT_ENCODER  # a test that names a scorer in ghvae.toml deletes GHVAE_SCORER
 
 
 @pytest.fixture(autouse=True)
@@ -26,26 +28,41 @@ def own_environment():
         yield
 
 
+@pytest.fixture
+def encoder(own_environment):
+    """The real encoder and the default scorer; downloaded once, and loaded once a process."""
+    from ghvae.sentiment.encoder import load_encoder
+
+    for name in WITHOUT_ENCODER:
+        del os.environ[name]
+    return load_encoder("hub")
+
+
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
     """The variables of one real server for all tests, since a start takes many seconds."""
     from ghvae.server import embedded
 
-    folder = tmp_path_factory.mktemp("prefect")
-    url = embedded.Server(folder).open()
+    home = tmp_path_factory.mktemp("prefect")
+    server = embedded.Server(home)
+    variables = server.open()
+    server.wait()
+    return variables | {"PREFECT_HOME": str(home / "prefect")}
 
-    import httpx
 
-    httpx.get(f"{url}/health", timeout=embedded.STARTUP_SECONDS).raise_for_status()
-    return {"PREFECT_API_URL": url, "PREFECT_HOME": str(folder)}
+@pytest.fixture(scope="session")
+def served(tmp_path_factory, empty_mlflow_db):
+    """One `ghvae serve` for all tests. Use a topic of your own, and leave `inbox` readable."""
+    with serve_and_score(tmp_path_factory.mktemp("served"), empty_mlflow_db) as running:
+        yield running
 
 
 @pytest.fixture(scope="session")
 def empty_mlflow_db(tmp_path_factory):
-    from ghvae.tracking.registry import create_store
+    from ghvae.tracking.database import prepare_store
 
     folder = tmp_path_factory.mktemp("mlflow")
-    create_store(folder)
+    prepare_store(folder)
     return folder / "mlflow.db"
 
 
@@ -74,17 +91,24 @@ def ghvae():
 def on_prefect(prefect_server, own_environment):
     """Flows of this test, and of the processes it starts, run on the shared server."""
     os.environ.update(prefect_server)
-    from prefect.settings import PREFECT_API_URL, PREFECT_HOME, temporary_settings
+    from prefect import settings
 
-    url, folder = prefect_server["PREFECT_API_URL"], prefect_server["PREFECT_HOME"]
-    with temporary_settings({PREFECT_API_URL: url, PREFECT_HOME: folder}):
+    names = ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "PREFECT_HOME")
+    with settings.temporary_settings({getattr(settings, n): prefect_server[n] for n in names}):
         yield
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
-    """Files with slow tests go first, so that no worker is left alone with one at the end."""
+    """Files with slow tests go first, so that no worker is left alone with one at the end.
+
+    With `--dist loadgroup` a worker takes a whole file, or all the tests that share a server.
+    """
     for item in items:
+        file = f"{item.path.parent.name}-{item.path.stem}"
+        item.add_marker(
+            pytest.mark.xdist_group(min(SERVERS & set(item.fixturenames), default=file))
+        )
         if SERVERS & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
     slow = {item.path for item in items if item.get_closest_marker("slow")}

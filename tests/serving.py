@@ -3,23 +3,32 @@
 import csv
 import os
 import random
+import re
+import shutil
+import signal
 import socket
+import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import psutil
 
+from ghvae.store.home import Home
+from ghvae.store.private import secret
+from tests.loopback import Webhook
 from tests.pipeline import QUICK_TRAINING
 
-DAYS = 50
+DAYS = 40
 NEVER = "0 0 29 2 *"
 # Half a day from now, so that no run starts unless a test wants it.
 _DAILY = f"0 {(datetime.now(UTC).hour + 12) % 24} * * *"
-SCHEDULE = f'[schedule]\nscore = "{_DAILY}"\ningest = "{NEVER}"\nretrain = "{NEVER}"\n'
+SCHEDULE = f'[schedule]\nscore = "{_DAILY}"\npoll_minutes = 1440\nretrain = "{NEVER}"\n'
+WITHOUT_ENCODER = {"GHVAE_SCORER": "vader", "GHVAE_ENCODER": "off"}
 BIN = Path(sys.executable).parent
 GOOD = [
     "love the camera",
@@ -58,7 +67,63 @@ def clean_environment():
     """As a user's shell has it: without what other tests set for Prefect and MLflow."""
     ours = ("PREFECT_", "MLFLOW_", "GHVAE_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-    return kept | {"PATH": f"{BIN}{os.pathsep}{kept['PATH']}"}
+    return kept | WITHOUT_ENCODER | {"PATH": f"{BIN}{os.pathsep}{kept['PATH']}"}
+
+
+def command(home, ports):
+    flags = ["--prefect-port", str(ports[0]), "--mlflow-port", str(ports[1])]
+    return [BIN / "ghvae", "serve", "--home", home, *flags]
+
+
+def api_of(home, port):
+    return f"http://ghvae:{secret(home)}@127.0.0.1:{port}/api"
+
+
+@contextmanager
+def serve_and_score(folder, mlflow_db):
+    """`serve`, started by a user who has a Prefect of their own, once it has scored `phones`.
+
+    In the end, one signal must stop all of its processes.
+    """
+    home, theirs, ports = Home(folder / "my home"), folder / "theirs", free_ports(2)
+    home.path.mkdir()
+    theirs.mkdir()
+    shutil.copy(mlflow_db, home.path)
+    (folder / ".env").write_text(
+        f"PREFECT_API_DATABASE_CONNECTION_URL=sqlite+aiosqlite:///{theirs}/named.db\n"
+        "PREFECT_SERVER_API_AUTH_STRING=me:mine\nPREFECT_API_AUTH_STRING=me:mine"
+    )
+    variables, log = clean_environment() | {"PREFECT_HOME": str(theirs)}, folder / "serve.log"
+    with Webhook() as hook, log.open("w") as output:
+        alerts = f'[alerts]\nurls = ["{hook.apprise_url}"]'
+        (home.path / "ghvae.toml").write_text(SCHEDULE + alerts)
+        process = subprocess.Popen(
+            command(home.path, ports), cwd=folder, env=variables, stdout=output, stderr=output
+        )
+        try:
+            wait_for(lambda: process.poll() or "Serving" in log.read_text(), 600, 0.2)
+            assert process.poll() is None, log.read_text()
+            api = api_of(home.path, ports[0])
+            score_on_schedule(home, api)
+            yield SimpleNamespace(
+                home=home,
+                inbox=home.path / "inbox",
+                api=api,
+                ports=ports,
+                log=log,
+                links=dict(re.findall(r"^(\w+) +(http\S+)$", log.read_text(), re.MULTILINE)),
+                hook=hook,
+                theirs=theirs,
+                process=psutil.Process(process.pid),
+            )
+            family = psutil.Process(process.pid).children(recursive=True)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(45) == 0
+            wait_for(lambda: not alive(family), seconds=10)
+            assert not (home.path / "serve.url").exists()
+        finally:
+            process.kill()
+            process.wait()
 
 
 def ask(url, **body):
@@ -86,7 +151,7 @@ def start_flow(api, flow, **parameters):
 
 def run_flow(api, flow, **parameters):
     """The same, but wait for the run and return its final state."""
-    return _ended(api, {"id": {"any_": [start_flow(api, flow, **parameters)]}})["state"]
+    return ended_run(api, {"id": {"any_": [start_flow(api, flow, **parameters)]}})["state"]
 
 
 def score_on_schedule(home, api):
@@ -99,13 +164,13 @@ def score_on_schedule(home, api):
     _watch_new_folder(home.path)
     span = {"start_time": (now - timedelta(1)).isoformat(), "end_time": now.isoformat()}
     ask(f"{api}/deployments/{daily}/schedule", **span)
-    run = _ended(api, of_daily)
+    run = ended_run(api, of_daily)
     assert run["auto_scheduled"] and run["state_type"] == "COMPLETED", run["state"]
     with home.reading() as db:
         assert db.value("select prefect_run_id from runs where days_scored > 0") == run["id"]
 
 
-def _ended(api, which):
+def ended_run(api, which):
     def ended():
         runs = ask(f"{api}/flow_runs/filter", flow_runs=which)
         return [run for run in runs or [] if run["end_time"]]

@@ -16,9 +16,10 @@ PORT = click.IntRange(1, 65_535)
 def serve(home: Path, prefect_port: int, mlflow_port: int) -> None:
     """Run the flows on their schedules, with the Prefect and MLflow UIs.
 
-    Both listen on 127.0.0.1. Where PREFECT_API_URL or MLFLOW_TRACKING_URI is set, that server is
-    used instead. Stop with Ctrl-C or SIGTERM.
+    Both listen on 127.0.0.1 and need the home's secret; the printed links sign you in. Where
+    PREFECT_API_URL or MLFLOW_TRACKING_URI is set, that server is used instead. Stop with Ctrl-C or
+    SIGTERM.
     """
     from ghvae.server.supervisor import supervise
 
-    supervise(home, prefect_port, mlflow_port)
+    supervise(home, {"--prefect-port": prefect_port, "--mlflow-port": mlflow_port})

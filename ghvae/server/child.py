@@ -11,6 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
+from ghvae.store.private import UMASK
+
 log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 10.0
@@ -23,7 +25,10 @@ _WATCHDOG = ("/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0")
 
 
 class Child:
-    """A command in a process group of its own, which holds whatever the command starts."""
+    """A command in a process group of its own, which holds whatever the command starts.
+
+    A server inherits our `listener`, so its port is never free for another program to take.
+    """
 
     def __init__(
         self,
@@ -31,10 +36,11 @@ class Child:
         command: Sequence[str],
         variables: Mapping[str, str],
         is_ready: Callable[[], bool],
+        listener: socket.socket | None = None,
     ) -> None:
         self.name, self.is_ready = name, is_ready
         self._command, self._variables = command, variables
-        self._descriptors: list[int] = []
+        self._descriptors = [listener.fileno()] if listener else []
         self._pause = FIRST_PAUSE_SECONDS
         self._restart_at: float | None = None
         self._probed_at, self._unanswered = 0.0, 0
@@ -75,6 +81,7 @@ class Child:
             stdout=subprocess.DEVNULL,
             pass_fds=self._descriptors,
             process_group=self._watchdog.pid,
+            umask=UMASK,
         )
         self._started_at = self._probed_at = time.monotonic()
         self._restart_at, self._unanswered = None, 0
@@ -106,8 +113,8 @@ class OnDemand(Child):
         variables: Mapping[str, str],
         listener: socket.socket,
     ) -> None:
-        super().__init__(name, command, variables, self.is_running)
-        self._listener, self._descriptors = listener, [listener.fileno()]
+        super().__init__(name, command, variables, self.is_running, listener)
+        self._listener = listener
         self._asleep = True
 
     def __enter__(self) -> Self:

@@ -12,28 +12,25 @@ import socket
 import subprocess
 import sys
 import threading
-from collections import Counter
 from pathlib import Path
-from typing import Any
 
-from ghvae.server import database
+from ghvae.environment import HOST, USER
+from ghvae.errors import GhvaeError
+from ghvae.server import prefect_server
+from ghvae.store.private import UMASK, secret
 
 STARTUP_SECONDS = 600
-FIRST_RETRY_SECONDS = 0.05  # four times that at each of a client's five retries: 17 s in all
-
-# FastAPI prepares each group of routes when a request first passes it, so a flow's go first.
-_USED_BY_FLOWS = ("/flows", "/flow_runs", "/task_runs", "/logs", "/artifacts", "/events")
 
 
 class Server:
-    """It starts loading at once, but leaves the folder alone until `open` is called."""
+    """It starts loading at once, but leaves the home alone until `open` is called."""
 
-    def __init__(self, folder: Path) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            variables = database.variables(folder) | {
+    def __init__(self, home: Path) -> None:
+        self._home, self._folder = home, prefect_server.folder_of(home)
+        with socket.create_server((HOST, 0)) as listener:
+            self._url = f"http://{HOST}:{listener.getsockname()[1]}/api"
+            variables = prefect_server.variables(home) | {
                 "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
-                "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": origin,
                 "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
                 "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.5",
                 "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
@@ -41,70 +38,64 @@ class Server:
                 "PREFECT_UI_ENABLED": "false",
             }
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(listener.fileno()), str(folder)],
-                env={"PREFECT_HOME": str(folder), **os.environ, **variables},
+                [sys.executable, "-P", "-m", __name__, str(listener.fileno()), str(home)],
+                env={"PREFECT_HOME": str(self._folder), **os.environ, **variables},
                 pass_fds=[listener.fileno()],
+                umask=UMASK,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,  # after Ctrl-C, the flow still has its state to report
             )
-        self.url = f"{origin}/api"
         atexit.register(self.stop)  # registered first, so it runs after Prefect's own
 
-    def open(self) -> str:
-        """Return the API's address at once. Calls to it wait until the server is up."""
+    def open(self) -> dict[str, str]:
+        """Return at once, with the variables that a client needs."""
         assert self._process.stdin
+        credentials = f"{USER}:{secret(self._home)}"
         if self._process.poll() is None:
             self._process.stdin.write(b"\n")
-        return self.url
+        return {
+            "PREFECT_API_URL": self._url,
+            "PREFECT_API_AUTH_STRING": credentials,
+            "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+        }
 
-    def is_starting(self) -> bool:
+    def is_starting(self, after_seconds: float = 0) -> bool:
         assert self._process.stdout
-        return not select.select([self._process.stdout], [], [], 0)[0]
+        return not select.select([self._process.stdout], [], [], after_seconds)[0]
+
+    def wait(self) -> None:
+        assert self._process.stdout
+        if self.is_starting(STARTUP_SECONDS) or not self._process.stdout.read(1):
+            raise GhvaeError(
+                "The embedded Prefect server did not start. Its database may be damaged: delete "
+                f"{self._folder}, which holds no post or score, and run again."
+            )
 
     def stop(self) -> None:
         atexit.unregister(self.stop)
         self._process.communicate()
 
 
-def _serve(listener: socket.socket, folder: Path) -> None:
+def _serve(listener: socket.socket, home: Path) -> None:
     may_open = threading.Event()
     threading.Thread(target=_follow_parent, args=[may_open], daemon=True).start()
-    gc.disable()  # collecting during these imports takes seconds and frees little
-    import uvicorn
-    from prefect.server.api import server
+    ready = os.dup(1)
+    os.dup2(2, 1)  # nobody reads what else is printed, and a full pipe would stop the server
+    gc.disable()  # collecting during these imports frees little, and takes a sixth of the start
+    from prefect.server.api.server import create_app
 
-    server.API_ROUTERS = sorted(server.API_ROUTERS, key=lambda r: r.prefix not in _USED_BY_FLOWS)
-    app = server.create_app(ephemeral=True)
-    may_open.wait()
-    database.create(folder)
-    gc.freeze()
-    gc.set_threshold(50_000)
-    gc.enable()
-    os.write(1, b"\n")
-    os.dup2(2, 1)  # nobody reads on, and a full pipe would stop the server
-    uvicorn.Server(uvicorn.Config(_with_quick_retries(app), log_level="critical")).run([listener])
+    from ghvae.server import guard
 
-
-def _with_quick_retries(app: Any) -> Any:
-    """Prefect answers 503 when two writes meet in SQLite, and a client then sleeps 2 s or more."""
-    refusals: Counter[str] = Counter()
-
-    async def handle(scope: Any, receive: Any, send: Any) -> None:
-        async def answer(message: Any) -> None:
-            if message.get("status") == 503:
-                pause = FIRST_RETRY_SECONDS * 4 ** min(refusals[scope["path"]], 4)
-                message["headers"] = [*message["headers"], (b"retry-after", b"%.2f" % pause)]
-                refusals[scope["path"]] += 1
-            elif "status" in message:
-                del refusals[scope["path"]]
-            await send(message)
-
-        await app(scope, receive, answer)
-
-    return handle
+    with prefect_server.without_own_password():
+        app = create_app(ephemeral=True)
+        gc.freeze()
+        gc.enable()
+        may_open.wait()
+        app = prefect_server.on_database(app, home, lambda: os.write(ready, b"\n"))
+        guard.run(app, listener, secret(home), lifespan="on")
 
 
 def _follow_parent(may_open: threading.Event) -> None:

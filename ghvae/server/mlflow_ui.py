@@ -8,16 +8,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ghvae.server import guard
+from ghvae.store.private import secret
+from ghvae.tracking.ui import application
+
 IDLE_SECONDS = 15 * 60
 
 
 def _serve(listener: socket.socket, home: Path) -> None:
-    import uvicorn
-
-    from ghvae.tracking.registry import create_store
-    from ghvae.tracking.ui import application
-
-    create_store(home)  # MLflow would create it in place, where a kill leaves half of one
     app = application(home)
     answered_at = time.monotonic()
 
@@ -33,7 +31,7 @@ def _serve(listener: socket.socket, home: Path) -> None:
         os._exit(0)
 
     threading.Thread(target=end_when_idle, daemon=True).start()
-    uvicorn.Server(uvicorn.Config(timed, log_level="warning", ws="none")).run([listener])
+    guard.run(timed, listener, secret(home))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import click
 
 from ghvae import environment
 from ghvae.errors import GhvaeError, TrackingError, without_secrets
-from ghvae.server import database, embedded
+from ghvae.server import embedded
 from ghvae.terminal.output import plain
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def call_flow(
     """`check` may refuse the command while the server loads, before anything is written."""
     running = os.environ.get("PREFECT_API_URL") or environment.serving(path)
     environment.prepare(path)
-    server = None if running else embedded.Server(database.folder_of(path))
+    server = None if running else embedded.Server(path)
     if server:
         log.info("Starting Prefect.")
     else:
@@ -59,28 +59,33 @@ def call_flow(
         # Failures reach the user as one message, and Prefect's page of the run has the rest.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         os.environ.setdefault("PREFECT_LOGGING_INTERNAL_LEVEL", "CRITICAL")
-        url = os.environ["PREFECT_API_URL"] = server.open() if server else str(running)
-        if server:
-            os.environ["PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED"] = "false"
+        os.environ |= server.open() if server else {"PREFECT_API_URL": str(running)}
+        environment.sign_in(path)
         with _loading():
             flow = getattr(importlib.import_module(f"ghvae.flows.{name}"), name)
             if server and (is_new or name == "retrain" or parameters.get("paths")):
                 _work_ahead(server, path, will_train=is_new or name == "retrain")
         with _prefect_explained(home):
-            _wait_for(url, path, is_ours=bool(server))
+            if server:
+                server.wait()
+            else:
+                _require_answer(str(running))
             return flow(str(path), **parameters)
 
 
 def _work_ahead(server: embedded.Server, path: Path, will_train: bool) -> None:
-    """Spend the wait for the server on what the flow would otherwise load when it gets there."""
+    """Spend the wait for the server on what the flow would otherwise load when it gets there.
+
+    On two cores this takes up to 8 s off a first run, which is the CPU time of these imports.
+    """
     for module in FOR_SCORING + (FOR_TRAINING if will_train else ()):
         if server.is_starting():
             importlib.import_module(module)
     if will_train and server.is_starting():
-        from ghvae.tracking.registry import create_store
+        from ghvae.tracking.database import prepare_store
 
         with suppress(TrackingError):  # the flow meets it again, and goes on without MLflow
-            create_store(path)
+            prepare_store(path)
 
 
 def finish(run: "Run") -> None:
@@ -136,21 +141,11 @@ def _prefect_explained(home: "Home") -> Iterator[None]:
         ) from None
 
 
-def _wait_for(url: str, path: Path, is_ours: bool) -> None:
-    import httpx
+def _require_answer(url: str) -> None:
     from prefect.client.orchestration import get_client
 
-    try:
-        if is_ours:
-            httpx.get(f"{url}/health", timeout=embedded.STARTUP_SECONDS).raise_for_status()
-            return
-        with get_client(sync_client=True) as client:
-            problem = client.api_healthcheck()
-    except httpx.HTTPError:
-        raise GhvaeError(
-            "The embedded Prefect server did not start. Its database may be damaged: delete "
-            f"{database.folder_of(path)}, which holds no post or score, and run again."
-        ) from None
+    with get_client(sync_client=True) as client:
+        problem = client.api_healthcheck()
     if problem:
         raise GhvaeError(
             f"No Prefect server answers at {without_secrets(url)} ({type(problem).__name__}). "

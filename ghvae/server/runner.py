@@ -10,14 +10,13 @@ import click
 
 from ghvae.config import Settings, load_settings
 from ghvae.errors import GhvaeError, SettingsError, TrackingError, without_secrets
-from ghvae.server import database
 from ghvae.terminal.options import home_option
 
 CONNECT_SECONDS = 30
 
 
 @click.command()
-@click.option("--prepare", is_flag=True, help="Check the settings and make the databases.")
+@click.option("--prepare", is_flag=True, help="Check the settings and make MLflow's database.")
 @click.option("--shared", is_flag=True, help="The Prefect server may have other homes' flows.")
 @home_option
 def _main(home: Path, prepare: bool, shared: bool) -> None:
@@ -27,8 +26,6 @@ def _main(home: Path, prepare: bool, shared: bool) -> None:
         if prepare:
             _check(settings)
             _prepare_mlflow(home)
-            if not shared:
-                database.create(database.folder_of(home))
         else:
             _run(home, settings, shared)
     except GhvaeError as error:
@@ -40,11 +37,10 @@ def _check(settings: Settings) -> None:
 
     from ghvae.alerts.delivery import destinations
 
-    for name in ("ingest", "score", "retrain"):
+    for name in ("score", "retrain"):
         cron = getattr(settings.schedule, name)
         try:
-            if cron is not None:
-                Cron(cron)
+            Cron(cron)
         except ValueError:
             raise SettingsError(
                 f"`schedule.{name}` is {cron!r}, which is not a cron expression. It has five "

@@ -1,4 +1,4 @@
-"""Start the two servers and the runner, keep them alive, and stop them.
+"""Start the servers and the runner, keep them alive, and stop them.
 
 This process imports neither Prefect nor MLflow, which would add to what an idle `serve` takes.
 """
@@ -10,25 +10,27 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
 import click
 
 from ghvae import environment
-from ghvae.config import load_settings
+from ghvae.config import Settings, load_settings
+from ghvae.environment import HOST, USER
 from ghvae.errors import GhvaeError, HomeError, without_secrets
-from ghvae.server import database
+from ghvae.server import guard, prefect_server
 from ghvae.server.child import Child, OnDemand
+from ghvae.store.private import private_files, secret
 
 log = logging.getLogger(__name__)
 
-HOST = "127.0.0.1"
 START_SECONDS = 300
 TICK_SECONDS = 0.25
-KEEP_RUNS_DAYS = 30  # in Prefect; the table `runs` keeps them all
+LOGGED_LINK = timedelta(minutes=15)  # how long a link lasts that may have gone into a log
 
 # -P keeps the working directory off the import path.
 PYTHON = (sys.executable, "-P", "-m")
@@ -38,64 +40,84 @@ class _Stopped(BaseException):
     """A signal asked us to stop."""
 
 
-def supervise(home: Path, prefect_port: int, mlflow_port: int) -> None:
+def supervise(home: Path, ports: dict[str, int]) -> None:
+    """`ports` has each server's by its flag."""
     from ghvae.store.home import Home
+    from ghvae.tracking.state import home_id
 
+    Home(home).upgrade()  # refuses a newer format before anything is written
     settings = load_settings(home)
-    Home(home).exists()  # refuses a newer format before anything is written
-    their_prefect = os.environ.get("PREFECT_API_URL")
-    their_mlflow = os.environ.get("MLFLOW_TRACKING_URI")
-    prefect_url = their_prefect or f"http://{HOST}:{prefect_port}/api"
-    mlflow_url = their_mlflow or f"http://{HOST}:{mlflow_port}"
+    theirs = {
+        "--prefect-port": os.environ.get("PREFECT_API_URL"),
+        "--mlflow-port": os.environ.get("MLFLOW_TRACKING_URI"),
+    }
+    urls = {flag: theirs.get(flag) or f"http://{HOST}:{port}" for flag, port in ports.items()}
+    ours = {flag: port for flag, port in ports.items() if not theirs.get(flag)}
 
-    with _until_a_signal() as stack:
+    with _until_a_signal() as stack, private_files():
+        password = secret(home)
         stack.enter_context(_only_one(home))
-        with ExitStack() as ports:
-            if not their_prefect:
-                ports.enter_context(_listen(prefect_port, "--prefect-port"))
-            listener = None if their_mlflow else _listen(mlflow_port, "--mlflow-port")
-        os.environ["PREFECT_API_URL"] = prefect_url
+        listeners = {flag: stack.enter_context(_listen(port, flag)) for flag, port in ours.items()}
+        (home / environment.PORTS_FILE).write_text(" ".join(map(str, ours.values())))
+        prefect = None
+        if listener := listeners.get("--prefect-port"):
+            api = os.environ["PREFECT_API_URL"] = f"{urls['--prefect-port']}/api"
+            prefect = _prefect(home, listener, partial(_answers, f"{api}/health", password))
         environment.prepare(home)
-        prefect = None if their_prefect else _prefect(home, prefect_port)
-        mlflow = _mlflow(home, stack.enter_context(listener)) if listener else None
+        environment.sign_in(home)
         # A command that comes meanwhile waits, and then uses our server instead of its own.
         with Home(home).locked():
+            home_id(Home(home))  # the runner may need it, and cannot write while we hold the home
             children, experiment = _start(home, prefect, stack)
-        if mlflow:
-            children.append(stack.enter_context(mlflow))
+        if listener := listeners.get("--mlflow-port"):
+            command = _command("mlflow_ui", listener, home)
+            children.append(stack.enter_context(OnDemand("The MLflow UI", command, {}, listener)))
 
-        if not settings.sources:
-            log.warning("%s names no [[sources]], so no post will come in.", home / "ghvae.toml")
-        click.echo(f"Prefect  {without_secrets(prefect_url).rstrip('/').removesuffix('/api')}")
-        click.echo(f"MLflow   {without_secrets(mlflow_url)}")
-        if experiment and mlflow_url.startswith("http"):
+        def link(flag: str, page: str = "") -> str:
+            if flag not in ours:
+                return without_secrets(urls[flag]).rstrip("/").removesuffix("/api") + page
+            lifetime = guard.SESSION if sys.stdout.isatty() else LOGGED_LINK
+            return guard.link(urls[flag] + (page or "/"), password, lifetime)
+
+        click.echo(f"Prefect  {link('--prefect-port')}")
+        click.echo(f"MLflow   {link('--mlflow-port')}")
+        if experiment and urls["--mlflow-port"].startswith("http"):
             # Whatever an experiment's tags say, a new browser opens it in the GenAI view.
-            view = f"#/experiments/{experiment}/runs?workflowType=machine_learning"
-            click.echo(f"Review   {without_secrets(mlflow_url).rstrip('/')}/{view}")
-        for name in ("ingest", "score", "retrain"):
-            if cron := getattr(settings.schedule, name):
-                click.echo(f"{name:<8} {cron}  ({settings.timezone})")
-            else:
-                click.echo(f"{name:<8} every {settings.schedule.poll_minutes} min")
-        click.echo(f"Serving {home}. Stop with Ctrl-C.")
+            view = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
+            click.echo(f"Review   {link('--mlflow-port', view)}")
+        if ours:
+            click.echo(f"Sign in  by a link, or as {USER} with the password in {home / 'secret'}")
+        _show_schedules(home, settings)
         while True:
             for child in children:
                 child.keep_alive()
             time.sleep(TICK_SECONDS)
 
 
+def _show_schedules(home: Path, settings: Settings) -> None:
+    if not settings.sources:
+        log.warning("%s names no [[sources]], so no post will come in.", home / "ghvae.toml")
+    click.echo(f"ingest   every {settings.schedule.poll_minutes} min")
+    for name in ("score", "retrain"):
+        click.echo(f"{name:<8} {getattr(settings.schedule, name)}  ({settings.timezone})")
+    click.echo(f"Serving {home}. Stop with Ctrl-C.")
+
+
 def _start(home: Path, prefect: Child | None, stack: ExitStack) -> tuple[list[Child], str]:
     """Bring up our server and then the runner. Return them, and the MLflow experiment's id."""
     log.info("Starting.")
     command = [*PYTHON, "ghvae.server.runner", "--home", str(home)]
-    command += [] if prefect else ["--shared"]
+    if prefect:
+        stack.enter_context(prefect)  # it loads while the settings are checked
+    else:
+        command.append("--shared")
     prepared = subprocess.run([*command, "--prepare"], stdout=subprocess.PIPE, text=True)
     if prepared.returncode:
         raise click.exceptions.Exit(1)  # it has said why
-    if prefect and not _came_up(stack.enter_context(prefect)):
+    if prefect and not _came_up(prefect):
         raise GhvaeError(
             "The Prefect server did not start; its messages are above. If its database is "
-            f"damaged, delete {database.folder_of(home)}, which holds no post or score."
+            f"damaged, delete {prefect_server.folder_of(home)}, which holds no post or score."
         )
     runner = Child("The runner", command, {}, (home / "serve.url").exists)
     if not _came_up(stack.enter_context(runner)):
@@ -103,45 +125,26 @@ def _start(home: Path, prefect: Child | None, stack: ExitStack) -> tuple[list[Ch
     return [child for child in (prefect, runner) if child], prepared.stdout.strip()
 
 
-def _prefect(home: Path, port: int) -> Child:
-    url, folder = f"http://{HOST}:{port}", database.folder_of(home)
-    defaults = {
-        "PREFECT_SERVER_LOGGING_LEVEL": "WARNING",
-        # By default, any web page that the user visits may call the API.
-        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": url,
-        "PREFECT_SERVER_UI_API_URL": "/api",  # so that the UI works through a tunnel
-        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
-        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(KEEP_RUNS_DAYS * 86_400),
-        # The server writes a copy of its UI, by default into the installed package.
-        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
-    }
-    command = [*PYTHON, "prefect", "server", "start", "--host", HOST, "--port", str(port)]
-    variables = _unset(defaults) | database.variables(folder)
-    return Child("The Prefect server", command, variables, partial(_answers, f"{url}/api/health"))
+def _command(module: str, listener: socket.socket, home: Path) -> list[str]:
+    """A server is a module of this package that hands its application to `guard.run`."""
+    return [*PYTHON, f"ghvae.server.{module}", str(listener.fileno()), str(home)]
 
 
-def _mlflow(home: Path, listener: socket.socket) -> Child:
-    defaults = {
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # its workers take 2 GB
-        "MLFLOW_ENABLE_AI_GATEWAY": "false",
-        "PYTHONWARNINGS": "ignore",  # about its own dependencies, which our users cannot fix
-    }
-    command = [*PYTHON, "ghvae.server.mlflow_ui", str(listener.fileno()), str(home)]
-    return OnDemand("The MLflow UI", command, _unset(defaults), listener)
+def _prefect(home: Path, listener: socket.socket, is_ready: Callable[[], bool]) -> Child:
+    unset = {k: v for k, v in prefect_server.UI_DEFAULTS.items() if k not in os.environ}
+    command, variables = _command("prefect_server", listener, home), prefect_server.variables(home)
+    return Child("The Prefect server", command, unset | variables, is_ready, listener)
 
 
-def _unset(defaults: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in defaults.items() if name not in os.environ}
-
-
-def _answers(url: str) -> bool:
+def _answers(url: str, password: str) -> bool:
     import httpx
 
     try:
-        return not httpx.get(url, trust_env=False, verify=False).is_server_error  # no TLS to set up
+        # There is no TLS to set up.
+        response = httpx.get(url, auth=(USER, password), trust_env=False, verify=False)
     except httpx.HTTPError:
         return False
+    return not response.is_server_error
 
 
 def _came_up(child: Child) -> bool:
@@ -185,10 +188,14 @@ def _until_a_signal() -> Iterator[ExitStack]:
 def _only_one(home: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    lock, url = FileLock(home / "serve.lock"), home / "serve.url"
+    def forget_addresses() -> None:
+        for name in ("serve.url", environment.PORTS_FILE):
+            (home / name).unlink(missing_ok=True)
+
+    lock = FileLock(home / "serve.lock")
     try:
         lock.acquire(timeout=1)  # `ghvae run` takes it for a moment, to see whether we are here
-        url.unlink(missing_ok=True)
+        forget_addresses()
     except Timeout:
         raise HomeError(f"`ghvae serve` is already running on {home}. Stop it first.") from None
     except OSError as error:
@@ -196,12 +203,11 @@ def _only_one(home: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        url.unlink(missing_ok=True)
+        forget_addresses()
         lock.release()
 
 
 def _listen(port: int, flag: str) -> socket.socket:
-    """Hold a port, so that the same one cannot pass as free for both servers."""
     try:
         return socket.create_server((HOST, port))
     except OSError as error:

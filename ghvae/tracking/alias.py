@@ -12,7 +12,9 @@ from ghvae.detection.mood import champions
 from ghvae.detection.mood.champions import Row
 from ghvae.errors import TrackingError
 from ghvae.run import Run
+from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
+from ghvae.tracking.state import Tracked
 
 if TYPE_CHECKING:
     from ghvae.tracking.registry import Registry
@@ -25,20 +27,24 @@ def follow_alias(run: Run) -> None:
 
     While the two disagree, the home's state has a `champion_note` that says which version scores.
     """
-    champions.add_first_champion(run)
-    if run.tracking_error:
-        return
-    with or_without_mlflow(run), run.home.writing() as db:
-        stamp = _stamp(run, db)
-        if stamp is None or stamp != db.state.get("registry_seen"):
-            from ghvae.tracking.registry import Registry
+    if run.flow not in ("ingest", "build"):  # these need no model, and so load no torch for one
+        champions.add_first_champion(run)
+    with run.home.reading() as db:
+        stamp, tracked = _stamp(run, db), db.load(Tracked)
+        if run.tracking_error or not db.count("models"):
+            return
+    note = tracked.champion_note
+    if stamp is None or stamp != tracked.registry_seen:
+        from ghvae.tracking.registry import Registry
 
-            db.state["champion_note"] = _follow(run, db, Registry(run.home.path))
-            db.state["registry_seen"] = stamp
-        note = db.state["champion_note"]
-        if note and note not in run.notes:
-            run.notes.append(note)
-            log.warning("%s", note)
+        with or_without_mlflow(run):
+            registry = Registry(run.home.path)
+            with run.home.writing() as db:
+                note = _follow(run, db, registry)
+                db.save(db.load(Tracked), champion_note=note, registry_seen=stamp)
+    if note and note not in run.notes:
+        run.notes.append(note)
+        log.warning("%s", note)
 
 
 @contextmanager
@@ -50,7 +56,7 @@ def or_without_mlflow(run: Run) -> Iterator[None]:
         log.warning("%s", run.tracking_error)
 
 
-def _stamp(run: Run, db: Transaction) -> str | None:
+def _stamp(run: Run, db: Session) -> str | None:
     """What stays the same until someone changes the home's own registry or its models.
 
     It saves most runs the second that importing MLflow takes. A server has to be asked.
@@ -66,25 +72,25 @@ def _stamp(run: Run, db: Transaction) -> str | None:
 
 def _follow(run: Run, db: Transaction, registry: Registry) -> str | None:
     """Returns what a person should know, if the alias cannot be honoured."""
-    stored = champions.rows(db)
+    stored, tracked = champions.rows(db), db.load(Tracked)
     rows = _registered(run, registry, stored)
     champion, note = champions.champion(rows), None
     alias, ours = registry.champion(), champion["registry_version"]
     goes_on = f"Version {champion['model_version']} goes on scoring"
     # The alias is moved after the commit, so one that is where we last saw it is merely late.
-    unmoved = alias in (None, ours, db.state.get("alias")) or "alias" not in db.state
+    unmoved = alias in (None, ours, tracked.alias) or tracked.alias is None
     if unmoved and ours is None:
         note = f"{goes_on}, though it was deleted from MLflow. Put the alias champion on another."
     elif unmoved:
         if alias != ours:
             registry.set_champion(ours)
-        db.state["alias"] = ours
+        db.save(tracked, alias=ours)
     elif chosen := next(
         (r for r in rows if r["registry_version"] == alias and _is_finite(r)), None
     ):
         rows = champions.with_champion(db, rows, chosen)
-        db.state["alias"] = alias
-        log.info("The alias champion was moved: version %s scores the days to come.", alias)
+        db.save(tracked, alias=alias)
+        run.notes.append(f"The alias champion was moved: version {alias} scores the days to come.")
     else:
         known = any(row["registry_version"] == alias for row in rows)
         fault = "diverged in training" if known else "is not this home's"

@@ -8,7 +8,8 @@ import click
 from mlflow.entities import Metric, Param
 
 from ghvae.model import weights
-from ghvae.tracking.registry import Registry, reachable
+from ghvae.tracking.database import reachable
+from ghvae.tracking.registry import Registry
 from ghvae.tracking.training import tracked_run
 from ghvae.training.pretraining.recipe import Recipe, pretrain
 

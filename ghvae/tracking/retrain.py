@@ -11,8 +11,6 @@ from ghvae.run import Run
 from ghvae.tracking.alias import follow_alias, or_without_mlflow
 from ghvae.training.schedule import HISTORY_DAYS, early_training, is_due
 
-__all__ = ["due_trainings", "follow_alias", "train"]
-
 log = logging.getLogger(__name__)
 
 _USABLE = "select day, count(*) as n from segments where usable group by day"

@@ -24,9 +24,11 @@ from mlflow.entities import (
 )
 
 from ghvae.model.settings import ModelSettings
+from ghvae.tracking.database import reachable
 from ghvae.tracking.flavor import save_model
-from ghvae.tracking.registry import FINGERPRINT_TAG, NAME, ORDINAL_TAG, Registry, reachable
+from ghvae.tracking.registry import FINGERPRINT_TAG, ORDINAL_TAG, Registry
 from ghvae.tracking.review import model_card, review_files
+from ghvae.tracking.state import NAME
 
 if TYPE_CHECKING:
     from ghvae.training.challenge import Challenge
@@ -65,7 +67,7 @@ def log_training(registry: Registry, training: Training) -> dict[str, Any]:
                 model = _log_model(registry, run_id, training, files)
                 _log_numbers(registry, run_id, training)
             version = client.create_model_version(
-                NAME,
+                registry.name,
                 model.artifact_location,
                 run_id,
                 tags,

@@ -55,13 +55,10 @@ def test_the_schedules_follow_the_settings_and_the_zone():
     assert daily.entrypoint == "ghvae.flows.daily.daily"
 
 
-def test_polls_come_every_so_many_minutes_unless_a_cron_is_set():
-    def polling(**schedule):
-        settings = Settings(schedule=Schedule(**schedule))
-        return deployments.deployments(Path("/a"), settings, "x")["ingest"].schedules[0].schedule
-
-    assert polling(poll_minutes=5).interval == timedelta(minutes=5)
-    assert polling(ingest="5 * * * *").cron == "5 * * * *"
+def test_polls_come_every_so_many_minutes():
+    settings = Settings(schedule=Schedule(poll_minutes=5))
+    (polls,) = deployments.deployments(Path("/a"), settings, "x")["ingest"].schedules
+    assert polls.schedule.interval == timedelta(minutes=5)
 
 
 def test_homes_of_one_name_do_not_share_deployments():

@@ -1,123 +1,101 @@
 import os
 import re
-import signal
 import socket
 import subprocess
-from types import SimpleNamespace
 
 import httpx
 import psutil
 import pytest
 from filelock import FileLock
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
-from ghvae.store.home import Home
-from tests.loopback import Webhook
+from ghvae import environment
+from ghvae.store.private import secret
 from tests.pipeline import value
-from tests.serving import (
-    BIN,
-    DAYS,
-    SCHEDULE,
-    alive,
-    ask,
-    clean_environment,
-    free_ports,
-    run_flow,
-    score_on_schedule,
-    wait_for,
-)
+from tests.serving import BIN, DAYS, alive, ask, clean_environment, free_ports, run_flow
 from tests.surging import SURGING, Collector, assert_one_alert
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="serve needs process groups")
 
 
-def command(home, ports):
-    flags = ["--prefect-port", str(ports[0]), "--mlflow-port", str(ports[1])]
-    return [BIN / "ghvae", "serve", "--home", home, *flags]
+@pytest.fixture
+def refusal(ghvae, tmp_path):
+    def refused(ports):
+        flags = ["--prefect-port", ports[0], "--mlflow-port", ports[1]]
+        return ghvae("serve", "--home", tmp_path, *flags, status=1).stderr
+
+    return refused
 
 
-def refusal(home, ports):
-    done = subprocess.run(
-        command(home, ports), env=clean_environment(), capture_output=True, text=True, timeout=120
-    )
-    assert done.returncode == 1
-    assert "Traceback" not in done.stderr
-    return done.stderr
-
-
-def test_a_taken_port_is_named(tmp_path):
+def test_a_taken_port_is_named(refusal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        message = refusal(tmp_path, [*free_ports(1), port])
+        message = refusal([*free_ports(1), port])
     assert f"Port {port} is already in use. Choose another with --mlflow-port." in message
 
 
-def test_one_port_cannot_serve_both(tmp_path):
-    assert "--mlflow-port" in refusal(tmp_path, free_ports(1) * 2)
+def test_one_port_cannot_serve_both(refusal):
+    assert "--mlflow-port" in refusal(free_ports(1) * 2)
 
 
-def test_a_second_serve_on_a_home_is_refused_and_leaves_the_first_alone(tmp_path):
+def test_a_second_serve_on_a_home_is_refused_and_leaves_the_first_alone(refusal, tmp_path):
     (tmp_path / "serve.url").write_text("the first one's")
     with FileLock(tmp_path / "serve.lock"):
-        assert "already running" in refusal(tmp_path, free_ports(2))
+        assert "already running" in refusal(free_ports(2))
     assert (tmp_path / "serve.url").exists()
 
 
-def test_a_home_of_a_newer_format_is_refused_untouched(tmp_path):
+def test_a_home_of_a_newer_format_is_refused_untouched(refusal, tmp_path):
     (tmp_path / "manifest.json").write_text('{"format": 999}')
-    assert "Upgrade ghvae" in refusal(tmp_path, free_ports(2))
+    assert "Upgrade ghvae" in refusal(free_ports(2))
     assert [path.name for path in tmp_path.iterdir()] == ["manifest.json"]
 
 
 def test_a_mistyped_schedule_is_named(tmp_path):
+    from click.testing import CliRunner
+
+    from ghvae.server import runner
+
     (tmp_path / "ghvae.toml").write_text('[schedule]\nscore = "every day"')
-    assert "`schedule.score` is 'every day'" in refusal(tmp_path, free_ports(2))
+    result = CliRunner().invoke(runner._main, ["--prepare", "--home", str(tmp_path)])
+    assert result.exit_code == 1 and "`schedule.score` is 'every day'" in result.stderr
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    """One `serve` for the tests below, started by a user who has a Prefect of their own."""
-    folder, ports = tmp_path_factory.mktemp("served"), free_ports(2)
-    home, theirs = Home(folder / "my home"), folder / "theirs"
-    home.path.mkdir()
-    theirs.mkdir()
-    their_url = f"sqlite+aiosqlite:///{theirs}/named.db"
-    (folder / ".env").write_text(f"PREFECT_API_DATABASE_CONNECTION_URL={their_url}")
-    variables = clean_environment() | {"PREFECT_HOME": str(theirs)}
-    with Webhook() as hook:
-        (home.path / "ghvae.toml").write_text(f'{SCHEDULE}[alerts]\nurls = ["{hook.apprise_url}"]')
-        with subprocess.Popen(
-            command(home.path, ports), cwd=folder, env=variables, stdout=subprocess.PIPE, text=True
-        ) as process:
-            try:
-                printed = [process.stdout.readline() for _ in range(3)]
-                api = f"http://127.0.0.1:{ports[0]}/api"
-                score_on_schedule(home, api)
-                yield SimpleNamespace(
-                    home=home,
-                    api=api,
-                    ports=ports,
-                    printed=printed,
-                    hook=hook,
-                    theirs=theirs,
-                    process=process,
-                )
-            finally:
-                process.kill()
+@pytest.mark.parametrize(
+    ("url", "is_running", "gets_secret"),
+    [
+        ("http://127.0.0.1:4200/api", True, True),
+        ("http://localhost:4200/api", True, True),
+        ("http://127.0.0.1:4200/api", False, False),  # after a kill, anyone may have the port
+        ("http://127.0.0.1:4201/api", True, False),
+        ("http://prefect.example:4200/api", True, False),
+    ],
+)
+def test_the_secret_goes_to_the_homes_own_servers_alone(tmp_path, url, is_running, gets_secret):
+    (tmp_path / environment.PORTS_FILE).write_text("4200 5000")
+    os.environ |= {"PREFECT_API_URL": url, "MLFLOW_TRACKING_URI": url}
+    with FileLock(tmp_path / ("serve.lock" if is_running else "other.lock")):
+        environment.sign_in(tmp_path)
+    for name in ("PREFECT_API_AUTH_STRING", "MLFLOW_TRACKING_PASSWORD"):
+        assert (secret(tmp_path) in os.environ.get(name, "")) == gets_secret
 
 
 def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(served):
     assert len(ask(f"{served.api}/deployments/filter")) == 3
-    assert value(served.home.path, "select count(*) from drift_scores") == DAYS
-    (alert,) = served.hook.messages
-    assert alert["title"] == "Sentiment drift in phones"
+    scores = "select count(*) from drift_scores where topic = 'phones'"
+    assert value(served.home.path, scores) == DAYS
+    (alert,) = [message for message in served.hook.messages if message.get("topic") == "phones"]
+    assert (alert["alert"], alert["direction"]) == ("event", "down")
     assert "battery" in alert["message"]
     assert "@everyone" not in alert["message"]
 
 
 def test_an_event_can_be_marked_while_serve_runs(served, ghvae):
-    event = value(served.home.path, "select event_id from drift_events")
+    phones = "from drift_events where topic = 'phones'"
+    event = value(served.home.path, f"select event_id {phones}")
     ghvae("mark", event, "real", "--home", served.home.path)
-    assert value(served.home.path, "select mark from drift_events") == "real"
+    assert value(served.home.path, f"select mark {phones}") == "real"
 
 
 def test_the_users_own_prefect_database_is_left_alone(served):
@@ -125,11 +103,10 @@ def test_the_users_own_prefect_database_is_left_alone(served):
     assert list(served.theirs.rglob("*.db*")) == []
 
 
-def test_a_poll_alerts_of_a_surge_once_and_a_bad_file_is_not_green(served, ghvae):
-    inbox = served.home.path / "inbox"
-    collector = Collector(inbox)
+def test_a_poll_alerts_of_a_surge_once_and_a_bad_file_is_one_message(served, ghvae):
+    collector = Collector(served.inbox)
     collector.drop_history_and_surge()
-    (inbox / "timeless.csv").write_text("text\nno time\n")
+    (served.inbox / "timeless.csv").write_text("text\nno time\n")
     state = run_flow(served.api, "ingest")
     assert (state["type"], state["name"]) == ("FAILED", "Partial")
     assert "timeless.csv" in state["message"] and "--time-column" not in state["message"]
@@ -137,21 +114,59 @@ def test_a_poll_alerts_of_a_surge_once_and_a_bad_file_is_not_green(served, ghvae
     shown = ghvae("status", "--home", served.home.path, status=1).stdout
     assert "timeless.csv" in shown and re.search(f"Open events.*{SURGING}.*Today", shown, re.S)
 
-    (inbox / "timeless.csv").unlink()
+    # By hand, with no word of the server or the secret.
+    (served.inbox / "timeless.csv").unlink()
     collector.drop_late_days()
-    assert run_flow(served.api, "ingest")["type"] == "COMPLETED"
+    done = subprocess.run(
+        [BIN / "ghvae", "run", "--home", served.home.path],
+        env=clean_environment(),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and f"127.0.0.1:{served.ports[0]}" in done.stdout, done.stderr
     assert_one_alert(served.hook)
+    in_prefect = [entry["message"] for entry in ask(f"{served.api}/logs/filter")]
+    assert any("timeless.csv" in message for message in in_prefect)
+    assert "Traceback" not in "".join(in_prefect) + served.log.read_text()
 
 
-def test_both_uis_answer_and_a_signal_ends_every_process(served):
-    addresses = re.findall(r"http\S+", "".join(served.printed[:2]))
-    assert addresses == [f"http://127.0.0.1:{port}" for port in served.ports]
-    for address in addresses:
-        assert "<html" in httpx.get(address, follow_redirects=True, timeout=300).text
-    assert "/#/experiments/1/runs?workflowType=machine" in served.printed[2]
+def test_the_printed_links_open_both_uis(served):
+    for name, port in zip(("Prefect", "MLflow"), served.ports, strict=True):
+        assert served.links[name].startswith(f"http://127.0.0.1:{port}/")
+        assert "<html" in httpx.get(served.links[name], follow_redirects=True, timeout=300).text
+    assert served.links["Review"].endswith("#/experiments/1/runs?workflowType=machine_learning")
 
-    family = psutil.Process(served.process.pid).children(recursive=True)
-    served.process.send_signal(signal.SIGTERM)
-    assert served.process.wait(45) == 0
-    wait_for(lambda: not alive(family), seconds=10)
-    assert not (served.home.path / "serve.url").exists()
+
+def test_no_port_answers_a_stranger(served):
+    auth = "ghvae", secret(served.home.path)
+    with httpx.Client(timeout=300) as client:
+        for url in (f"http://127.0.0.1:{port}/" for port in served.ports):
+            assert client.get(url).status_code == 401
+            for headers in ({"origin": "http://other.example"}, {"host": "other.example"}):
+                assert client.get(url, auth=auth, headers=headers).status_code == 403
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(f"ws://127.0.0.1:{served.ports[0]}/api/events/out", proxy=None).__enter__()
+    listening = {
+        tuple(connection.laddr)
+        for process in alive([served.process, *served.process.children(recursive=True)])
+        for connection in process.net_connections()
+        if connection.status == psutil.CONN_LISTEN
+    }
+    assert listening == {("127.0.0.1", port) for port in served.ports}
+
+
+def test_mlflow_shows_the_champion_and_has_no_assistant(served):
+    url, auth = f"http://127.0.0.1:{served.ports[1]}", ("ghvae", secret(served.home.path))
+    with httpx.Client(base_url=url, auth=auth, timeout=300) as client:
+        champion = "/ajax-api/2.0/mlflow/registered-models/alias?name=ghvae&alias=champion"
+        assert client.get(champion).json()["model_version"]["status"] == "READY"
+        assistant = client.get("/ajax-api/3.0/mlflow/assistant/config")
+    assert assistant.status_code == 404 and "assistant off" in assistant.text
+
+
+def test_the_secret_is_in_no_log_command_line_or_other_file(served):
+    password = secret(served.home.path)
+    commands = [process.cmdline() for process in alive(served.process.children(recursive=True))]
+    assert password not in f"{commands} {served.log.read_text()}"
+    files = [path for path in served.home.path.rglob("*") if path.is_file()]
+    assert [path.name for path in files if password.encode() in path.read_bytes()] == ["secret"]

@@ -1,3 +1,4 @@
+import math
 import os
 import shutil
 import socket
@@ -9,8 +10,11 @@ import pytest
 
 import ghvae
 from ghvae.flows.runs import running
+from ghvae.store.home import Home
 from ghvae.tracking import retrain
-from ghvae.tracking.registry import NAME, Registry, own_uri
+from ghvae.tracking.database import own_uri
+from ghvae.tracking.registry import Registry
+from ghvae.tracking.state import NAME, moved_alias
 from ghvae.tracking.training import tracked_run
 from ghvae.training import schedule
 from tests.pipeline import (
@@ -26,9 +30,14 @@ from tests.pipeline import (
     value,
 )
 
-POSTS = simulated(90, "abcd")
+# Slow swings, which the pretrained model does not expect, leave a challenger something to win.
+POSTS = simulated(90, "abcd", shifts={at: 0.15 * math.sin(at / 4) for at in range(90)})
 LOAD = """
-import mlflow
+import importlib.util, sys, mlflow
+# As where ghvae is not installed.
+sys.meta_path[:] = [finder for finder in sys.meta_path if "editable" not in repr(finder)]
+sys.path[:] = [at for at in sys.path if not importlib.machinery.PathFinder.find_spec("ghvae", [at])]
+assert not importlib.util.find_spec("ghvae")
 model = mlflow.pyfunc.load_model("models:/ghvae@champion")
 print(model.predict(model.input_example)["p_value"].count())
 """
@@ -51,6 +60,11 @@ def home(trained, tmp_path):
 
 def add(home, first, last):
     return run_steps(home, saved(between(POSTS, first, last), home / "posts.csv"), train=True)
+
+
+def notices(home):
+    with Home(home).reading() as db:
+        return moved_alias(Home(home), db)
 
 
 def champion(home):
@@ -114,7 +128,7 @@ def test_training_is_due_by_days_of_new_data(home):
     assert [row["trained_through"] for row in add(home, 76, 76).trainings] == [day(76)]
 
 
-def test_the_champion_of_a_moved_home_loads_in_a_fresh_process(trained, tmp_path):
+def test_the_champion_of_a_moved_home_loads_where_ghvae_is_not_installed(trained, tmp_path):
     first = shutil.copytree(trained, tmp_path / "first")
     run_steps(first, train=True)
     moved = first.rename(tmp_path / "second place")
@@ -128,12 +142,18 @@ def test_the_champion_of_a_moved_home_loads_in_a_fresh_process(trained, tmp_path
         [sys.executable, "-c", LOAD], env=os.environ | variables, capture_output=True, text=True
     )
     assert loaded.stdout.strip() == "3", loaded.stderr
+    needs = [*moved.glob("mlartifacts/**/requirements.txt"), *moved.glob("mlartifacts/**/*.yaml")]
+    assert all("ghvae" not in file.read_text() for file in needs)
+    assert "polars" in needs[0].read_text()
 
 
 def test_moving_the_alias_changes_only_the_days_still_to_score(home):
     before = results(home, ["drift_scores"])["drift_scores"]
+    assert notices(home) == []
     Registry(home).set_champion(1)
+    assert notices(home) == ["The alias champion was moved to version 1. The next run adopts it."]
     add(home, 70, 71)
+    assert notices(home) == []
     late = between(POSTS, 60, 60)[:1].with_columns(pl.col("id") + "late")
     run_steps(home, saved(late, home / "late.csv"), train=True)
     after = results(home, ["drift_scores"])["drift_scores"]
@@ -215,6 +235,22 @@ def test_a_lost_registry_is_filled_again_from_the_home(trained, tmp_path, empty_
     run_steps(home, train=True)
     assert Registry(home).champion() == champion(trained)
     assert results(home, ["models"]) == results(trained, ["models"])
+
+
+@pytest.mark.parametrize("newcomer_first", [False, True])
+def test_two_homes_share_a_server_and_the_one_that_filled_it_keeps_the_name(
+    home, tmp_path, monkeypatch, newcomer_first
+):
+    shared, other = (home / "mlflow.db").rename(tmp_path / "shared.db"), tmp_path / "other"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", own_uri(shared))
+    few = saved(between(POSTS, 0, 1), tmp_path / "few.csv")
+    runs = [lambda: run_steps(home, train=True), lambda: run_steps(other, few, train=True)]
+    for run in [*runs[:: -1 if newcomer_first else 1], *runs]:
+        assert run().problems == []
+    first, second = Registry(home.rename(tmp_path / "moved")), Registry(other)
+    assert first.name == "ghvae" and second.name.startswith("ghvae-")
+    assert (first.champion(), second.champion()) == (2, 1) == (champion(tmp_path / "moved"), 1)
+    assert [len(it.client.search_runs([it.experiment_id])) for it in (first, second)] == [2, 1]
 
 
 def test_retraining_by_hand_needs_no_new_data(home):
