@@ -21,6 +21,7 @@ POSTS = pa.schema(
         ("attributes", pa.map_(pa.large_string(), pa.large_string())),  # NULL rather than empty
     ]
 )
+ScoreTexts = Callable[[pl.Series], pl.Series]
 REJECTED = pa.schema(
     [("line", pa.int64()), ("reason", pa.large_string()), ("raw", pa.large_string())]
 )
@@ -53,7 +54,7 @@ class Context:
     needs_details: bool = True  # url, reach and attributes
     # Scores a few texts, to check a column of ratings against them. It gives NULL for a text that
     # it cannot read, and raises GhvaeError where its model cannot be had.
-    score_texts: Callable[[pl.Series], pl.Series] | None = None
+    score_texts: ScoreTexts | None = None
 
 
 @dataclass

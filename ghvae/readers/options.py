@@ -16,7 +16,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     author_column: Annotated[str | None, Meta(description="The column of authors.")] = None
     score_column: Annotated[str | None, Meta(description="The column of sentiment scores.")] = None
     score_range: Annotated[
-        tuple[float, float] | None, Meta(description="The scores' lowest and highest value.")
+        tuple[float, float] | None,
+        Meta(description="The most negative and the most positive score."),
     ] = None
     label_column: Annotated[str | None, Meta(description="The column of sentiment labels.")] = None
     url_column: Annotated[str | None, Meta(description="The column of links to posts.")] = None
@@ -60,5 +61,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     ] = False
     replace: Annotated[
         bool,
-        Meta(description="Correct the sentiment, text and time of stored posts that come again."),
+        Meta(
+            description="Rows correct the stored posts with their id or time, even where they look "
+            "older or like other posts."
+        ),
     ] = False

@@ -12,18 +12,20 @@ from ghvae.errors import InputError
 from ghvae.readers.batch import POSTS, REJECTED, Batch, Context, Reading
 from ghvae.readers.choice.plan import Plan
 from ghvae.readers.fields import identity, topics
-from ghvae.readers.fields.attributes import read_attributes
-from ghvae.readers.fields.cells import as_text, is_filler, shown
+from ghvae.readers.fields.attributes import as_attribute, read_attributes
+from ghvae.readers.fields.cells import as_text, is_filler, shown, without_emails
 from ghvae.readers.fields.reach import read_reach
 from ghvae.readers.fields.scales import Labels, Scale, Scores
 from ghvae.readers.fields.texts import read_text, read_words
+from ghvae.readers.formats.columnar import frame_chunk
 from ghvae.readers.formats.table import Chunk, Rejection, Table
 from ghvae.readers.options import ReadOptions
-from ghvae.readers.topic_scale import TopicScale
+from ghvae.readers.topic_scale import BY_NAMES, TopicScale
 from ghvae.readers.wording import describe_plan, describe_post
 
 MAX_RAW_CHARACTERS = 100_000
 MAX_OUTSIDE_SHARE = 0.2
+NOT_KEPT = "(not kept, since it may hold a column that is left out)"
 UNDATED = datetime(2000, 1, 1, tzinfo=UTC)
 
 _NO_TEXT = pl.lit(None, pl.String)
@@ -35,34 +37,38 @@ class PostMaker:
         self, table: Table, plan: Plan, options: ReadOptions, context: Context, reading: Reading
     ) -> None:
         self._table, self._plan, self._options, self._reading = table, plan, options, reading
-        self._topic = topics.default_topic(options)
-        self._topics = plan.topic and topics.TopicColumn(
-            plan.topic, self._topic, context.max_topics
-        )
-        self._watched = plan.watched and topics.WatchedColumn(plan.watched, context.max_topics)
-        self._keywords = context.keywords if plan.text and not (plan.topic or options.topic) else {}
+        self._topics = topics.Topics(context)
+        self._topic = self._topics.spelled(topics.default_topic(options))
+        rules = {self._topics.spelled(topic): words for topic, words in context.keywords.items()}
+        self._keywords = rules if plan.text and not (plan.topic or options.topic) else {}
         self._other_scales = _other_scales(plan.scale, context) if plan.scale else {}
+        self._leaves_out = bool(table.platform or {*table.columns} - {*plan.columns})
         self._counts: Counter[str] = Counter()
         self._months: set[str] = set()
-        if plan.scale:
-            reading.sentiment_from = plan.scale.kind
-        # A new topic that comes beside an old one is read like it, and must go on so.
-        scale = plan.scale.for_topic if plan.scale else TopicScale("text")
-        reading.scale = str(scale._replace(of_first_release=plan.of_first_release))
         if plan.time:
             plan.time.times.in_gaps = 0  # the sample is read again
+        reading.sentiment_from = plan.scale.kind if plan.scale else "text"
+        # A new topic that comes beside an old one is read like it, and must go on so.
+        scale = plan.scale.for_topic if plan.scale else TopicScale("text")
+        reading.scale = str(scale._replace(note=plan.note))
         reading.rough_times = plan.rough_times
         topic = plan.topic or ("(by keywords)" if self._keywords else f"({self._topic})")
+        if rules and plan.text and not self._keywords:
+            topic += (
+                f", since {'the column' if plan.topic else '--topic'} wins over the [topics] rules"
+            )
         reading.mapping.update(describe_plan(table, plan, topic))
 
     def batches(self) -> Iterator[Batch]:
         for chunk in _one_ahead(self._table.chunks(self._plan.columns)):
             yield self._batch(chunk)
-        self._check_scores()
+        self._check_whole()
         self._reading.warnings.extend(self._warnings())
 
     def _batch(self, chunk: Chunk) -> Batch:
         posts, rejected = self._posts(chunk.cells), list(chunk.rejected)
+        if self._leaves_out:  # a record that breaks the format has no columns to tell apart
+            rejected = [one._replace(raw=NOT_KEPT) for one in rejected]
         skipped = Counter(chunk.skipped)
         bad = posts["created_at"].is_null() | posts["fault"].is_not_null()
         if bad.any():
@@ -76,8 +82,10 @@ class PostMaker:
         if unwanted.any():
             posts, cells = posts.filter(~unwanted), cells.filter(~unwanted)
         posts = self._with_details(posts, cells)
-        if self._topics:
-            posts = posts.with_columns(topic=self._topics.read(cells))
+        if self._plan.topic:
+            posts = posts.with_columns(
+                topic=self._topics.read(cells[self._plan.topic], self._topic)
+            )
         if self._options.year:
             self._months.update(posts["created_at"].dt.strftime("%Y-%m").unique())
         self._counts["posts"] += posts.height
@@ -89,7 +97,7 @@ class PostMaker:
         self._reading.skipped += skipped
         self._reading.records += posts.height + skipped.total() + len(rejected)
         rows = [
-            {"line": line, "reason": reason, "raw": raw[:MAX_RAW_CHARACTERS]}
+            {"line": line, "reason": reason, "raw": without_emails(raw[:MAX_RAW_CHARACTERS])}
             for line, reason, raw in sorted(rejected)
         ]
         return Batch(posts.select(POSTS.names), pa.Table.from_pylist(rows, REJECTED))
@@ -107,7 +115,7 @@ class PostMaker:
                 created_at=pl.when(~is_filler(cells[plan.core])).then(pl.lit(UNDATED))
             )
         # Without an id, a post is known by its text as the release that stored it read it.
-        from_json = self._table.is_json and not (plan.of_first_release and plan.id is None)
+        from_json = self._table.is_json and not (plan.note == BY_NAMES and plan.id is None)
         posts = posts.with_columns(
             id=_NO_TEXT if ids is None else ids,
             topic=pl.lit(self._topic),
@@ -133,13 +141,13 @@ class PostMaker:
         n_posts = posts.height
         if self._other_scales:
             posts = posts.with_row_index("cells_row")
-        if self._watched:
-            posts = posts.with_columns(watched=self._watched.values(cells))
+        if watched := self._plan.watched:
+            posts = posts.with_columns(watched=as_attribute(cells[watched]))
         if self._keywords:
             posts = topics.by_keywords(posts, self._keywords)
             self._counts["copies"] += posts.height - n_posts
-        if self._watched:
-            posts = self._watched.with_copies(posts)
+        if watched:
+            posts = self._topics.with_watched(posts, watched)
         for scale, some_topics in self._other_scales.values():
             rows = posts["topic"].is_in(some_topics).arg_true()
             if len(rows):
@@ -161,9 +169,16 @@ class PostMaker:
         cells, time = cells[self._plan.core], self._plan.time
         time_faults = time.times.faults(time.cells(cells)) if time else ["it is empty"] * len(rows)
         rejections = []
-        for line, raw, timeless, time_fault, fault, filler, has_cells in zip(
+        written = chunk.raw(rows.to_list())
+        kept = (
+            frame_chunk(chunk.cells, chunk.lines).raw(rows.to_list())
+            if self._leaves_out
+            else written
+        )
+        for line, raw, kept_raw, timeless, time_fault, fault, filler, has_cells in zip(
             chunk.lines.gather(rows),
-            chunk.raw(rows.to_list()),
+            written,
+            kept,
             posts["created_at"].is_null(),
             time_faults,
             posts["fault"],
@@ -174,12 +189,18 @@ class PostMaker:
             if filler and has_cells:
                 skipped["a repeat of the header"] += 1
             elif not filler or _has_content(raw):
-                rejections.append(Rejection(line, time_fault if timeless else fault, raw))
+                rejections.append(Rejection(line, time_fault if timeless else fault, kept_raw))
                 self._counts["bad scores"] += not timeless
         return rejections
 
-    def _check_scores(self) -> None:
-        """The first rows chose the scale. If the rest do not bear it out, nothing may be stored."""
+    def _check_whole(self) -> None:
+        """The first rows chose the reading. If the rest speak against it, nothing may be stored."""
+        year = self._options.year
+        if {f"{year}-01", f"{year}-12"} <= self._months and len(self._months) < 9:
+            raise InputError(
+                f"--year would put January and December both in {year}, though the file runs over "
+                "New Year. Split it there, and give each part its year."
+            )
         scale, n_bad = self._plan.scale, self._counts["bad scores"]
         if isinstance(scale, Scores) and n_bad > max(
             MAX_OUTSIDE_SHARE * self._counts["posts"], 100
@@ -202,21 +223,10 @@ class PostMaker:
                 f"Ids that a spreadsheet has ruined, as in 5.4E+17: {counts['ruined ids']:,}. "
                 "Those posts are told apart by their content."
             )
-        if self._topics and (alike := self._topics.alike()):
-            yield (
-                f"Topics that are spelled almost alike stay apart: {', '.join(map(shown, alike))}. "
-                "If they are one, fix the spelling."
-            )
         if counts["copies"]:
             yield (
                 "A post that has the keywords of several topics counts once in each, which adds "
                 f"{counts['copies']:,} to the records."
-            )
-        year = self._options.year
-        if {f"{year}-01", f"{year}-12"} <= self._months and f"{year}-07" not in self._months:
-            yield (
-                f"--year puts January and December both in {year}. If the file runs over New "
-                "Year, split it there and give each part its year."
             )
         if plan.time and (times := plan.time.times).in_gaps:
             yield (

@@ -4,16 +4,20 @@ import codecs
 import math
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import polars as pl
 import pyarrow as pa
 
 from ghvae.errors import InputError
-from ghvae.readers.batch import Batch, Context, Reading
+from ghvae.readers.advice import Choice, with_keys
+from ghvae.readers.batch import Batch, Context, Reading, ScoreTexts
 from ghvae.readers.choice.plan import make_plan
 from ghvae.readers.formats.columnar import open_frame
 from ghvae.readers.formats.delimited import open_delimited
@@ -26,7 +30,6 @@ from ghvae.readers.formats.workbook import open_workbook
 from ghvae.readers.options import ReadOptions
 from ghvae.readers.paths import open_binary, zip_members
 from ghvae.readers.posts import PostMaker
-from ghvae.readers.wording import with_keys
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -38,38 +41,31 @@ def read_file(
 
     The batches too may raise InputError, for a fault that shows only late in the file.
     """
-    reading, text = Reading(), Text(path, options.encoding)
+    text = Text(path, options.encoding)
 
-    def open_table() -> Table:
+    def open_table(options: ReadOptions) -> Table:
         if path.suffix.lower() == ".zip" and path.is_file():
             zip_members(path)  # only one that cannot be unpacked comes here, and this says why
         with open_binary(path) as file:
             magic = file.read(4)
         if magic == b"PAR1":
             return open_parquet(path)
-        if magic in _WORKBOOKS:
-            return open_workbook(path, options, reading.warnings)
-        return _open_text(text, options, reading.warnings)
+        return open_workbook(path, options) if magic in _WORKBOOKS else _open_text(text, options)
 
-    def with_text_warnings(batches: Iterator[Batch]) -> Iterator[Batch]:
-        yield from batches
-        reading.warnings.extend(map(with_keys, text.warnings()))
-
-    batches = _read(str(path), open_table, options, context, reading)
+    reading, batches = _read(str(path), open_table, options, context, text.warnings)
     if reading.mapping and text.encoding and not text.encoding.lower().startswith("utf"):
         reading.mapping["encoding"] = text.encoding
-    return reading, with_text_warnings(batches)
+    return reading, batches
 
 
 def read_frame(
     frame: Any, options: ReadOptions, context: Context
 ) -> tuple[Reading, Iterator[Batch]]:
     """A Polars, pandas or Arrow table. A rejected row's line is its position, from 1."""
-    reading = Reading()
-    return reading, _read("The table", lambda: open_frame(frame), options, context, reading)
+    return _read("The table", lambda _: open_frame(frame), options, context, list)
 
 
-def _open_text(text: Text, options: ReadOptions, warnings: list[str]) -> Table:
+def _open_text(text: Text, options: ReadOptions) -> Table:
     head = next(iter(text), b"")
     if not head.strip():
         return Table([], lambda _: iter(()))
@@ -78,39 +74,60 @@ def _open_text(text: Text, options: ReadOptions, warnings: list[str]) -> Table:
     if head.lstrip()[:9].lower().startswith((b"<?xml", b"<html", b"<!doctype", b"<table")):
         raise InputError("it is HTML or XML. Export the posts as CSV, xlsx, JSON or Parquet.")
     if is_json(head):
-        return open_json(text, head, options, warnings)
+        return open_json(text, head, options)
     return open_delimited(text, head, options)
 
 
 def _read(
     name: str,
-    open_table: Callable[[], Table],
+    open_table: Callable[[ReadOptions], Table],
     options: ReadOptions,
     context: Context,
-    reading: Reading,
-) -> Iterator[Batch]:
+    last_warnings: Callable[[], Iterable[str]],
+) -> tuple[Reading, Iterator[Batch]]:
     try:
         _check(options)
     except InputError as error:
         raise InputError(with_keys(str(error))) from None
+    context, reading = replace(context, score_texts=_remembering(context.score_texts)), Reading()
+
+    def attempt(tried: ReadOptions) -> None:
+        _check(tried)
+        make_plan(open_table(tried), tried, replace(context, needs_details=False))
+
     with _naming(name):
-        table = open_table()
-        plan = make_plan(table, options, context, reading.warnings) if table.columns else None
+        try:
+            table = open_table(options)
+            plan = make_plan(table, options, context)
+        except Choice as choice:
+            advice = choice.advice(options, attempt) or choice.otherwise
+            raise InputError(f"{choice} {advice}".rstrip() + choice.values) from None
         if plan is None:
             for chunk in table.chunks(table.columns[:1]):
                 reading.skipped += chunk.skipped
             reading.records = reading.skipped.total()
             reading.warnings.append("It holds no posts.")
-            return iter(())
-    maker = PostMaker(table, plan, options, context, reading)
-    reading.warnings[:] = map(with_keys, reading.warnings)
+            return reading, iter(())
+        reading.warnings += plan.warnings
+        for hint in (*table.hints, *plan.hints):
+            if advice := hint.advice(options, attempt) or hint.otherwise:
+                reading.warnings.append(f"{hint} {advice}".rstrip())
+        maker = PostMaker(table, plan, options, context, reading)
 
     def batches() -> Iterator[Batch]:
         with _naming(name):
             yield from maker.batches()
-        reading.warnings[:] = dict.fromkeys(map(with_keys, reading.warnings))
+        reading.warnings[:] = map(with_keys, [*reading.warnings, *last_warnings()])
 
-    return batches()
+    return reading, batches()
+
+
+def _remembering(score: ScoreTexts | None) -> ScoreTexts | None:
+    """Each flag that is tried would load the model again, for the same texts."""
+    if score is None:
+        return None
+    once = cache(lambda texts: score(pl.Series(texts, dtype=pl.String)))
+    return lambda texts: once(tuple(texts))
 
 
 @contextmanager
@@ -132,11 +149,8 @@ def _naming(name: str) -> Iterator[None]:
 def _check(options: ReadOptions) -> None:
     if options.score_column and options.label_column:
         raise InputError("Give --score-column or --label-column, not both.")
-    if (
-        options.score_range
-        and not -math.inf < options.score_range[0] < options.score_range[1] < math.inf
-    ):
-        raise InputError("--score-range takes the lowest score, then the highest, such as 1 5.")
+    if (span := options.score_range) and not 0 < abs(span[1] - span[0]) < math.inf:
+        raise InputError("--score-range takes the most negative score, then the most positive.")
     if options.year is not None and not 1980 <= options.year <= 9999:
         raise InputError(f"--year takes a year in four digits, such as 2024, not {options.year}.")
     try:

@@ -1,20 +1,17 @@
 """How a reading is told to the user."""
 
-import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from ghvae.readers.advice import as_keys as as_keys
+from ghvae.readers.advice import with_keys as with_keys
 from ghvae.readers.choice.plan import Plan
 from ghvae.readers.exports.records import ROLES
 from ghvae.readers.fields.cells import shown
 from ghvae.readers.formats.table import Table
-from ghvae.readers.options import ReadOptions
 
 MAX_LISTED = 12  # columns
-
-_FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
-_LISTED_KEYS = re.compile(r"\(In a source of ghvae\.toml: [\w`, ]+\.\)")
 
 
 def describe_plan(table: Table, plan: Plan, topic: str) -> dict[str, str]:
@@ -58,29 +55,6 @@ def describe_post(posts: pl.DataFrame) -> str:
         post["text"] and shown(post["text"]),
     ]
     return ", ".join(filter(None, parts))
-
-
-def with_keys(message: str) -> str:
-    """Add the keys of ghvae.toml that a message's flags stand for, since `serve` has no flags."""
-    first, newline, samples = message.partition("\n")
-    if "ghvae.toml" in first:
-        return message
-    named = dict.fromkeys(flag.replace("-", "_") for flag in _FLAG.findall(first))
-    keys = [f"`{key}`" for key in named if key in ReadOptions.__struct_fields__]
-    if not keys:
-        return message
-    return f"{first} (In a source of ghvae.toml: {', '.join(keys)}.){newline}{samples}"
-
-
-def as_keys(message: str) -> str:
-    """The message for one who has only ghvae.toml: each flag becomes its key."""
-
-    def key(flag: re.Match[str]) -> str:
-        name = flag[1].replace("-", "_")
-        return f"`{name}`" if name in ReadOptions.__struct_fields__ else flag[0]
-
-    told = _LISTED_KEYS.sub("Keys go in the source's entry in ghvae.toml.", with_keys(message))
-    return _FLAG.sub(key, told)
 
 
 def _listed(columns: Sequence[str]) -> str:

@@ -2,55 +2,75 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from ghvae.readers.choice.sample import MOST, Sample
-from ghvae.readers.fields import identity, names
-from ghvae.readers.fields.attributes import EMAIL
-from ghvae.readers.fields.names import Claim
+from ghvae.readers.fields import names, vocabulary
+from ghvae.readers.fields.cells import EMAIL
+from ghvae.readers.fields.identity import KEPT_DIGITS, read_ids
+from ghvae.readers.fields.names import USUAL
+from ghvae.readers.topic_scale import BY_NAMES
 
 
-def choose_id(
-    sample: Sample, free: Sequence[str], columns: identity.Columns, warnings: list[str]
+def id_candidates(sample: Sample, free: Sequence[str], text: Sequence[str]) -> list[str]:
+    """Best named first. A usual name that starts empty comes last."""
+    named = names.of_the_text("id", free, text)
+    usual = names.candidates("id", named, USUAL)
+    found = [
+        name
+        for name in named
+        if name in usual or (sample[name].filled >= MOST and sample[name].share(r"\d") > 0.5)
+    ]
+    return sorted(found, key=lambda name: not sample[name].filled)
+
+
+def tells_posts_apart(ids: pl.Series, others: pl.DataFrame, has_text: bool) -> bool:
+    """`others` are each row's `topic`, `time` and `content`. A few rows may be edits of others."""
+    rows = others.with_columns(id=read_ids(ids)[0]).drop_nulls("id")
+    n_ids, n_times, n_contents = (
+        rows.n_unique(["id", "topic", *more]) for more in ((), ["time"], ["content"])
+    )
+    if _are_rounded(rows["id"]):  # without text, two posts may be equal in all that we see
+        return n_ids == (n_contents if has_text else rows.height)
+    n_posts = min(n_times, n_contents) if has_text else n_times
+    return n_posts - n_ids <= max((1 - MOST) * n_ids, 1) and n_contents <= 2 * n_ids + 1
+
+
+def is_rounded(ids: pl.Series) -> bool:
+    return _are_rounded(read_ids(ids)[0].drop_nulls())
+
+
+def _are_rounded(ids: pl.Series) -> bool:
+    """Whether all long ids have been through a float: they end in zeros, or are one exactly."""
+    long = ids.filter(ids.str.contains(f"^[0-9]{{{KEPT_DIGITS + 1},30}}$")).to_list()
+    return sum(len(one) - KEPT_DIGITS for one in long) >= 6 and all(
+        (not one[KEPT_DIGITS + 2 :].strip("0") and one.endswith("0"))
+        or float(one) == int(one) > 2**53
+        for one in long
+    )
+
+
+def choose_author(
+    sample: Sample, free: Sequence[str], text: Sequence[str], note: str | None
 ) -> str | None:
-    """The best-named column whose values tell posts apart."""
-    named = names.of_the_text("id", free, columns.text)
-    usual = names.candidates("id", named, Claim.USUAL)
-    doubts = []
-    for name in named:
-        profile = sample.profile(name)
-        is_key = profile.filled >= MOST and profile.distinct >= MOST * len(profile.values)
-        if not profile.filled or not (name in usual or (is_key and profile.share(r"\d") > 0.5)):
-            continue
-        # `post_id` beside `comment_id` is shared by a post's comments.
-        if not is_key and any(_is_key_of_rows(sample, other, name) for other in usual):
-            continue
-        is_sound, doubt = identity.judge(sample.cells, name, columns)
-        if is_sound:
-            warnings.extend(filter(None, [doubt]))
-            return name
-        doubts.append(doubt)
-    warnings.extend(filter(None, doubts[:1]))
-    return next((name for name in usual if not sample.profile(name).filled and not doubts), None)
-
-
-def _is_key_of_rows(sample: Sample, name: str, shared: str) -> bool:
-    """Whether a column tells apart the rows that share a value of another."""
-    return name != shared and MOST * sample.profile(name).distinct > sample.profile(shared).distinct
-
-
-def choose_author(sample: Sample, free: Sequence[str], text: Sequence[str]) -> str | None:
     named = names.of_the_text("author", free, text)
-    usual = names.candidates("author", named, Claim.USUAL)
+    usual = names.candidates("author", named, USUAL)
+    if note == BY_NAMES:
+        plain = [name for name in free if vocabulary.squash(name) == "name"]
+        if author := sample.first_filled(usual + plain):
+            return author
+    # A form's `Username` is an address, which is personal and tells no more than a handle.
+    named = [one for one in named if (note and one in usual) or sample[one].share(EMAIL) <= 0.5]
     accounts = [
         name
         for name in named
-        if sample.profile(name).filled and (name in usual or _holds_accounts(sample, name))
+        if sample[name].filled and (name in usual or _holds_accounts(sample, name))
     ]
     # One name for all rows is rather that of the shop or the search.
-    varied = [name for name in accounts if name in usual or sample.profile(name).distinct > 1]
-    return next(iter(varied or accounts or usual), None)
+    varied = [name for name in accounts if name in usual or sample[name].distinct > 1]
+    return next(iter(varied or accounts or [name for name in named if name in usual]), None)
 
 
 def _holds_accounts(sample: Sample, name: str) -> bool:
-    profile = sample.profile(name)
-    is_other = profile.is_links or profile.is_data or profile.share(r"^(?i:true|false)$") > 0.5
-    return not is_other and profile.share(EMAIL) <= 0.5
+    profile = sample[name]
+    return not (profile.is_links or profile.is_data or profile.share("^(?i:true|false)$") > 0.5)

@@ -1,48 +1,50 @@
 """Which column plays which role, settled from the flags, the names and the first rows."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 
-from ghvae.errors import InputError
+import polars as pl
+
+from ghvae.readers.advice import Choice, Flags
 from ghvae.readers.batch import Context
-from ghvae.readers.choice import released
-from ghvae.readers.choice.attributes import Attributes, choose_attributes
-from ghvae.readers.choice.identity import choose_author, choose_id
-from ghvae.readers.choice.links import choose_links
-from ghvae.readers.choice.reach import choose_reach
-from ghvae.readers.choice.sample import DATE, Sample, flag, take_sample
-from ghvae.readers.choice.sentiment.chooser import choose_scale
-from ghvae.readers.choice.sentiment.question import Question
+from ghvae.readers.choice import details, identity
+from ghvae.readers.choice.agreement import Witness
+from ghvae.readers.choice.sample import DATE, MOST, Sample, take_sample
+from ghvae.readers.choice.sentiment import SentimentChooser
 from ghvae.readers.choice.text import choose_text
-from ghvae.readers.choice.time.chooser import TimeChooser
-from ghvae.readers.choice.time.rough import rough_source
+from ghvae.readers.choice.time import TimeChooser, ages_behind
+from ghvae.readers.choice.topic import choose_topic
 from ghvae.readers.exports.records import ROLES
-from ghvae.readers.fields import flags, identity, names, topics
+from ghvae.readers.fields import flags, names, topics
 from ghvae.readers.fields.links import Links
-from ghvae.readers.fields.names import Claim
 from ghvae.readers.fields.scales import Scale
 from ghvae.readers.formats.table import Table
 from ghvae.readers.options import ReadOptions
 from ghvae.readers.times.column import TimeColumn
-from ghvae.readers.topic_scale import TopicScale
+from ghvae.readers.topic_scale import BY_NAMES, TopicScale
+
+_WEIBO = re.compile("(?i)微博|weibo|转发数|发布工具|attitudes_count")  # in a column's name
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
-    time: TimeColumn | None  # None only where no time is needed
-    text: tuple[str, ...]  # one column, or a title and a body
-    id: str | None
-    topic: str | None
-    author: str | None
-    repost: str | None
-    watched: str | None
-    scale: Scale | None
+    time: TimeColumn | None = None  # None only where no time is needed
+    text: tuple[str, ...] = ()  # one column, or a title and a body
+    id: str | None = None
+    topic: str | None = None
+    author: str | None = None
+    repost: str | None = None
+    watched: str | None = None
+    scale: Scale | None = None
+    note: str | None = None  # of the topics that it goes to; see topic_scale.py
     rough_times: bool = False
-    of_first_release: bool = False  # it goes to a topic that keeps that release's choices
     links: Links | None = None
     reach: tuple[str, ...] = ()
-    attributes: Attributes = field(default_factory=Attributes)
+    attributes: details.Attributes = field(default_factory=details.Attributes)
+    warnings: list[str] = field(default_factory=list)
+    hints: list[Choice] = field(default_factory=list)
 
     @property
     def core(self) -> list[str]:
@@ -58,202 +60,197 @@ class Plan:
         return [name for name in dict.fromkeys(used) if name]
 
 
-def make_plan(
-    table: Table, options: ReadOptions, context: Context, warnings: list[str]
-) -> Plan | None:
+def make_plan(table: Table, options: ReadOptions, context: Context) -> Plan | None:
     """None for a table without rows."""
-    flagged = {
-        role: _resolved(role, wanted, table.columns)
+    if not table.columns:
+        return None
+    given = {
+        role: flags.resolve_all(role, wanted, table.columns)
         for role, wanted in flags.flagged(options).items()
     }
-    asked = [flags.resolve("keep", name, table.columns) for name in options.keep_column or ()]
-    sample = take_sample(table, [*chain(*flagged.values()), *asked])
+    given["keep"] = tuple(
+        flags.resolve("keep", n, table.columns) for n in options.keep_column or ()
+    )
+    sample = take_sample(table, options, list(chain(*given.values())))
     if sample is None:
         return None
-    planner = _Planner(sample, flagged, options, context, warnings)
-    plan = planner.core()
-    return planner.with_details(plan) if context.needs_details else plan
+    if not any(given.values()) and all(name.isdigit() for name in table.columns):
+        raise sample.choice("it has no header, so its columns go by position.", *_offers(sample))
+    implied = {role: (name,) for role, name in ROLES.items()} if table.platform else {}
+    return _Planner(sample, implied | given, context).plan()
 
 
-def _resolved(role: str, wanted: str, columns: Sequence[str]) -> tuple[str, ...]:
-    """The text may be several columns, as in `pros+cons`."""
-    is_joined = role == "text" and "+" in wanted and wanted not in columns
-    parts = wanted.split("+") if is_joined else [wanted]
-    return tuple(
-        flags.resolve(role, part.strip() if is_joined else part, columns) for part in parts
-    )
+def _offers(sample: Sample) -> list[Flags]:
+    """Without names, a column of stars or classes cannot be told from any other small number."""
+
+    def holding(pattern: str) -> list[str]:
+        return [name for name in sample.columns if sample[name].share(pattern) >= MOST]
+
+    prose = [name for name in sample.columns if sample[name].is_prose]
+    texts = [name for name in prose if sample[name].is_varied] or prose
+    offer = {"time_column": "".join(holding(DATE)[:1]), "text_column": "+".join(texts)}
+    offer = {key: name for key, name in offer.items() if name}
+    stars, classes = holding(r"^[1-5]([.,][05])?$"), holding(r"^-?[0-4]$")
+    rated = [{"score_column": name} for name in stars] or [{"label_column": n} for n in classes]
+    return [offer | more for more in rated[:2]] + ([] if stars or not offer else [offer])
 
 
 class _Planner:
-    def __init__(
-        self,
-        sample: Sample,
-        flagged: dict[str, tuple[str, ...]],
-        options: ReadOptions,
-        context: Context,
-        warnings: list[str],
-    ) -> None:
-        self._sample, self._options, self._context = sample, options, context
-        self._warnings, self._flagged = warnings, flagged
-        implied = ROLES if sample.table.platform else {}
-        self._given = {role: (name,) for role, name in implied.items()} | flagged
-        # A watched column may have another role too.
-        self._taken = {n for role, some in self._given.items() if role != "watch" for n in some}
+    def __init__(self, sample: Sample, given: dict[str, tuple[str, ...]], context: Context) -> None:
+        self._sample, self._given, self._context = sample, given, context
+        self._options, self._plan = sample.options, Plan()
 
     @property
     def _free(self) -> list[str]:
-        return [name for name in self._sample.columns if name not in self._taken]
+        """A column that is watched or kept may have another role too."""
+        flagged = (some for role, some in self._given.items() if role not in ("watch", "keep"))
+        taken = {*chain(*flagged), *self._plan.core}
+        return [name for name in self._sample.columns if name not in taken]
 
     def _one(self, role: str) -> str | None:
         return self._given[role][0] if role in self._given else None
 
-    def _take(self, role: str, *columns: str | None) -> None:
-        self._taken.update(filter(None, columns))
-        if role not in self._flagged and columns:
-            self._sample.warn_of_twin(role, columns[-1], self._warnings)
-
-    def core(self) -> Plan:
-        self._check_header()
-        sample, options = self._sample, self._options
-        topic = self._one("topic") or (None if options.topic else self._first_filled("topic"))
-        self._take("topic", topic)
-        kept = self._kept_scales(topic)
-        is_old = any(scale.of_first_release for scale in kept)
-        text = self._text(is_old)
-        self._take("text", *text)
-        time = self._time(text, is_old) if self._context.needs_time else None
-        self._take("time", *(time.columns if time else ()))
-        if time and (times := time.read(sample.cells)).has_nulls():  # such as a row of totals
-            sample = self._sample = Sample(sample.table, sample.cells.filter(times.is_not_null()))
-        shared = next(iter(kept)) if len(kept) == 1 else None
-        question = Question(sample, time, options, shared, is_old, self._warnings)
-        scale = choose_scale(question, self._free, bool(text))
-        self._taken.update(scale.columns if scale else ())
-        id_column = self._id(text, time, topic, scale)
-        self._take("id", id_column)
-        author = self._one("author") or self._author(text, is_old)
-        self._take("author", author)
-        ages = rough_source(sample, time) if time and not sample.table.platform else None
-        if time and ages:
-            self._warnings.append(
-                f"The times in {time.written[0]!r} are rough: they were worked out from ages such "
-                f"as {sample.profile(ages).values[0][:40]!r}, so old posts bunch on a few days."
-            )
-        return Plan(
-            time=time,
-            text=text,
-            id=id_column,
-            topic=topic,
-            author=author,
-            repost=self._first_filled("repost") if options.reposts == "drop" else None,
-            watched=self._one("watch"),
-            scale=scale,
-            rough_times=bool(ages),
-            of_first_release=is_old,
+    def plan(self) -> Plan:
+        plan, sample = self._plan, self._sample
+        plan.topic = self._one("topic")
+        if not (plan.topic or self._options.topic):
+            shown = {self._one("watch"), *self._given["keep"]} - {
+                *names.candidates("topic", self._free)
+            }
+            free = [name for name in self._free if name not in shown]
+            plan.topic = choose_topic(sample, free, self._context, plan.hints)
+        kept = self._kept_scales()
+        plan.note = min((scale.note for scale in kept if scale.note), default=None)
+        plan.text = self._given.get("text") or choose_text(
+            sample, self._free, plan.note == BY_NAMES
         )
-
-    def with_details(self, plan: Plan) -> Plan:
-        sample = self._sample
-        if url := self._one("url"):
-            links: Links | None = Links((url,))
-        else:
-            # A link is for quoting a post, and an id that a spreadsheet rounded leads to none.
-            is_rounded = any(identity.ROUNDED in warning for warning in self._warnings)
-            time = plan.time if plan.text and not is_rounded else None
-            instants = time.read(sample.cells.head(100)) if time else None
-            links = choose_links(sample, self._free, plan.id, instants)
-        self._taken.update(links.columns[-1:] if links else ())
-        reach = self._given.get("reach") or choose_reach(sample, self._free)
-        self._taken.update(reach)
-        has = [role for role in ("text", "id") if getattr(plan, role)]
-        attributes = choose_attributes(sample, self._free, has, self._options)
-        return replace(plan, links=links, reach=reach, attributes=attributes)
-
-    def _check_header(self) -> None:
-        """Without names, a column of class numbers cannot be told from any other number."""
-        sample = self._sample
-        if self._flagged or not all(name.isdigit() for name in sample.table.columns):
-            return
-        dates = [name for name in sample.columns if sample.profile(name).share(DATE) > 0.5]
-        prose = [name for name in sample.columns if sample.profile(name).is_prose]
-        likely = [
-            flag(role, found[0]) if found else f"--{role}-column"
-            for role, found in (("time", dates), ("text", prose))
-        ]
-        raise InputError(
-            f"it has no header, so its columns go by position. Add {' and '.join(likely)}, and "
-            f"--label-column, --id-column or --author-column if it has those.{sample.described()}"
+        times = self._choose_time() if self._context.needs_time else None
+        self._choose_scale(times, kept)
+        self._refuse_twins()
+        self._choose_id()
+        plan.author = self._one("author") or identity.choose_author(
+            self._sample, self._free, plan.text, plan.note
         )
+        if self._options.reposts == "drop":
+            plan.repost = sample.first_filled(names.candidates("repost", self._free, names.USUAL))
+        if self._context.needs_details:
+            self._choose_details(times)
+        plan.watched = self._one("watch")
+        return plan
 
-    def _first_filled(self, role: str) -> str | None:
-        return self._sample.first_filled(names.candidates(role, self._free, Claim.USUAL))
-
-    def _kept_scales(self, topic_column: str | None) -> set[TopicScale]:
+    def _kept_scales(self) -> set[TopicScale]:
         """Those of the topics that the first rows go to."""
-        scales, default = self._context.scales, topics.default_topic(self._options)
-        if not scales:
-            return set()
-        if topic_column:
-            found = topics.tidy(self._sample.cells[topic_column].unique(), default).to_list()
+        context, default = self._context, topics.default_topic(self._options)
+        known = topics.Topics(context)
+        if self._plan.topic and context.scales:
+            found = known.read(self._sample.cells[self._plan.topic].unique(), default).to_list()
         else:
-            found = [default, *(() if self._options.topic else self._context.keywords)]
-        return {TopicScale.parse(one) for one in {scales[name] for name in found if name in scales}}
-
-    def _text(self, is_old: bool) -> tuple[str, ...]:
-        if "text" in self._given:
-            return self._given["text"]
-        by_name = released.text_by_name(self._sample, self._free) if is_old else ()
-        if not by_name:
-            return choose_text(self._sample, self._free)
-        try:
-            by_values = choose_text(self._sample, self._free)
-        except InputError:
-            return by_name
-        if by_values != by_name:
-            self._warnings.append(
-                released.kept_warning("text", "+".join(by_name), "+".join(by_values))
+            found = map(
+                known.spelled, [default, *(() if self._options.topic else context.keywords)]
             )
-        return by_name
+        return set(map(TopicScale.parse, {context.scales[n] for n in found if n in context.scales}))
 
-    def _author(self, text: Sequence[str], is_old: bool) -> str | None:
-        by_name = released.author_by_name(self._sample, self._free) if is_old else None
-        return by_name or choose_author(self._sample, self._free, text)
-
-    def _time(self, text: Sequence[str], is_old: bool) -> TimeColumn:
-        chooser = TimeChooser(self._sample, self._options, self._context.timezone, self._warnings)
-        if name := self._one("time"):
-            return chooser.named(name, self._free)
-        if is_old and (by_name := chooser.by_name(self._free)):
-            return self._time_of_old_topic(chooser, by_name, text)
-        if time := chooser.choose(self._free, text):
-            return time
-        raise InputError(
-            "no column says when its posts were written. If one does, name it with --time-column."
-            + self._sample.described()
+    def _choose_time(self) -> pl.Series:
+        """Return the times of the sample, which loses its rows without one, such as a total."""
+        plan, sample = self._plan, self._sample
+        is_weibo = any(map(_WEIBO.search, sample.table.columns))
+        zone = "Asia/Shanghai" if is_weibo and not plan.note else self._context.timezone
+        chooser = TimeChooser(sample, self._free, zone)
+        name = self._one("time")
+        plan.time = (
+            chooser.named(name) if name else chooser.choose(plan.text, plan.note == BY_NAMES)
         )
-
-    def _time_of_old_topic(
-        self, chooser: TimeChooser, by_name: TimeColumn, text: Sequence[str]
-    ) -> TimeColumn:
-        try:
-            better = chooser.choose(self._free, text) or by_name
-        except InputError:
-            return by_name
-        if better.written != by_name.written:
-            self._warnings.append(
-                released.kept_warning("time", by_name.written[0], better.written[0])
+        times = plan.time.read(sample.cells)
+        if times.has_nulls():
+            dated = sample.cells.filter(times.is_not_null())
+            self._sample = Sample(sample.table, self._options, dated, sample.is_whole)
+        if not sample.table.platform and (ages := ages_behind(self._sample, plan.time)):
+            plan.rough_times = True
+            plan.warnings.append(
+                f"The times in {plan.time.written[0]!r} are rough: they were worked out from ages "
+                f"such as {sample[ages].values[0][:40]!r}, so old posts bunch on a few days."
             )
-        return by_name
+        return times.drop_nulls()
 
-    def _id(
-        self, text: Sequence[str], time: TimeColumn | None, topic: str | None, scale: Scale | None
-    ) -> str | None:
-        given = self._one("id")
-        if self._sample.table.platform or time is None:
-            return given
-        columns = identity.Columns(time.written, topic, text, scale.columns if scale else ())
-        if given is None:
-            return choose_id(self._sample, self._free, columns, self._warnings)
-        is_sound, doubt = identity.judge(self._sample.cells, given, columns)
-        self._warnings.extend(filter(None, [doubt]))
-        return given if is_sound else None
+    def _choose_scale(self, times: pl.Series | None, kept: set[TopicScale]) -> None:
+        plan, sample = self._plan, self._sample
+        if self._options.from_text:
+            if not plan.text:
+                raise sample.choice("it has no text.", otherwise="If it has, add --text-column.")
+            return
+        scales = {scale._replace(note=plan.note) for scale in kept}
+        shared = scales.pop() if len(scales) == 1 else None
+        witness = Witness(sample, plan.text, self._context.score_texts)
+        chooser = SentimentChooser(
+            sample, self._free, bool(plan.text), times, shared, witness, plan.hints
+        )
+        flagged = [
+            (role, self._given[role][0]) for role in ("score", "label") if role in self._given
+        ]
+        plan.scale = chooser.choose(next(iter(flagged), None))
+        if witness.failure:
+            plan.warnings.append(f"No column was checked against the texts: {witness.failure}")
+
+    def _refuse_twins(self) -> None:
+        """Two columns of one name, or two that take turns, leave open which is meant."""
+        plan, sample = self._plan, self._sample
+        rating = plan.scale.columns[0] if plan.scale else None
+        chosen = {
+            "text": plan.text[-1] if plan.text else None,
+            "time": plan.time and plan.time.written[0],
+            "label" if plan.scale and plan.scale.kind == "label" else "score": rating,
+        }
+        for role, name in chosen.items():
+            twin = f"{name}.1"
+            if name and twin in self._free and role not in self._given and not plan.note:
+                is_copy = sample.cells[name].equals(sample.cells[twin], check_dtypes=False)
+                if sample[twin].filled and not is_copy:
+                    raise sample.ambiguous(role, [name, twin])
+        for other in names.candidates("stars", self._free) + names.candidates("score", self._free):
+            if rating and sample.take_turns(rating, other):
+                raise sample.choice(
+                    f"some rows have their rating in {rating!r} and the others in {other!r}, as "
+                    "where two exports are stacked. Save each as a file, or score the text.",
+                    {"from_text": True},
+                    columns=[rating, other],
+                )
+
+    def _choose_id(self) -> None:
+        plan, sample, given = self._plan, self._sample, self._one("id")
+        if sample.table.platform or plan.time is None:
+            plan.id = given
+            return
+
+        def together(columns: Sequence[str]) -> pl.Expr:
+            return pl.struct(pl.selectors.by_name(columns))
+
+        others = sample.cells.select(
+            topic=together([plan.topic]) if plan.topic else pl.lit(None, pl.String),
+            time=together(plan.time.written),
+            content=together(plan.text or (plan.scale.columns if plan.scale else ())),
+        )
+        shared = []
+        for name in [given] if given else identity.id_candidates(sample, self._free, plan.text):
+            if identity.tells_posts_apart(sample.cells[name], others, bool(plan.text)):
+                plan.id = name
+                return
+            shared.append(name)
+        if given or names.candidates("id", shared, names.USUAL):
+            plan.warnings.append(
+                f"Different posts share their {shared[0]!r}, so their content tells them apart."
+            )
+
+    def _choose_details(self, times: pl.Series | None) -> None:
+        plan, sample = self._plan, self._sample
+        if url := self._one("url"):
+            plan.links = Links((url,))
+        elif times is not None:
+            # A link is for quoting a post, and an id that a spreadsheet rounded leads to none.
+            is_whole = plan.text and plan.id and not identity.is_rounded(sample.cells[plan.id])
+            ids = plan.id if is_whole else None
+            plan.links = details.choose_links(sample, self._free, ids, times.head(100))
+        plan.reach = self._given.get("reach") or details.choose_reach(sample, self._free)
+        taken = {*(plan.links.columns[-1:] if plan.links else ()), *plan.reach}
+        free = [name for name in self._free if name not in taken]
+        has = [role for role in ("text", "id") if getattr(plan, role)]
+        plan.attributes = details.choose_attributes(sample, free, self._given["keep"], has)

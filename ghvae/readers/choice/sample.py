@@ -1,17 +1,19 @@
 """A table's first rows, and what each column's values look like."""
 
-import json
-import shlex
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from random import Random
 
 import polars as pl
 
 from ghvae.errors import InputError
-from ghvae.readers.fields import flags, names
-from ghvae.readers.fields.cells import as_text, is_missing, shown
+from ghvae.readers.advice import Choice, Flags
+from ghvae.readers.fields import flags, names, vocabulary
+from ghvae.readers.fields.cells import EMAIL, as_text, is_missing, shown
 from ghvae.readers.formats.table import Table
+from ghvae.readers.options import ReadOptions
 
 SAMPLE_ROWS = 20_000
 PROFILED_ROWS = 1_000  # spread over the sample
@@ -22,7 +24,7 @@ MOST = 0.9  # of rows, for a rule to hold of a column
 
 DATE = (
     r"^.{0,45}(\d{1,4}[-/.年]\d\d?[-/.月]\d|\pL{3,}\.? \d\d?\pL{0,2},? (\d{4}|\d\d:\d\d)"
-    r"|\d\pL{0,2}\.?[ -](de )?\pL{3,}\.?,?[ -](de )?\d{4}).{0,45}$"
+    r"|\d\pL{0,2}\.?[ -](de )?\pL{3,}\.?,?[ -](de )?\d{4}).{0,45}( \| .*)?$"
 )
 EPOCH = r"^1[0-9]{9}([0-9]{3})?(\.[0-9]+)?$"
 _LINK = r"^((https?://|www\.|/)\S*|[\w.-]+\.[a-z]{2,3})$"
@@ -30,6 +32,8 @@ _DATA = r"""^(\{\s*["'}]|\[\s*["'{\]\d])"""  # JSON or Python, written into a ce
 _WORDS = r"[\pL\p{Extended_Pictographic}]"
 # Four words, or as much in a script that puts no space between them.
 _PROSE = r"\pL\S*\s+\S+\s+\S+\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
+_PHONE = r"^(\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4})$"
+_IP = r"^(\d{1,3}\.){3}\d{1,3}$"
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,11 @@ class Profile:
 
     def share(self, pattern: str) -> float:
         return int(self.values.str.contains(pattern).sum()) / max(len(self.values), 1)
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether most rows have a value of their own, and the column does not group them."""
+        return 2 * self.distinct > len(self.values)
 
     @property
     def is_written(self) -> bool:
@@ -62,66 +71,77 @@ class Profile:
 
 
 class Sample:
-    def __init__(self, table: Table, cells: pl.DataFrame) -> None:
-        self.table, self.cells = table, cells
+    def __init__(
+        self, table: Table, options: ReadOptions, cells: pl.DataFrame, is_whole: bool
+    ) -> None:
+        self.table, self.options, self.cells, self.is_whole = table, options, cells, is_whole
         self.columns = cells.columns
         n_profiled = min(cells.height, PROFILED_ROWS)
         self.spread = cells[sorted(Random(0).sample(range(cells.height), n_profiled))]
         self._profiles: dict[str, Profile] = {}
 
-    def profile(self, name: str) -> Profile:
+    def __getitem__(self, name: str) -> Profile:
         if name not in self._profiles:
-            texts = as_text(self.spread[name]).str.head(PROFILED_CHARACTERS)
+            texts, n_rows = as_text(self.spread[name]), self.spread.height
             if not texts.count():  # a column that few rows fill
-                rare = as_text(self.cells[name]).drop_nulls().head(PROFILED_ROWS)
-                rare = rare.filter(~is_missing(rare))
-                profile = Profile(rare, len(rare) / self.cells.height, rare.n_unique())
-            else:
-                values = texts.filter(~is_missing(texts))
-                profile = Profile(values, len(values) / len(texts), values.n_unique())
-            self._profiles[name] = profile
+                texts, n_rows = as_text(self.cells[name]).drop_nulls(), self.cells.height
+            texts = texts.head(PROFILED_ROWS).str.head(PROFILED_CHARACTERS)
+            values = texts.filter(~is_missing(texts))
+            self._profiles[name] = Profile(values, len(values) / n_rows, values.n_unique())
         return self._profiles[name]
+
+    def scan(self, name: str) -> Iterable[pl.Series]:
+        """The whole column, for a choice that the first rows cannot settle."""
+        return (cells[name] for cells in ([self.cells] if self.is_whole else self.table.scan(name)))
 
     def first_filled(self, columns: Sequence[str]) -> str | None:
         """If all are empty here, the first."""
-        filled = (name for name in columns if self.profile(name).filled)
-        return next(filled, columns[0] if columns else None)
+        return next((name for name in columns if self[name].filled), next(iter(columns), None))
 
-    def warn_of_twin(self, role: str, name: str | None, warnings: list[str]) -> None:
-        if name and f"{name}.1" in self.table.columns:
-            warnings.append(
-                f"Several columns are named {name!r}, and the first is read. "
-                f"For the second, add --{role}-column {name}.1."
-            )
+    def take_turns(self, one: str, other: str) -> bool:
+        """Whether each row fills one of two columns, as where two exports are stacked."""
+        if not 0.05 <= self[other].filled < 1 or self[one].filled == 1:
+            return False
+        first, second = (~is_missing(self.spread[name]) for name in (one, other))
+        return bool(first.any() and not (first & second).any() and (first | second).mean() >= MOST)  # type: ignore[operator]
 
-    def described(self, columns: Sequence[str] | None = None) -> str:
-        """Columns with a few of their values, a line each, for a refusal."""
-        columns = self.columns if columns is None else columns
-        lines = [
-            f"\n  {name[:60]}: "
-            + ", ".join(map(shown, self.profile(name).values.unique(maintain_order=True)[:2]))
-            for name in columns[:MAX_SHOWN_COLUMNS]
-        ]
-        return "".join(lines) + ("\n  and more" if len(columns) > MAX_SHOWN_COLUMNS else "")
+    def is_dropped(self, name: str) -> bool:
+        patterns = [pattern.casefold() for pattern in self.options.drop_column or ()]
+        return any(fnmatchcase(name.casefold(), one) or name.casefold() == one for one in patterns)
 
-    def ambiguous(self, role: str, rivals: Sequence[str], advice: str = "") -> InputError:
-        return InputError(
-            f"several columns may hold the {role}, and they differ. Add "
-            f"{' or '.join(flag(role, name) for name in rivals[:3])}.{advice} "
-            f"(In a source of ghvae.toml: {key(role, rivals[0])}.)"
-            f"{self.described(rivals)}"
-        )
+    def is_personal(self, name: str) -> bool:
+        said, spelling, profile = set(names.words(name)), vocabulary.squash(name), self[name]
+        if said & vocabulary.PERSONAL or re.search(vocabulary.PERSONAL_PHRASE, spelling):
+            return not said & {"country", "region", "verified"}
+        if names.candidates("author", [name]):
+            return True
+        if said & vocabulary.PEOPLE and not re.search(vocabulary.GROUPING, spelling):
+            is_own = profile.is_varied and len(profile.values) > 10 and profile.is_written
+            is_named = bool(said & {"id", "name", "username", "handle", "image", "url"})
+            return is_own or is_named or profile.is_links or profile.is_prose
+        if said & {"mobile", "cell", "contact", "msisdn"}:
+            return profile.share(rf"{EMAIL}|^[\d +().-]{{7,}}$") > 0.5
+        is_version = bool(said & {"version", "build", "release", "ver"})
+        return not is_version and profile.share(f"{EMAIL}|{_PHONE}|{_IP}") > 0.5
+
+    def choice(
+        self, cause: str, *offers: Flags, columns: Sequence[str] = (), otherwise: str = ""
+    ) -> Choice:
+        """A refusal that shows two values of these columns, or of all, less those left out."""
+        lines = []
+        for name in (columns or self.columns)[:MAX_SHOWN_COLUMNS]:
+            values = ", ".join(map(shown, self[name].values.unique(maintain_order=True)[:2]))
+            is_hidden = self.is_dropped(name) or self.is_personal(name)
+            lines.append(f"\n  {name[:60]}: {'(not shown)' if is_hidden else values}")
+        return Choice(cause, *offers, otherwise=otherwise, values="".join(lines))
+
+    def ambiguous(self, role: str, rivals: Sequence[str], *more: Flags) -> Choice:
+        offers = [{f"{role}_column": name} for name in rivals[:3]]
+        cause = f"several columns may hold the {role}, and they differ."
+        return self.choice(cause, *offers, *more, columns=rivals)
 
 
-def flag(role: str, column: str) -> str:
-    return f"--{role}-column {shlex.quote(column)}"
-
-
-def key(role: str, column: str) -> str:
-    return f"`{role}_column = {json.dumps(column, ensure_ascii=False)}`"
-
-
-def take_sample(table: Table, flagged: Collection[str]) -> Sample | None:
+def take_sample(table: Table, options: ReadOptions, flagged: Collection[str]) -> Sample | None:
     """The first rows, without empty ones and repeats of the header. None if there are none."""
     if patterns := [name for name in flagged if _is_pattern(name)]:
         raise InputError(f"Polars takes the column name {patterns[0]!r} for a pattern. Rename it.")
@@ -132,17 +152,18 @@ def take_sample(table: Table, flagged: Collection[str]) -> Sample | None:
         if not (_is_pattern(name) or name in table.unreadable)
         and not (table.platform and name.count(".") > 1)
     ]
-    likeliest = sorted(others, key=lambda name: (not names.has_a_role(name), name.count(".")))
+    likeliest = sorted(others, key=lambda name: (not names.ranks(name), name.count(".")))
     wanted = {*flagged, *likeliest[:MAX_SAMPLED_COLUMNS]}
     columns = [name for name in table.columns if name in wanted]
     if not columns:
         raise InputError(f"it has no column of single values. {flags.listed(table.columns)}")
     rejection = None
-    for chunk in table.chunks(columns):
+    for chunk in (chunks := table.chunks(columns)):
         cells = chunk.cells.head(SAMPLE_ROWS).select(pl.selectors.by_name(columns))
         cells = cells.filter(~_is_padding(cells))
         if cells.height:
-            return Sample(table, cells)
+            is_whole = chunk.cells.height <= SAMPLE_ROWS and next(chunks, None) is None
+            return Sample(table, options, cells, is_whole)
         rejection = rejection or next(iter(chunk.rejected), None)
     if rejection:
         raise InputError(f"no row can be read. Line {rejection.line:,}: {rejection.reason}.")
@@ -155,12 +176,7 @@ def _is_pattern(name: str) -> bool:
 
 def _is_padding(cells: pl.DataFrame) -> pl.Series:
     """Rows that are empty, or in which most cells repeat their column's name."""
-    n_filled, n_headings = pl.lit(0), pl.lit(0)
-    for column in cells:
-        if column.dtype == pl.String:
-            text = column.str.strip_chars()
-            n_filled += pl.lit(text.fill_null("") != "")
-            n_headings += pl.lit(text.eq_missing(column.name))
-        else:
-            n_filled += pl.lit(column.is_not_null())
-    return pl.select((n_filled == 0) | (2 * n_headings > n_filled)).to_series()
+    texts = [as_text(one) if one.dtype == pl.String else one for one in cells]
+    n_filled = pl.sum_horizontal(one.is_not_null() for one in texts)
+    headings = (one.eq_missing(one.name) for one in texts if one.dtype == pl.String)
+    return pl.select((n_filled == 0) | (2 * pl.sum_horizontal(0, *headings) > n_filled)).to_series()

@@ -63,6 +63,12 @@ def _is_bluesky(record: Record) -> bool:
     return str(inner(view, "uri")).startswith("at://") and "record" in view
 
 
+def _account(author: Any) -> Any:
+    """Every account whose handle cannot be verified is called `handle.invalid`."""
+    handle = inner(author, "handle")
+    return inner(author, "did") if handle in (None, "handle.invalid") else handle
+
+
 def _bluesky(record: Record) -> Posts:
     view = record.get("post", record)  # a feed wraps each postView
     yield as_post(
@@ -70,7 +76,7 @@ def _bluesky(record: Record) -> Posts:
         view["uri"],
         _earlier(view["record"].get("createdAt"), iso_time(view.get("indexedAt"))),
         view["record"].get("text"),
-        inner(view, "author", "handle") or inner(view, "author", "did"),
+        _account(view.get("author")),
         str(inner(record, "reason", "$type")).endswith("reasonRepost"),
         _bluesky_url(view["uri"]),
         total(view, "likeCount", "repostCount", "replyCount", "quoteCount"),

@@ -7,13 +7,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ghvae.readers.fields.cells import as_text, without
+from ghvae.readers.fields.cells import EMAIL, as_text, without
 
 MAX_ATTRIBUTES = 30
 MAX_KEY_CHARACTERS = 100
 MAX_VALUE_CHARACTERS = 200
-
-EMAIL = r"(^|[\s<:,;(])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}\b"
 
 
 def read_attributes(cells: pl.DataFrame, columns: Sequence[str], asked: Sequence[str]) -> pl.Series:

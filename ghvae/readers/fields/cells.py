@@ -1,5 +1,7 @@
 """Cells as text or as numbers, whatever their type and however a spreadsheet left them."""
 
+import re
+
 import polars as pl
 
 from ghvae.errors import InputError
@@ -8,6 +10,9 @@ MISSING = [
     *("", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil"),
     *("<na>", "\\n", "#n/a", "#value!", "#name?", "#div/0!", "#ref!", "#num!", "missing"),
 ]
+EMAIL = r"(^|[\s<:,;(])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}\b"
+
+_ANY_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(\.[\w-]+)+")
 _DECOMPOSED = r"[\x00\u0300-\u036f\u1100-\u11ff\u3099\u309a]"
 # Composing is slow, and changes no text of Latin letters, punctuation and emoji alone.
 _MAY_COMPOSE = r"[^\x01-\u02ff\u2010-\u20cf\u2600-\u27bf\ufe0f\x{1f300}-\x{1faff}]"
@@ -93,7 +98,11 @@ def as_number(cells: pl.Series, in_percent: bool = False) -> pl.Series:
     return numbers.fill_nan(None)
 
 
+def without_emails(text: str) -> str:
+    return _ANY_EMAIL.sub("(an email address)", text)
+
+
 def shown(value: object) -> str:
     """A cell, for a message."""
-    text = str(value)
+    text = without_emails(str(value)[:200])
     return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ghvae.errors import InputError
-from ghvae.readers.fields.names import MAX_NAME_CHARACTERS, Claim, ranks
+from ghvae.readers.fields.names import MAX_NAME_CHARACTERS, USUAL, ranks
 from ghvae.readers.fields.vocabulary import squash
 from ghvae.readers.options import ReadOptions
 
@@ -39,19 +39,24 @@ def resolve(role: str, wanted: str, columns: Sequence[str]) -> str:
     return found[0]
 
 
+def resolve_all(role: str, wanted: str, columns: Sequence[str]) -> tuple[str, ...]:
+    """The text may be several columns, as in `pros+cons`."""
+    is_joined = role == "text" and wanted not in columns
+    parts = map(str.strip, wanted.split("+")) if is_joined else [wanted]
+    return tuple(resolve(role, part, columns) for part in parts)
+
+
 def header_likeness(cells: Sequence[str], options: ReadOptions) -> int:
     """How many roles these cells would name as a header. The time, which all need, counts twice."""
-    roles = roles_named(cells, options) - {"zone", "url", "verdict"}
+    roles = roles_named(cells, options) - {"zone", "url", "verdict", "product"}
     return len(roles) + ("time" in roles)
 
 
-def roles_named(
-    cells: Sequence[str], options: ReadOptions, weakest: Claim = Claim.USUAL
-) -> set[str]:
+def roles_named(cells: Sequence[str], options: ReadOptions, weakest: int = USUAL) -> set[str]:
     headings = [
         cell for cell in cells if 0 < len(cell) <= MAX_NAME_CHARACTERS and not cell.isdigit()
     ]
-    named = {role for one in headings for role, rank in ranks(one).items() if rank.claim <= weakest}
+    named = {role for one in headings for role, rank in ranks(one).items() if rank <= weakest}
     return (named - {"clock"}) | {
         role for role, wanted in flagged(options).items() if meant(wanted, headings)
     }

@@ -1,7 +1,7 @@
 """Sentiment labels in their usual spellings, as values from -1 to 1."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from ghvae.readers.fields.vocabulary import squash
 
@@ -21,17 +21,19 @@ _INFLECTED = re.compile(
 _SIGNS = {"+": 1.0, "👍": 1.0, "👎": -1.0}
 _STRONG = re.compile("^(very|extremely|strongly|highly)")
 _WEAK = re.compile("^(somewhat|slightly|weakly|mildly)")
-_STARS = re.compile(
-    r"(?:rated )?([1-5](?:[.,][05])?) ?"
-    r"(?:stars?|sterne?|étoiles?|estrell?as?|stelle|bintang|星"
-    r"|/ ?5|(?:out )?of 5(?: stars| bubbles)?)",
+_STARS = re.compile(  # also among other words, as in `Rated 4 stars out of five stars`
+    r"\D{0,25}([1-5](?:[.,][05])?) ?"
+    r"(?:(?:stars?|sterne?|étoiles?|estrell?as?|stelle|bintang|星)(?: \D{0,25}5?\D{0,10})?"
+    r"|(?:/|(?:out )?of|von|sur|de|su) ?(?:5(?:[.,]0)?|five)\D{0,15})",
     re.I,
 )
 _POINTS = re.compile(r"((?:10|[1-9])(?:[.,]0)?|[1-9][.,][0-9]) ?(?:/|out of) ?10")
 _COUNTED = {"ONE": -1.0, "TWO": -0.5, "THREE": 0.0, "FOUR": 0.5, "FIVE": 1.0}  # Google's stars
 VERDICTS = {
-    **dict.fromkeys(["true", "1", "1.0", "yes", "y", "recommended", "positive"], 1.0),
-    **dict.fromkeys(["false", "0", "0.0", "no", "n", "not recommended", "negative"], -1.0),
+    **dict.fromkeys(["true", "1", "1.0", "yes", "y", "recommended", "positive", *"✅✔✓👍"], 1.0),
+    **dict.fromkeys(
+        ["false", "0", "0.0", "no", "n", "not recommended", "negative", *"❌✘✗👎"], -1.0
+    ),
 }
 # In a scheme of five classes the outer two are well used; a stray one must not halve the others.
 MIN_STRONG_SHARE = 0.05
@@ -54,31 +56,13 @@ def label_value(label: str, graded: bool = False) -> float | None:
     return value / 2 if value and is_half else value
 
 
-def is_polarity(label: str) -> bool:
-    """Whether a label says positive, neutral or negative, and so can be nothing but sentiment."""
-    return bool(_INFLECTED.fullmatch(_STRONG.sub("", squash(label[:50]))))
+def is_sentiment(label: str) -> bool:
+    """Whether a label can be nothing else, as `positive` or `4 stars`, and unlike `good`."""
+    is_vague = squash(label) in ("good", "bad", "") or label in _COUNTED
+    return label_value(label) is not None and not is_vague
 
 
 def is_graded(counts: Mapping[str, int]) -> bool:
     polar = {label: n for label, n in counts.items() if label_value(label)}
     n_strong = sum(n for label, n in polar.items() if _STRONG.match(squash(label)))
     return n_strong > MIN_STRONG_SHARE * sum(polar.values())
-
-
-def code_range(codes: Collection[float]) -> tuple[float, float] | None:
-    """The codes of the most negative and the most positive class, if these follow a convention."""
-    seen = set(codes)
-    if seen <= {-1, 0, 1} and seen not in ({0}, {0, 1}):
-        return -1, 1
-    conventions = [
-        ({0, 1}, {0, 1}),
-        ({0, 2}, {0, 1, 2}),
-        ({0, 4}, {0, 1, 2, 3, 4}),
-        ({5}, {1, 2, 3, 4, 5}),
-        ({-2}, {-2, -1, 0, 1, 2}),
-        ({-5}, {-5, 0, 5}),
-    ]
-    for needed, allowed in conventions:
-        if needed <= seen <= allowed:
-            return min(allowed), max(allowed)
-    return None

@@ -7,9 +7,7 @@ than the post.
 
 import re
 from collections.abc import Sequence
-from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
 
 from ghvae.readers.fields import vocabulary
 from ghvae.readers.fields.vocabulary import CREATED, OTHER_THINGS, PEOPLE, POSTS, squash
@@ -20,21 +18,18 @@ _PATTERNS = {
     role: [re.compile(name) for name in names.split()] for role, names in vocabulary.USUAL.items()
 }
 _ANY_USUAL = re.compile("|".join(" ".join(vocabulary.USUAL.values()).split()))
+# Roles and names that count only at the top of a record.
+_TOO_GENERAL = {"topic", "product", "repost", "clock", "positive", "negative"}
+_VAGUE = {"label", "score", "data", "day"}
+_ACCOUNTS = (".*(昵称|用户名|作者)", "name|by|uniqueid|displayname", "uid|steamid")
+_OF_TEXT = POSTS.union(*vocabulary.TEXTS[:3])
+_LAST_RESORT = 1_000
 _WRAPPER = re.compile(rf"^({vocabulary.WHAT}|data|_source|node)\.(?=\D)")
 
 
-class Claim(IntEnum):
-    """How strongly a name claims a role. Lower is stronger."""
-
-    USUAL = 0
-    NESTED = 1  # a usual name inside an object
-    WORDED = 2
-    WEAK = 3  # only if nothing else claims the role
-
-
-class Rank(NamedTuple):
-    claim: Claim
-    place: int
+# How strongly a name claims a role; lower is stronger. These are the weakest rank of each kind: a
+# usual name, a usual name inside an object, a name whose words suggest the role, and a last resort.
+USUAL, NESTED, WORDED, WEAK = 99, 999, 1_999, 2_999
 
 
 @lru_cache(maxsize=4096)
@@ -61,26 +56,40 @@ def is_of_the_post(name: str) -> bool:
     return not said & (PEOPLE | OTHER_THINGS)
 
 
-def candidates(role: str, columns: Sequence[str], weakest: Claim = Claim.WEAK) -> list[str]:
+def is_another_time(name: str) -> bool:
+    """Whether a column's times, by its name, are not when the post was written."""
+    return bool(vocabulary.OTHER_TIMES.intersection(words(name))) or not is_of_the_post(name)
+
+
+def is_derived(name: str) -> bool:
+    """Whether a column holds a part or a cleaned copy of the text."""
+    return bool(vocabulary.DERIVED.intersection(words(name)))
+
+
+def is_of_reviews(name: str) -> bool:
+    return any(
+        word.startswith(("review", "helpful", "product", "recommend")) for word in words(name)
+    )
+
+
+def candidates(role: str, columns: Sequence[str], weakest: int = WEAK) -> list[str]:
     """The columns that are named like this role, best first."""
-    ranked = {name: ranks(name)[role] for name in columns if role in ranks(name)}
-    named = [name for name, rank in ranked.items() if rank.claim <= weakest]
-    return sorted(named, key=ranked.__getitem__)
-
-
-def rank(role: str, name: str) -> Rank | None:
-    return ranks(name).get(role)
+    named = [name for name in columns if ranks(name).get(role, WEAK + 1) <= weakest]
+    return sorted(named, key=lambda name: ranks(name)[role])
 
 
 @lru_cache(maxsize=8192)
-def ranks(name: str) -> dict[str, Rank]:
+def ranks(name: str) -> dict[str, int]:
     # A unit in brackets, as in `Date (UTC)`, and a wrapper, as in `data.text`, do not count.
     bare = re.sub(r"[(\[].*[)\]]$", "", name[:MAX_NAME_CHARACTERS])
-    found = _worded_ranks(bare)
-    found |= {role: Rank(Claim.NESTED, place) for role, place in _inner_places(bare).items()}
-    for role, place in _usual_places(_WRAPPER.sub("", bare)).items():
-        found[role] = Rank(Claim.USUAL, place + len(_PATTERNS[role]))
-    return found | {role: Rank(Claim.USUAL, place) for role, place in _usual_places(bare).items()}
+    unboxed = re.sub(r"\.(label|value|rendered)$", "", bare)  # as a feed boxes each value
+    wrapped = _usual_places(_WRAPPER.sub("", bare)).items()
+    return (
+        {role: NESTED + 1 + place for role, place in _worded_places(unboxed).items()}
+        | _inner_places(unboxed, bare)
+        | {role: place + len(_PATTERNS[role]) for role, place in wrapped}
+        | _usual_places(bare)
+    )
 
 
 def _usual_places(name: str) -> dict[str, int]:
@@ -93,110 +102,85 @@ def _usual_places(name: str) -> dict[str, int]:
     return places
 
 
-def _inner_places(name: str) -> dict[str, int]:
-    """Of `snippet.publishedAt`, or of `content.label`, where a feed boxes each value."""
-    *outer, inner = re.split("[./]", re.sub(r"\.(label|value|rendered)$", "", name))
-    if inner == name or not is_of_the_post(".".join(outer)) or "".join(outer)[-1:].isdigit():
-        return {}
-    too_general = {"topic", "repost", "clock", "positive", "negative"}
-    if squash(inner) in ("label", "score", "data", "day"):
+def _inner_places(unboxed: str, name: str) -> dict[str, int]:
+    """Of `snippet.publishedAt`, or of `content.label`."""
+    *outer, inner = re.split("[./]", unboxed)
+    is_inside = inner != name and is_of_the_post(".".join(outer))
+    if not is_inside or "".join(outer)[-1:].isdigit() or squash(inner) in _VAGUE:
         return {}
     places = _usual_places(inner).items()
-    return {role: 100 * len(outer) + place for role, place in places if role not in too_general}
+    depth = 100 * min(len(outer) + 1, 9)
+    return {role: depth + place for role, place in places if role not in _TOO_GENERAL}
 
 
-def _worded_ranks(name: str) -> dict[str, Rank]:
-    spoken = words(re.sub(r"\.(label|value|rendered)$", "", name))
+def _worded_places(name: str) -> dict[str, int]:
+    spoken = words(name)
     if not spoken:
         return {}
-    found = {"author": _author_rank(spoken, squash(name))}
+    said, found = set(spoken), {"author": _author_place(spoken, squash(name))}
     if is_of_the_post(name):
-        found |= {"time": _time_rank(spoken), "text": _text_rank(spoken), "id": _id_rank(spoken)}
-    elif set(spoken) & (PEOPLE | OTHER_THINGS) <= vocabulary.MAY_OWN_TEXT and _text_rank(spoken):
+        found |= {"time": _time_place(said), "text": _text_place(spoken), "id": _id_place(spoken)}
+        found["title"] = 0 if spoken[-1] in vocabulary.TITLES and said & _OF_TEXT else None
+    elif said & (PEOPLE | OTHER_THINGS) <= vocabulary.MAY_OWN_TEXT:
         # `user_review` is the post, and so is `reply_text` in a file of replies.
-        found["text"] = None if vocabulary.TEXTS[-1].intersection(spoken) else Rank(Claim.WEAK, 0)
+        is_text = _text_place(spoken) is not None and not said & vocabulary.TEXTS[-1]
+        found["text"] = _LAST_RESORT if is_text else None
     if is_of_the_post(" ".join(word for word in spoken if word not in PEOPLE)):
-        found |= _sentiment_ranks(set(spoken))
-    return {role: one for role, one in found.items() if one}
+        rated = said & vocabulary.RATINGS or (
+            "score" in said and said & {"review", "reviewer", "overall"}
+        )
+        # `rating_service` rates a part, and `engagement_rate` is no rating.
+        if rated and said <= vocabulary.RATINGS | vocabulary.AROUND_A_RATING:
+            found["stars"] = len(said)
+        if said & vocabulary.SENTIMENTS and not said & vocabulary.NOT_A_LABEL:
+            found["label"] = len(said)
+    return {role: place for role, place in found.items() if place is not None}
 
 
-def _time_rank(spoken: Sequence[str]) -> Rank | None:
-    said = set(spoken)
-    is_in_words = any(sign in word for word in spoken for sign in ("时间", "日期", "日時"))
-    if not (said & (vocabulary.TIMES | CREATED | vocabulary.CHANGED) or is_in_words):
-        return None
+def _time_place(said: set[str]) -> int | None:
     if said & vocabulary.CHANGED:
-        return Rank(Claim.WEAK, 0)
-    if said & vocabulary.OTHER_TIMES:
+        return _LAST_RESORT
+    is_time = said & (vocabulary.TIMES | CREATED) or re.search("时间|日期|日時", "".join(said))
+    if not is_time or said & vocabulary.OTHER_TIMES:
         return None
-    return Rank(Claim.WORDED, 0 if said & (CREATED | POSTS | vocabulary.RATINGS) else 1)
+    return 0 if said & (CREATED | POSTS | vocabulary.RATINGS) else 1
 
 
-def is_another_time(name: str) -> bool:
-    """Whether a column's times, by its name, are not when the post was written."""
-    return bool(set(words(name)) & vocabulary.OTHER_TIMES) or not is_of_the_post(name)
-
-
-def _text_rank(spoken: Sequence[str]) -> Rank | None:
+def _text_place(spoken: Sequence[str]) -> int | None:
     if spoken[-1] in vocabulary.NOT_TEXT or spoken[0] in ("num", "n", "is", "has"):
         return None
     places = [place for place, kind in enumerate(vocabulary.TEXTS) if kind.intersection(spoken)]
-    if not places and any(sign in word for word in spoken for sign in ("内容", "正文", "评论")):
-        places = [0]
-    # `Opening Text` is less of the post than `Hit Sentence`, and `clean_body` than `body_text`.
-    is_part = bool({"opening", "clean", "cleaned", "short", "preview"}.intersection(spoken))
-    return Rank(Claim.WORDED, places[0] + len(vocabulary.TEXTS) * is_part) if places else None
+    places += [0] if re.search("内容|正文|评论", "".join(spoken)) else []
+    return places[0] + 10 * is_derived(" ".join(spoken)) if places else None
 
 
-def _id_rank(spoken: Sequence[str]) -> Rank | None:
+def _id_place(spoken: Sequence[str]) -> int | None:
     last = spoken[-1]
-    is_joined = last.endswith("id") and last not in ("uid", "did", "paid", "valid", "android")
-    if not (is_joined or last in ("pk", "shortcode")) or last.removesuffix("id") in (
-        PEOPLE | OTHER_THINGS
-    ):
+    is_id = last.endswith("id") and last not in ("uid", "did", "paid", "valid", "android")
+    if not (is_id or last in ("pk", "shortcode")) or last[:-2] in PEOPLE | OTHER_THINGS:
         return None
-    # TikTok calls an account's handle `uniqueId`.
-    return Rank(Claim.WEAK if "unique" in spoken else Claim.WORDED, len(spoken))
+    return _LAST_RESORT if "unique" in spoken else len(spoken)  # TikTok's `uniqueId` is a handle
 
 
-def _author_rank(spoken: Sequence[str], spelling: str) -> Rank | None:
+def _author_place(spoken: Sequence[str], spelling: str) -> int | None:
     """A person's name or handle comes first, then a bare `name`, then a person's number."""
-    if spelling in ("name", "by", "uniqueid", "displayname"):
-        return Rank(Claim.WORDED, 1)
-    if spelling.endswith(("昵称", "用户名", "作者")):
-        return Rank(Claim.WORDED, 0)
-    if spelling in ("uid", "steamid"):
-        return Rank(Claim.WORDED, 2)
+    for place, pattern in enumerate(_ACCOUNTS):
+        if re.fullmatch(pattern, spelling):
+            return place
     people = [at for at, word in enumerate(spoken) if word in PEOPLE]
     if not people or OTHER_THINGS.intersection(spoken):
         return None
     before = set(spoken[: people[-1]]) - vocabulary.FILLERS - PEOPLE - POSTS
     after = set(spoken[people[-1] + 1 :]) - vocabulary.FILLERS - CREATED
     if after <= vocabulary.NAMING and not (CREATED.intersection(spoken) - {"posted"}):
-        return Rank(Claim.WEAK if before and not after else Claim.WORDED, 0)
+        return _LAST_RESORT if before and not after else 0
     if after and all(word in vocabulary.NAMING or word.endswith("id") for word in after):
-        return Rank(Claim.WORDED, 1 if "unique" in after else 2)
+        return 1 if "unique" in after else 2
     return None
 
 
-def _sentiment_ranks(said: set[str]) -> dict[str, Rank]:
-    found = {}
-    rated = said & vocabulary.RATINGS
-    # `rating_service` rates a part, and `engagement_rate` is no rating.
-    is_plain = said - rated <= vocabulary.AROUND_A_RATING
-    if (rated or (said & {"review", "reviewer"} and "score" in said)) and is_plain:
-        found["stars"] = Rank(Claim.WORDED, len(said))
-    if said & vocabulary.SENTIMENTS and not said & vocabulary.NOT_A_LABEL:
-        found["label"] = Rank(Claim.WORDED, len(said))
-    return found
-
-
-def has_a_role(name: str) -> bool:
-    return bool(ranks(name))
-
-
 def of_the_text(
-    role: str, columns: Sequence[str], text: Sequence[str], weakest: Claim = Claim.WEAK
+    role: str, columns: Sequence[str], text: Sequence[str], weakest: int = WEAK
 ) -> list[str]:
     """The candidates for a role that go with this text.
 

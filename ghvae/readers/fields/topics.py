@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from ghvae.errors import InputError
-from ghvae.readers.fields.attributes import as_attribute
+from ghvae.readers.batch import Context
 from ghvae.readers.fields.cells import as_text, as_words
-from ghvae.readers.fields.vocabulary import squash
 from ghvae.readers.options import ReadOptions
 
 DEFAULT_TOPIC = "all"
@@ -23,69 +22,59 @@ def default_topic(options: ReadOptions) -> str:
     return unicodedata.normalize("NFC", options.topic or "").strip() or DEFAULT_TOPIC
 
 
-def tidy(topics: pl.Series, default: str | None = None) -> pl.Series:
+def tidy(topics: pl.Series) -> pl.Series:
     clean = as_words(topics).str.replace_all(r"[\u200b\ufeff]", "")
-    clean = as_text(clean.str.replace_all(r"\s+", " "))
-    return clean if default is None else clean.fill_null(default)
+    return as_text(clean.str.replace_all(r"\s+", " "))
 
 
-class WatchedColumn:
-    """Copies each post that has a value to the topic `Acme / version 4.2`."""
+def same_topic(name: str) -> str:
+    """What all spellings of one topic share. `C++` is not `C`, nor `1.12` the same as `11.2`."""
+    letters = unicodedata.normalize("NFKD", name).casefold()
+    return re.sub(r"[\u0300-\u036f]|(?<!\d)[ .,_'’-]|[ .,_'’-](?!\d)", "", letters) or name
 
-    def __init__(self, column: str, max_topics: int) -> None:
-        self._column, self._max_topics = column, max_topics
+
+class Topics:
+    """The topics of one file. `Acme` and `ACME` are one, spelled as the home has it if it does."""
+
+    def __init__(self, context: Context) -> None:
+        self._stored, self._max_topics = context.scales, context.max_topics
+        self._spellings = {same_topic(name): name for name in sorted(context.scales)}
         self._seen: set[str] = set()
 
-    def values(self, cells: pl.DataFrame) -> pl.Series:
-        return tidy(as_attribute(cells[self._column]))
+    def spelled(self, name: str) -> str:
+        return name if name in self._stored else self._spellings.setdefault(same_topic(name), name)
 
-    def with_copies(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """`posts` have their value in the column `watched`."""
-        topic = pl.col("topic") + f" / {self._column} " + pl.col("watched")
-        copies = posts.drop_nulls("watched").with_columns(topic.str.head(MAX_TOPIC_CHARACTERS))
-        self._seen.update(copies["topic"].unique().head(self._max_topics + 1))
-        if len(self._seen) > self._max_topics:
+    def read(self, cells: pl.Series, default: str, flag: str = "--topic-column") -> pl.Series:
+        """A new topic takes its commonest spelling."""
+        written = cells if cells.dtype == pl.String else as_text(cells)
+        counts = pl.DataFrame(
+            {"name": written.unique(maintain_order=True), "n": written.unique_counts()}
+        )
+        distinct = counts.sort("n", descending=True, maintain_order=True)["name"]
+        clean = tidy(distinct).fill_null(default).head(10 * self._max_topics + 1)
+        spelled = pl.Series(map(self.spelled, clean), dtype=pl.String)
+        self._seen.update(spelled)
+        fix = f"Name another with {flag}"
+        if len(self._seen) > self._max_topics or len(clean) < len(distinct):
             raise InputError(
-                f"watching the column {self._column!r} makes over {self._max_topics:,} topics. "
-                "Name another with --watch-column, or raise max_topics."
+                f"the column {cells.name!r} makes over {self._max_topics:,} topics. {fix}, or "
+                "raise max_topics."
             )
-        return pl.concat([posts, copies])
-
-
-class TopicColumn:
-    def __init__(self, column: str, default: str, max_topics: int) -> None:
-        self._column, self._default, self._max_topics = column, default, max_topics
-        self._seen: set[str] = set()
-
-    def read(self, cells: pl.DataFrame) -> pl.Series:
-        topics = cells[self._column]
-        if topics.dtype != pl.String:
-            topics = as_text(topics)
-        distinct = topics.unique()
-        clean = tidy(distinct, self._default)
-        self._check(clean)
-        return topics if clean.equals(distinct) else topics.replace_strict(distinct, clean)
-
-    def alike(self) -> list[str]:
-        """One set of topics that differ only in case, accents or punctuation, if there is any."""
-        spellings: dict[str, list[str]] = {}
-        for topic in sorted(self._seen):
-            spellings.setdefault(squash(topic) or topic, []).append(topic)
-        return next((alike[:5] for alike in spellings.values() if len(alike) > 1), [])
-
-    def _check(self, topics: pl.Series) -> None:
-        self._seen.update(topics.unique().head(self._max_topics + 1))
-        fix = "Name another with --topic-column, or one topic for all with --topic"
-        if len(self._seen) > self._max_topics:
+        if (spelled.str.len_chars() > MAX_TOPIC_CHARACTERS).any():
             raise InputError(
-                f"the column {self._column!r} has over {self._max_topics:,} topics. "
-                f"{fix}, or raise max_topics."
+                f"the column {cells.name!r} has a topic of over {MAX_TOPIC_CHARACTERS} characters. "
+                f"{fix}, or one topic for all with --topic."
             )
-        if (topics.str.len_chars() > MAX_TOPIC_CHARACTERS).any():
-            raise InputError(
-                f"the column {self._column!r} has a topic of over {MAX_TOPIC_CHARACTERS} "
-                f"characters. {fix}."
-            )
+        return written if spelled.equals(distinct) else written.replace_strict(distinct, spelled)
+
+    def with_watched(self, posts: pl.DataFrame, column: str) -> pl.DataFrame:
+        """Copy each post that has a value in `watched` to a topic such as `Acme / version 4.2`."""
+        copies = posts.with_columns(tidy(posts["watched"])).drop_nulls("watched")
+        names = (copies["topic"] + f" / {column} " + copies["watched"]).str.head(
+            MAX_TOPIC_CHARACTERS
+        )
+        topics = self.read(names.alias(column), DEFAULT_TOPIC, "--watch-column")
+        return pl.concat([posts, copies.with_columns(topic=topics)])
 
 
 def by_keywords(posts: pl.DataFrame, keywords: Mapping[str, Sequence[str]]) -> pl.DataFrame:

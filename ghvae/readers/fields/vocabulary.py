@@ -4,11 +4,14 @@ import unicodedata
 from functools import lru_cache
 
 WHAT = "(post|tweet|status|comment|message|review|toot|record|item|submission)"
+_PRODUCT = (
+    "(app|application|game|product|company|business|firm|employer|airline|bank|hotel|restaurant)"
+)
 _CLASS = "(p|prob|proba|probability|score|sentiment|roberta|bert|vader)?"
 
 # Best first. The order is fixed, since a change would read a source's next file by other columns.
 USUAL = {
-    "id": f"idstr id {WHAT}id(str)? id{WHAT} uri 微博id mid",
+    "id": f"idstr id cmtid {WHAT}id(str)? id{WHAT} uri 微博id mid",
     "time": f"""createdutc createdat {WHAT}?created(at|on|time|date|utc)?(utc|iso)?
         完整日期 (微博)?发布时间 {WHAT}?(datetime|timestamp)(utc|ms)?
         (date|time)?(published|posted|publish|publication|creation|create|pub)(at|on|date|time)?
@@ -23,6 +26,7 @@ USUAL = {
     "title": f"""title headline {WHAT}(title|headline|summary) subject summary titel titre titulo
         标题 заголовок""",
     "topic": "topic topicname brand ticker thema tema sujet 主题",
+    "product": f"{_PRODUCT}(name|title) {_PRODUCT} packagename (app|game)id",
     "author": """author (author|user)?(username|screenname|handle) authorname user (author|user)id
         account(acct|name)? 发布人账号 用户昵称 用户id autor auteur""",
     "score": f"""sentimentscore (vader|sentiment)?compound(score)? (sentiment)?polarity(score)?
@@ -30,7 +34,7 @@ USUAL = {
     "label": """sentiment(label|class|category) sentiment label [a-z]+sentiment polarity
         情感(倾向)? sentimiento sentimento stimmung tonalit(y|e|at)""",
     "stars": "stars starrating rating reviewrating overall",
-    "verdict": "votedup (is|do|would|reviews?do)?recommend(ed|s|ation)?(ind)? ispositive",
+    "verdict": "votedup up (is|do|would|reviews?do)?recommend(ed|s|ation)?(ind)? ispositive",
     "positive": f"{_CLASS}pos(itive)?{_CLASS}",
     "negative": f"{_CLASS}neg(ative)?{_CLASS}",
     "repost": "is(retweet|repost|reblog) retweetedstatusid(str)?",
@@ -71,9 +75,8 @@ OTHER_TIMES = word_set(
     indexed exported export extracted extraction imported ingested inserted loaded downloaded added
     processed captured seen deleted expires last first joined birth experience event visit visited
     stay stayed travel trip flown watched purchase purchased release released start end played
-    zone"""
+    zone signup registered duration length elapsed runtime position offset"""
 )
-SPANS = word_set("duration length elapsed runtime position offset")
 CHANGED = word_set("updated update edited edit modified changed")
 CREATED = word_set(
     """created create creation published publish publication pub posted submit submitted sent
@@ -90,10 +93,15 @@ TEXTS = [  # best first
     word_set("sentence snippet excerpt"),
     word_set("description desc caption"),
 ]
+TITLES = word_set("title headline header heading")
+DERIVED = word_set(
+    """opening short preview clean cleaned cleaning processed preprocessed normalized lemmatized
+    stemmed tokens tokenized"""
+)
 MAY_OWN_TEXT = word_set("user customer guest reply")
 NOT_TEXT = word_set(
     """id ids url link count num number type date time at language lang length title rating score
-    label name status sentiment format"""
+    label name status sentiment format header heading headline"""
 )
 # The two halves of a review that has no one text.
 PROS, CONS = (
@@ -111,9 +119,35 @@ RATINGS = word_set(
 AROUND_A_RATING = (
     POSTS | PEOPLE | word_set("reviews overall score value im given numeric bubble of out 5 10")
 )
-OF_REVIEWS = ("review", "helpful", "product", "recommend")  # how the words of their columns start
-SENTIMENTS = word_set("sentiment sentimen tone tonality тональность")
+SENTIMENTS = word_set("sentiment sentimen senti tone tonality тональность")
 NOT_A_LABEL = word_set("confidence conf prob probability gold reason id count model")
+# Patterns for what is counted: audiences, best first, and the kinds of reaction.
+AUDIENCES = ["reach", "impressions?", "views?|plays?|阅读数", "engagements?|interactions?"]
+REACTIONS = [
+    "likes?|liked|favou?rites?|faves?|digg|thumbsup|ups|upvotes?|votes?(up)?|helpful(votes?)?"
+    "|useful|reactions?|点赞数?",
+    "retweets?|reposts?|reblogs?|shares?|forwards?|转发数",
+    "reply|replies|comments?|评论数",
+    "quotes?",
+]
+AROUND_A_COUNT = word_set(
+    """count counts num number n of total public metrics statistics stats snippet top level actual
+    post tweet review twitter estimated estimate potential data"""
+)
+PERSONAL = word_set(
+    """email mail phone telephone tel fax whatsapp address street postcode zip zipcode postal ip ssn
+    passport iban birth birthday birthdate dob coord coords coordinates lat latitude lon lng
+    longitude geo gps password passwd token secret cookie surname firstname lastname bio biography
+    avatar 邮箱 电话 手机号 telefon telefono"""
+)
+PERSONAL_PHRASE = (
+    r"(first|last|full|given|family|real)name|(mobile|cell|card|account|contact)(number|no)$"
+    r"|creditcard|apikey|(device|advertising)id$|e?mailaddr|phonenum|ipaddr"
+)
+# What may be kept of an author: what sorts people into groups, and not what tells who they are.
+GROUPING = (
+    "country|region|state|city|location|lang|locale|zone|verified|bot$|type|tier|plan|segment|flair"
+)
 KNOWN = POSTS.union(
     PEOPLE, OTHER_THINGS, OTHER_TIMES, CHANGED, CREATED, TIMES, *TEXTS, NOT_TEXT, NAMING, RATINGS
 )

@@ -19,12 +19,11 @@ import pyarrow as pa
 
 from ghvae.errors import InputError
 from ghvae.readers.formats.header import MOMENT, SEARCHED_ROWS, find_header
-from ghvae.readers.formats.table import MAX_RECORD_BYTES, Chunk, Rejection, Table
+from ghvae.readers.formats.table import MAX_COLUMNS, MAX_RECORD_BYTES, Chunk, Rejection, Table
 from ghvae.readers.formats.text import Text
 from ghvae.readers.options import ReadOptions
 
 SEPARATORS = ",;\t|"
-MAX_COLUMNS = 2_000
 MAX_QUOTED_BYTES = 4 * 2**20  # a quote that stays open for longer is a stray one
 
 
@@ -34,7 +33,7 @@ class _Layout:
     columns: list[str]
     lines_above: int  # above the first row of data
     is_ragged: bool  # its writer leaves out the empty cells at the end of a row
-    zone_note: str | None
+    zone_note: str
 
 
 def open_delimited(text: Text, head: bytes, options: ReadOptions) -> Table:

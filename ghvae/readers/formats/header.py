@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ghvae.readers.fields.flags import header_likeness, roles_named
-from ghvae.readers.fields.names import Claim
+from ghvae.readers.fields.names import WORDED
 from ghvae.readers.formats.table import distinct_names
 from ghvae.readers.options import ReadOptions
 
@@ -18,7 +18,7 @@ class Header(NamedTuple):
     merit: tuple[int, int]  # higher is likelier, to choose among separators or sheets
     first_row: int  # of data
     columns: list[str]
-    zone_note: str | None = None
+    zone_note: str = ""
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
@@ -37,7 +37,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
 
     # Names that only suggest their roles count where no value stands among them.
     for at, row in enumerate(rows[: dated.index(True) if any(dated) else 0]):
-        roles = roles_named([cell.strip() for cell in row], options, Claim.WORDED)
+        roles = roles_named([cell.strip() for cell in row], options, WORDED)
         if "time" in roles and len(roles) > 1 and filled[at] >= max(filled[: dated.index(True)]):
             return Header((1, filled[at]), at + 1, distinct_names(row), _zone_note(rows[:at]))
 
@@ -52,9 +52,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     return Header((0, usual), at + 1, distinct_names(rows[at]))
 
 
-def _zone_note(titles: Sequence[Sequence[str]]) -> str | None:
+def _zone_note(titles: Sequence[Sequence[str]]) -> str:
     """Such as `Time zone: America/New_York`."""
     lines = (" ".join(row).strip()[:200] for row in titles)
-    return next(
-        (line for line in lines if re.search(r"(?i)time ?zone|times (are )?in ", line)), None
-    )
+    return next((line for line in lines if re.search(r"(?i)time ?zone|times (are )?in ", line)), "")

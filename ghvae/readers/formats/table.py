@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from ghvae.readers.advice import Choice
 from ghvae.readers.exports.records import Platform
 
 MAX_RECORD_BYTES = 64 * 2**20
+MAX_COLUMNS = 2_000
 
 
 class Rejection(NamedTuple):
@@ -37,7 +39,8 @@ class Table:
     unreadable: Collection[str] = ()  # columns of lists and objects
     is_json: bool = False
     records: str | None = None  # where in each JSON value the rows are, if not at its top
-    zone_note: str | None = None  # a line above the header that names the zone
+    zone_note: str = ""  # a line above the header that names the zone
+    hints: Sequence[Choice] = ()  # of what the file holds besides
 
     def scan(self, *columns: str) -> Iterator[pl.DataFrame]:
         """A pass over the whole table, for a choice that its first rows cannot settle."""

@@ -11,6 +11,7 @@ import fastexcel
 import polars as pl
 
 from ghvae.errors import InputError
+from ghvae.readers.advice import Choice
 from ghvae.readers.formats.columnar import frame_chunk
 from ghvae.readers.formats.header import SEARCHED_ROWS, Header, find_header
 from ghvae.readers.formats.table import Chunk, Table
@@ -22,7 +23,7 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_CELLS = 50_000_000
 
 
-def open_workbook(path: Path, options: ReadOptions, warnings: list[str]) -> Table:
+def open_workbook(path: Path, options: ReadOptions) -> Table:
     with open_binary(path) as file:
         content = file.read()
     _check_archive(io.BytesIO(content))
@@ -43,11 +44,9 @@ def open_workbook(path: Path, options: ReadOptions, warnings: list[str]) -> Tabl
     best = max(headers, key=lambda name: (headers[name].merit[0], frames[name].height))
     columns = headers[best].columns
     sheets = [name for name, header in headers.items() if set(columns) <= set(header.columns)]
-    if others := [name for name in frames if name not in sheets]:
-        warnings.append(
-            f"Read the sheets {sheets}, and not {others}, whose columns differ. "
-            "To read one of those, save it as a file of its own."
-        )
+    others = [name for name in frames if name not in sheets]
+    cause = f"Read the sheets {sheets}, and not {others}, whose columns differ."
+    hints = [Choice(cause, otherwise="To read one, save it as a file.")] if others else []
 
     def chunks(names: Sequence[str]) -> Iterator[Chunk]:
         for sheet in sheets:
@@ -57,7 +56,7 @@ def open_workbook(path: Path, options: ReadOptions, warnings: list[str]) -> Tabl
             )
             yield frame_chunk(cells, pl.int_range(header.first_row, frame.height, eager=True) + 1)
 
-    return Table(columns, chunks, zone_note=headers[best].zone_note)
+    return Table(columns, chunks, zone_note=headers[best].zone_note, hints=hints)
 
 
 def _header(frame: pl.DataFrame, options: ReadOptions) -> Header:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from ghvae.errors import InputError
+from ghvae.readers.advice import Choice
 from ghvae.readers.times.days import CLOCK, Day, Order
 
 STRAY_SHARE = 0.05  # of rows that may disagree with the rest of their file
@@ -63,10 +64,11 @@ def _check_rival(
     # One date among many may be a slip, and then it must not decide for the rest.
     if differing and n_best <= (counts.total() > 1 / STRAY_SHARE):
         example = _example(differing[0])
-        raise InputError(
+        raise Choice(
             f"the date {example} may be {ours[differing[0]]} or {theirs[differing[0]]}, and the "
-            f"others do not tell. Add --date-format '{_like(example, best)}' or "
-            f"--date-format '{_like(example, rival)}'."
+            "others do not tell.",
+            *({"date_format": _like(example, order)} for order in (best, rival)),
+            otherwise="Name their order with --date-format.",
         )
 
 

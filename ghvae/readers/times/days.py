@@ -54,10 +54,10 @@ _RELATIVE = re.compile(r"[a-z] ago$|today|yesterday|just now|前|刚刚|今天|�
 
 # What can be wrong with a time.
 UNREADABLE = "is unreadable"
-NO_YEAR = "has no year; add --year"
+NO_YEAR = "has no year"
 NO_DAY = "names a month, and no day of it"
 RELATIVE = "is relative to an unknown moment; export whole dates"
-SHARED_ZONE = "names one of several zones; add --timezone"
+SHARED_ZONE = "names one of several zones"
 NO_SUCH_DAY = "is on no day of the calendar"
 
 
@@ -112,7 +112,7 @@ def read_day(written: str, year: int | None, zone: tzinfo) -> Day:
         if year is None:
             return Day({}, fault=NO_YEAR)
         numbers = [str(year), *numbers] if year_first else [*numbers, str(year)]
-    if month and len(numbers) == 1:
+    if len(numbers) == (1 if month else 2):
         return Day({}, fault=NO_DAY)
     if len(numbers) != (2 if month else 3):
         return Day({}, fault=UNREADABLE)

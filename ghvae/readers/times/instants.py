@@ -44,6 +44,7 @@ _CLOCK = (
 _ODD_CLOCKS = {
     r"^([0-9]{8})[T _]([0-9]{2})([0-9]{2})([0-9]{2})": "${1} ${2}:${3}:${4}",
     r"([ T][0-9]{1,2})\.([0-9]{2})\.([0-9]{2})$": "${1}:${2}:${3}",
+    r"([0-9]{2},? +[0-9]{1,2})\.([0-9]{2})( ?[a-zA-Z]+)?$": "${1}:${2}${3}",
     r"( [0-9]{1,2})( ?[aApP][mM])\b": "${1}:00${2}",
 }
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,6})?)?%s)%s$"
@@ -241,7 +242,7 @@ def _nulls(length: int) -> pl.Series:
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    texts = unguard(as_text(cells))
+    texts = unguard(as_text(cells)).str.replace(r" \| \pL[^:]*:.*", "")  # as in `| Colour: red`
     return texts.str.normalize("NFKC") if texts.str.contains(r"[^ -~]").any() else texts
 
 

@@ -14,6 +14,10 @@ HOURS_BY_ABBREVIATION = {
     **{"mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10, "wib": 7},
 }
 SHARED_ABBREVIATIONS = ("cst", "ist", "ast")  # each is the name of several zones
+ZONES_OF_SHARED = (
+    *("America/Chicago", "Asia/Shanghai", "Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"),
+    "America/Halifax",
+)
 LONG_NAME = re.compile(r"([a-z][a-z. ]*) (standard|daylight|summer) time")
 
 # A header that says PST stands above summer's times too, so there it means the region.

@@ -2,7 +2,7 @@ import pytest
 
 from ghvae.errors import InputError
 from ghvae.readers.batch import Context
-from ghvae.readers.topic_scale import TopicScale, common_scale, released_scale
+from ghvae.readers.topic_scale import TopicScale, common_scale
 from tests.readers.tables import TEXTS, TIMES, TITLES, local, read_columns, written
 
 
@@ -25,6 +25,13 @@ def read(columns, kept=None, **options):
         ({"rating": [0, 5, 10] * 7}, [-1, 0, 1], "scores 0 to 10"),
         ({"score": [0, 5, 10] * 7, "review_id": range(21)}, [-1, 0, 1], "scores 0 to 10"),
         ({"bubble_rating": [10, 40, 50]}, [-1, 0.5, 1], "scores 10 to 50"),
+        ({"rating": [1, 7, 10]}, [-1, 1 / 3, 1], "scores 1 to 10"),
+        ({"rating": [1, 0, 5]}, [-1, None, 1], "scores 1 to 5"),
+        ({"rating": [1, 1], "rating_star": [4, 5]}, [0.5, 1], "scores 1 to 5"),
+        ({"recommend": ["NA", "Yes"], "score_overall": [2, 5]}, [-0.5, 1], "scores 1 to 5"),
+        ({"Score": [0.55, 0.48], "Up": ["✅", "❌"]}, [1, -1], "labels"),
+        ({"mood": ["bearish", "bullish"]}, [-1, 1], "labels"),
+        ({"given": [f"Rated {n} stars out of five stars" for n in (1, 4)]}, [-1, 0.5], "labels"),
         ({"rating": ["1/10", "10/10"]}, [-1, 1], "labels"),
         ({"rating": ["1.0 out of 5 stars", "4.0 out of 5 stars"]}, [-1, 0.5], "labels"),
     ],
@@ -91,7 +98,7 @@ def test_a_file_is_read_on_its_topics_scale(kept, columns, sentiment):
 @pytest.mark.parametrize(
     ("kept", "columns", "cause"),
     [
-        ("classes 0 to 1", {"label": [0, 1, 2]}, "class 2"),
+        ("classes 0 to 1", {"label": [0, 1, 2]}, "from 0 to 2"),
         ("scores 1 to 5", {"rating": [7, 8, 9]}, "from 7 to 9"),
     ],
 )
@@ -115,18 +122,16 @@ def test_a_scale_is_stored_as_text(written):
     assert str(TopicScale.parse(written)) == written
 
 
-def test_a_topic_of_the_first_release_is_read_as_it_was():
-    context = Context(scales={"all": released_scale("vader", has_halves=False)})
+def test_a_topic_that_was_begun_by_names_goes_on_so():
+    context = Context(scales={"all": "text (by names)"})
     columns = {"date": local(3), "date_unixtime": [int(time.timestamp()) for time in TIMES]}
     columns |= {"title": TITLES, "text": TEXTS, "voted_up": True, "reviewer": "a", "name": "b"}
     old = read_columns(columns, context)
     assert (old["text"], old["author"][0], old["sentiment"][0]) == (TEXTS, "b", None)
     assert [f"{time:%F %T}" for time in old["created_at"]] == local(3)
-    assert "'title+text'" in old.warned
-    assert "'date_unixtime'" in old.warned
 
 
 def test_a_new_topic_beside_an_old_one_goes_on_being_read_like_it():
-    old = released_scale("vader", has_halves=False)
+    old = "text (by names)"
     columns = {"date": written(), "topic": ["old", "new"] * 3, "title": TITLES, "text": TEXTS}
     assert read_columns(columns, Context(scales={"old": old})).reading.scale == old

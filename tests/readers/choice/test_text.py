@@ -45,6 +45,22 @@ CASES = {
         {"a": TEXTS, "b": [text.lower()[:-2] for text in TEXTS]},
         TEXTS,
     ),
+    "a text and its longer processed copy": (
+        {"processed": [f"{text} [smile]" for text in TEXTS], "original": TEXTS},
+        TEXTS,
+    ),
+    "a heading": ({"text_header": TITLES, "reviews": TEXTS}, TITLED),
+    "an answer beside ticked options": (
+        {
+            "What matters": ["Look of the frame, Price of it all", "Look of the frame"] * 3,
+            "Tell us more": [None, *TEXTS[1:]],
+        },
+        [None, *TEXTS[1:]],
+    ),
+    "two columns that take turns": (
+        {"content": TEXTS[:3] + [None] * 3, "review": [None] * 3 + TEXTS[3:]},
+        TEXTS,
+    ),
     "pros and cons": (
         {"review_advice": OTHER_PROSE, "review_pros": TEXTS, "review_cons": TEXTS[::-1]},
         [f"{pro}\n\n{con}" for pro, con in zip(TEXTS, TEXTS[::-1], strict=True)],
@@ -72,7 +88,9 @@ def test_a_file_without_a_header_shows_each_column(tmp_path):
         f"4,10{n},{time},{text}"
         for n, (time, text) in enumerate(zip(written(), TEXTS, strict=True))
     ]
-    with pytest.raises(InputError, match="--time-column 3 and --text-column 4") as refusal:
+    with pytest.raises(
+        InputError, match="--time-column 3 --text-column 4 --score-column 1"
+    ) as refusal:
         read(tmp_path / "export.csv", "\n".join(rows))
     assert f"\n  2: '100', '101'\n  3: '{written()[0]}'" in str(refusal.value)
 

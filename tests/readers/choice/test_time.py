@@ -26,6 +26,7 @@ BEST = {
         "reviewtime": written("%m 0%w, %Y"),
         "unixreviewtime": EPOCHS,
     },
+    "a zone in a column of any name": {"date": DAYS, "time": CLOCKS, "iso": written()},
     "seconds beside minutes": {"date": written("%Y-%m-%d %H:%M"), "posted_ts": EPOCHS},
     "a zone in the header": {"Date (PST)": local(-7)},
     "an offset in the header": {"Published (UTC+02:00)": local(2)},
@@ -84,9 +85,10 @@ def test_the_time_that_is_named_like_the_text_comes_first():
     assert read_columns(columns)["created_at"] == TIMES * 5
 
 
-def test_a_likely_time_that_is_passed_over_is_told():
-    result = read_columns({"created_at": SCRAPED, "timestamp": written(), "text": TEXTS})
-    assert "--time-column created_at" in result.warned
+def test_two_exports_that_are_stacked_are_refused():
+    columns = {"at": local()[:3] + [None] * 3, "date": [None] * 3 + local()[3:], "text": TEXTS}
+    with pytest.raises(InputError, match="in 'date' and the others in 'at'"):
+        read_columns(columns)
 
 
 def test_another_time_never_stands_in_for_one_that_cannot_be_read():

@@ -155,6 +155,12 @@ def test_bluesky_search_results_and_feeds(dump):
     assert posts(dump({"feed": [{"post": one} for one in views]})) == expected
 
 
+def test_bluesky_authors_without_a_valid_handle_are_told_apart(dump):
+    authors = [{"handle": "handle.invalid", "did": f"did:plc:{name}"} for name in "ab"]
+    result = dump(*({"uri": URI, "author": author, "record": RECORD} for author in authors))
+    assert result["author"] == ["did:plc:a", "did:plc:b"]
+
+
 def test_fields_added_to_a_dump_still_count(dump):
     result = dump(TWEET | {"topic": "Food", "sentiment": "negative"})
     assert result.posts.select("topic", "sentiment").rows() == [("Food", -1)]

@@ -55,6 +55,12 @@ def test_an_id_that_many_posts_share_is_no_id():
     assert "share their 'id'" in result.warned
 
 
+def test_the_id_of_a_page_is_not_its_posts_and_an_edit_keeps_its_id():
+    dated = {"date": [f"2024-03-{day:02}" for day in range(1, 9)], "text": list("abcdefgh")}
+    assert set(read_table(pl.DataFrame(dated | {"id": list("11223344")}))["id"]) == {None}
+    assert read_table(pl.DataFrame(dated | {"id": list("12345671")}))["id"] == list("12345671")
+
+
 def test_where_topics_come_from():
     topics = [" Café", "Cafe\u0301", None, "Acme\xa0Inc"]
     assert read_columns(topic=topics)["topic"] == ["Café", "Café", "all", "Acme Inc"]
@@ -63,8 +69,26 @@ def test_where_topics_come_from():
     assert read_columns()["topic"] == ["all"]
 
 
-def test_topics_spelled_almost_alike_are_told():
-    assert "'ACME', 'Acme'" in read_columns(topic=["Acme", "ACME", "Zeta"]).warned
+def test_spellings_of_a_topic_are_one_topic():
+    written = ["ACME inc", "Acme Inc.", "Acme Inc.", "Café", "CAFE", "C++", "C", "1.12", "11.2"]
+    expected = ["Acme Inc."] * 3 + ["Café"] * 2 + written[5:]
+    assert read_columns(topic=written)["topic"] == expected
+
+
+def test_a_topic_is_spelled_as_the_home_has_it():
+    home = Context(scales={"Acme": "text", "Zeta": "text", "ZETA": "text"})
+    assert read_columns(home, topic=["ACME", "Zeta", "ZETA"])["topic"] == ["Acme", "Zeta", "ZETA"]
+    assert read_columns(home, {"topic": "acme"}, text=["a"])["topic"] == ["Acme"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "winner"),
+    [({}, {"topic": "Own"}, "--topic"), ({"brand": "Own"}, {}, "the column")],
+)
+def test_the_reading_says_what_won_over_the_keyword_rules(columns, options, winner):
+    result = read_columns(Context(keywords={"Acme": ["acme"]}), options, text=["acme"], **columns)
+    assert result["topic"] == ["Own"]
+    assert f"{winner} wins over the [topics] rules" in result.reading.mapping["topic"]
 
 
 def test_too_many_or_too_long_topics_are_refused():

@@ -58,7 +58,6 @@ NOT_SENTIMENT = [
     {"label": ["spam", "ham"]},
     {"label": ["neutral", "neutral", "joy", "anger"]},
     {"label": [1, 2, 3]},
-    {"rating": [1, 7, 10]},
     {"positive": [3, 0], "negative": [1, 2]},
 ]
 
@@ -115,8 +114,16 @@ def test_a_file_sorted_by_class_is_read_by_all_its_classes(monkeypatch):
     monkeypatch.setattr(columnar, "CHUNK_ROWS", 4)
     result = read_columns({"label": [0, 0, 1, 1, 1, 2]})
     assert result["sentiment"] == [-1, -1, 0, 0, 0, 1]
-    assert "0 is read as most negative and 2 as most positive" in result.warned
+    assert result.reading.mapping["sentiment"] == "label (0 is most negative, 2 most positive)"
 
 
-def test_scores_that_may_run_from_zero_get_a_warning():
-    assert "--score-range 0 1" in read_columns({"score": [at / 20 for at in range(20)]}).warned
+def test_scores_from_zero_to_one_are_read_so_where_that_is_plain_and_else_refused():
+    assert read_columns({"score": [at / 200 for at in range(201)]})["sentiment"][::100] == [
+        -1,
+        0,
+        1,
+    ]
+    for scores in ([at / 20 for at in range(20)], [0, 0.5, 1] * 50):
+        with pytest.raises(InputError, match="--score-range 0 1 or --score-range -1 1"):
+            read_columns({"score": scores})
+    assert read_columns({"compound": [at / 20 for at in range(20)]})["sentiment"][0] == 0

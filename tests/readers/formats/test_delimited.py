@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ghvae.errors import InputError
+from ghvae.readers.batch import Context
 from ghvae.readers.formats import delimited, text
 from tests.readers.reading import read, utc
 
@@ -81,12 +82,14 @@ def test_every_way_of_saving_gives_the_same_posts(path, way):
     assert result.rejected.is_empty()
 
 
-def test_chinese_headers_in_gb18030(path):
+def test_weibo_in_gb18030_and_beijing_time(path):
     content = "微博id,发布时间,微博正文\n7\t,2019年02月04日 10:48,今天的天气很好，我们都很开心\n"
     result = read(path, content.encode("gb18030"))
     assert result.posts.select("id", "created_at", "text").rows() == [
-        ("7", utc(2019, 2, 4, 10, 48), "今天的天气很好，我们都很开心")
+        ("7", utc(2019, 2, 4, 2, 48), "今天的天气很好，我们都很开心")
     ]
+    upgraded = Context(scales={"all": "text (upgraded)"})  # whose stored posts are in its zone
+    assert read(path, context=upgraded)["created_at"] == [utc(2019, 2, 4, 10, 48)]
 
 
 def test_a_stray_byte_costs_one_character(path):
@@ -156,11 +159,11 @@ def test_columns_without_a_header_are_named_by_position(path):
     assert result["created_at"][0] == utc(2009, 4, 7, 5, 19, 45)
 
 
-def test_a_repeated_column_name_is_told(path):
+def test_a_repeated_column_name_is_refused_where_the_columns_differ(path):
     content = "date,text,text\n2024-03-01,first,second\n"
-    result = read(path, content)
-    assert result["text"] == ["first"]
-    assert "--text-column text.1" in result.warned
+    with pytest.raises(InputError, match=r"--text-column text or --text-column text\.1"):
+        read(path, content)
+    assert read(path, content.replace("second", "first"))["text"] == ["first"]
     assert read(path, content, text_column="text.1")["text"] == ["second"]
 
 
@@ -199,7 +202,8 @@ def test_an_unreadable_file_is_named_with_the_cause(path, content, cause):
         ({"encoding": "klingon"}, "--encoding"),
         ({"encoding": "hex"}, "--encoding"),
         ({"timezone": "Mars/Olympus"}, "--timezone"),
-        ({"score_range": (5, 1)}, "--score-range"),
+        ({"score_range": (1, -1)}, "--score-range"),
+        ({"score_range": (1, 1)}, "--score-range"),
         ({"year": 24}, "--year"),
         ({"text_column": "nothing"}, "--text-column"),
         ({"score_column": "score", "label_column": "text"}, "not both"),

@@ -8,7 +8,6 @@ from ghvae.errors import InputError
 from ghvae.readers.batch import Context
 from ghvae.readers.formats import text
 from ghvae.readers.formats.json import values
-from ghvae.readers.topic_scale import released_scale
 from tests.readers.reading import attributes, read
 from tests.readers.tables import EPOCHS, IDS, TEXTS, TIMES
 
@@ -42,7 +41,8 @@ def test_the_records_are_found(load, shape):
 def test_an_envelope_may_be_larger_than_a_record(tmp_path, monkeypatch, indent):
     for module, limit, size in [
         (text, "BLOCK_BYTES", 500),
-        (values, "PAGE_BYTES", 600),
+        (values, "GROUP_BYTES", 600),
+        (values, "_PIECE_BYTES", 100),
         (values, "MAX_RECORD_BYTES", 2_000),
     ]:
         monkeypatch.setattr(module, limit, size)
@@ -54,7 +54,7 @@ def test_an_envelope_may_be_larger_than_a_record(tmp_path, monkeypatch, indent):
     }
     content = json.dumps(envelope, indent=indent)
     assert sorted(map(int, read(tmp_path / "export", content)["id"])) == list(range(100))
-    with pytest.raises(InputError, match=f"line {content[:-40].count(chr(10)) + 1} is not valid"):
+    with pytest.raises(InputError, match="is not valid JSON"):
         read(tmp_path / "export", content[:-40])
 
 
@@ -120,5 +120,5 @@ def test_facebooks_bytes_written_as_letters(load):
     messages = [{"timestamp": EPOCHS[0], "content": text} for text in (garbled, texts[1])]
     assert load(messages)["text"] == texts
     assert load([messages[0] | {"content": "cafA\u0303\u00a9"}])["text"] == ["café"]
-    old = Context(scales={"all": released_scale("vader", has_halves=False)})
+    old = Context(scales={"all": "text (by names)"})
     assert load(messages, context=old)["text"][0] == garbled  # or they would be stored twice

@@ -5,7 +5,6 @@ import pytest
 
 from ghvae.errors import InputError
 from ghvae.readers.formats import text
-from ghvae.readers.formats.json import records as json_records
 from ghvae.readers.formats.json import values as json_values
 from tests.readers.reading import read, utc
 
@@ -68,7 +67,7 @@ def test_bad_lines_are_rejected_and_the_others_load(path):
 def test_a_bad_time_among_regular_lines_keeps_its_line(path):
     bad = {**POSTS[1], "created_at": "soon"}
     assert read(path, lines([*POSTS, bad])).rejected.select("line", "raw").rows() == [
-        (3, json.dumps(bad))
+        (3, json.dumps(bad, ensure_ascii=False))
     ]
 
 
@@ -83,10 +82,29 @@ def test_nested_fields_are_columns(path):
     assert result.posts.select("author", "text", "sentiment").rows() == [("a", "hi", -1)]
 
 
-def test_a_field_that_comes_too_late_is_told(path, monkeypatch):
-    monkeypatch.setattr(json_records, "CHUNK_BYTES", 100)
-    result = read(path, lines([*POSTS * 3, POSTS[0] | {"topic": "late"}]))
-    assert "topic first appears" in result.warned
+@pytest.mark.parametrize("write", [lines, json.dumps])
+def test_fields_that_first_appear_late_are_read(path, monkeypatch, write):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(json_values, "GROUP_BYTES", 100)
+    early = {"created_at": "2024-03-01", "score": -0.5}
+    late = early | {"id": 7, "text": "late", "topic": "Acme", "user": {"name": "ann"}}
+    result = read(path, write([early] * 9 + [late]))
+    assert result.posts.select("id", "text", "topic", "author").row(9) == (
+        "7",
+        "late",
+        "Acme",
+        "ann",
+    )
+
+
+@pytest.mark.parametrize("way", ["array", "indented", "indented objects", "arrays in lines"])
+def test_a_long_document_is_streamed(path, monkeypatch, way):
+    monkeypatch.setattr(json_values, "MAX_RECORD_BYTES", 600)
+    monkeypatch.setattr(json_values, "GROUP_BYTES", 200)
+    monkeypatch.setattr(json_values, "_PIECE_BYTES", 50)
+    result = read(path, WAYS[way] * 10)
+    assert result["id"] == ["18446744073709551613", "2"] * 10
+    assert result["sentiment"] == [0.5, -1] * 10
 
 
 @pytest.mark.parametrize(
@@ -104,9 +122,10 @@ def test_a_broken_document_is_refused(path, content, cause):
         read(path, content)
 
 
-@pytest.mark.parametrize("opening", [lines(POSTS), "[\n"])
-def test_an_endless_record_is_refused(path, monkeypatch, opening):
+@pytest.mark.parametrize(("opening", "end"), [(lines(POSTS), "\n"), ("[\n", "]"), ("", "")])
+def test_a_record_just_past_the_limit_is_refused(path, monkeypatch, opening, end):
     monkeypatch.setattr(text, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(json_values, "MAX_RECORD_BYTES", 5000)
+    monkeypatch.setattr(json_values, "_PIECE_BYTES", 100)
     with pytest.raises(InputError, match="longer than"):
-        read(path, opening + '{"text": "' + "x" * 10_000)
+        read(path, opening + '{"text": "' + "x" * 5_200 + '"}' + end)

@@ -22,7 +22,7 @@ def test_equal_rows_over_and_over_are_refused_and_posts_are_not(tmp_path, monkey
     monkeypatch.setattr(text, "FREELY_UNPACKED_BYTES", 2**14)
     with pytest.raises(InputError, match="over 100 times its size"):
         read(tmp_path / "rows", pack(b"date,score\n" + b"2024-03-01,0.5\n" * 20_000))
-    rows = "".join(f"{1_700_000_000 + n * n},0.{n}\n" for n in range(3_000))
+    rows = "".join(f"{1_700_000_000 + n * n},-0.{n}\n" for n in range(3_000))
     assert read(tmp_path / "rows", pack(f"date,score\n{rows}".encode())).posts.height == 3_000
 
 

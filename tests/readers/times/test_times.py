@@ -46,6 +46,8 @@ def read_times(cells, context=None, **options):
         "2020-02-14 20:05",
         " 2020/2/14 20:05:00 ",
         "14.02.2020 20:05",
+        "14.02.2020 20.05",
+        "2020-02-14 20:05 | Variation: red, 2 m",
         "14/02/20 20:05",
         "2/14/2020 8:05:00\u202fPM",
         "February 14th, 2020 at 8:05 p.m.",
@@ -157,8 +159,9 @@ def test_a_flag_settles_it(written, options, expected):
     assert read_times([written], **options)["created_at"] == [expected]
 
 
-def test_one_year_for_a_file_that_runs_over_new_year_is_doubted():
-    assert "New Year" in read_times(["12月31日", "01月02日"], year=2020).warned
+def test_one_year_for_a_file_that_runs_over_new_year_is_refused():
+    with pytest.raises(InputError, match="New Year"):
+        read_times(["12月31日", "01月02日"], year=2020)
     assert not read_times(["01月02日", "02月02日"], year=2020).warned
 
 

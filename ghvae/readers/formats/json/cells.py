@@ -1,57 +1,14 @@
 """JSON values as columns. No number passes through a float on its way, so ids stay whole."""
 
 import json
-from collections.abc import Collection, Sequence
 from contextlib import suppress
-from operator import attrgetter
 from typing import Any
 
-import msgspec
 import polars as pl
-
-from ghvae.readers.formats.table import Chunk
 
 NESTED = {dict, list}
 
 _TYPES = {str: pl.String, int: pl.Int64, float: pl.Float64}
-
-
-class FlatLines:
-    """The quick way for lines that each hold one object, with no key but known ones."""
-
-    def __init__(self, keys: Collection[str], wanted: Sequence[str]) -> None:
-        self._fields = {encodable(key): f"field{at}" for at, key in enumerate(keys)}
-        self._wanted = wanted
-        self._decoder = None
-        with suppress(ValueError):  # msgspec takes no key with a quote in it
-            row = msgspec.defstruct(
-                "Row",
-                [
-                    (field, Any if key in wanted else msgspec.Raw, None)
-                    for key, field in self._fields.items()
-                ],
-                rename={field: key for key, field in self._fields.items()},
-                forbid_unknown_fields=True,
-                gc=False,
-            )
-            self._decoder = msgspec.json.Decoder(row)
-
-    def chunk(self, first: int, lines: bytes) -> Chunk | None:
-        try:
-            rows = self._decoder.decode_lines(lines) if self._decoder else []
-        except (ValueError, RecursionError):
-            return None
-        if len(rows) != lines.count(b"\n") + 1:
-            return None
-        cells = {
-            name: column(list(map(attrgetter(self._fields[name]), rows))) for name in self._wanted
-        }
-
-        def raw(wanted: list[int]) -> list[str]:
-            written = lines.split(b"\n")
-            return [written[row].decode() for row in wanted]
-
-        return Chunk(pl.DataFrame(cells), pl.int_range(len(rows), eager=True) + first, raw)
 
 
 def column(values: list[Any]) -> pl.Series:
@@ -98,7 +55,7 @@ def is_boxed(value: dict[str, Any]) -> bool:
 
 
 def dump(content: Any) -> str:
-    return encodable(json.dumps(content, ensure_ascii=False))
+    return encodable(json.dumps(content, ensure_ascii=False, default=float))
 
 
 def encodable(text: str) -> str:

@@ -6,8 +6,8 @@ from itertools import chain, count, islice
 from typing import Any
 
 from ghvae.readers.exports.records import Record
+from ghvae.readers.fields import names
 from ghvae.readers.fields.flags import roles_named
-from ghvae.readers.fields.names import Claim
 from ghvae.readers.formats.header import MOMENT
 from ghvae.readers.formats.json.cells import NESTED, encodable, is_boxed
 from ghvae.readers.options import ReadOptions
@@ -19,20 +19,22 @@ SEARCHED_ITEMS = 20  # of a list, for further lists
 Paths = dict[str, tuple[str, ...]]  # the keys that lead to each column
 
 
+def is_flat(content: Any) -> bool:
+    return type(content) is dict and NESTED.isdisjoint(map(type, content.values()))
+
+
 def unwrap(content: Any, options: ReadOptions) -> Iterable[Any]:
     """The records that a value holds: itself, a page's list, or a frame as pandas writes it."""
     if isinstance(content, list):
         return content
-    if not isinstance(content, dict):
-        return [content]
-    if NESTED.isdisjoint(map(type, content.values())):
+    if not isinstance(content, dict) or is_flat(content):
         return [content]
     nested = {key: inner for key, inner in content.items() if isinstance(inner, dict | list)}
     if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
-        names = list(map(str, content["columns"]))
+        header = list(map(str, content["columns"]))
         return [
-            dict(zip(names, row, strict=True))
-            if isinstance(row, list) and len(row) == len(names)
+            dict(zip(header, row, strict=True))
+            if isinstance(row, list) and len(row) == len(header)
             else row
             for row in content["data"]
         ]
@@ -51,7 +53,6 @@ def unwrap(content: Any, options: ReadOptions) -> Iterable[Any]:
 
 def _page(content: Record, options: ReadOptions, depth: int) -> list[Any]:
     """The posts inside an envelope such as {"meta": ..., "posts": [...]}, or keyed by their ids."""
-
     is_post = partial(_is_post, options=options)
     values = list(content.values())
     lists = [items for items in values if isinstance(items, list) and any(map(is_post, items[:3]))]
@@ -80,9 +81,7 @@ def _is_keyed(content: Record) -> bool:
 
 
 def _is_post(item: Any, options: ReadOptions) -> bool:
-    paths: Paths = {}
-    add_paths(item if isinstance(item, dict) else {}, (), paths)
-    return _names_a_post(paths, options)
+    return isinstance(item, dict) and _names_a_post(paths_of([item]), options)
 
 
 def _names_a_post(keys: Iterable[str], options: ReadOptions) -> bool:
@@ -91,7 +90,7 @@ def _names_a_post(keys: Iterable[str], options: ReadOptions) -> bool:
 
 @lru_cache(maxsize=1024)
 def _has_time_and_content(keys: frozenset[str], options: ReadOptions) -> bool:
-    roles = roles_named(list(keys), options, Claim.WEAK)
+    roles = roles_named(list(keys), options, names.WEAK)
     return "time" in roles and bool(
         roles & {"text", "title", "score", "label", "stars", "positive"}
     )
@@ -113,10 +112,8 @@ def inner_lists(records: Sequence[Record], options: ReadOptions) -> list[tuple[s
 
 def is_envelope(records: Sequence[Record], options: ReadOptions) -> bool:
     """Whether records that hold posts are no posts themselves: they have no body, or no time."""
-    paths: Paths = {}
-    for record in records:
-        add_paths({k: v for k, v in record.items() if not isinstance(v, list)}, (), paths)
-    has_body = "text" in roles_named(list(paths), options, Claim.NESTED)
+    paths = paths_of([{k: v for k, v in one.items() if type(v) is not list} for one in records])
+    has_body = "text" in roles_named(list(paths), options, names.NESTED)
     is_unnamed = not _names_a_post(paths, options) and any(map(_looks_like_a_post, records))
     is_reviewed = "stars" in roles_named(list(paths), options) and _names_a_post(paths, options)
     return not (has_body or is_unnamed or is_reviewed)
@@ -166,20 +163,16 @@ def values_at(path: tuple[str, ...], records: list[Any]) -> list[Any]:
     return records
 
 
-def add_paths(record: Record, outer: tuple[str, ...], paths: Paths) -> None:
-    for key, value in record.items():
-        path = (*outer, key)
-        if isinstance(value, dict) and len(path) < MAX_COLUMN_DEPTH and not is_boxed(value):
-            add_paths(value, path, paths)
-        else:
-            paths.setdefault(encodable(".".join(path)), path)
-
-
-def without_parents(paths: Paths, records: list[Record]) -> Paths:
-    """A field that is an object in some records and null in the others is no column itself."""
-    parents = {path[:depth] for path in paths.values() for depth in range(1, len(path))}
-
-    def has_values(path: tuple[str, ...]) -> bool:
-        return any(not isinstance(one, dict | None) for one in values_at(path, records))
-
-    return {name: path for name, path in paths.items() if path not in parents or has_values(path)}
+def paths_of(records: Sequence[Record], outer: tuple[str, ...] = ()) -> Paths:
+    objects: dict[str, list[Record]] = {}
+    for record in records if len(outer) + 1 < MAX_COLUMN_DEPTH else ():
+        for key, value in record.items() if dict in map(type, record.values()) else ():
+            if type(value) is dict and not is_boxed(value):
+                objects.setdefault(key, []).append(value)
+    paths: Paths = {}
+    for key in dict.fromkeys(chain.from_iterable(records)):
+        path, inner = (*outer, key), objects.get(key, [])
+        if not inner or any(not isinstance(one.get(key), dict | None) for one in records):
+            paths[encodable(".".join(path))] = path
+        paths |= paths_of(inner, path) if inner else {}
+    return paths

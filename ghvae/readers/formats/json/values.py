@@ -3,28 +3,32 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
+import ijson
 import msgspec
 
 from ghvae.errors import InputError
-from ghvae.readers.formats.json.pages import last_page, take_page
 from ghvae.readers.formats.table import MAX_RECORD_BYTES, Rejection
 
-PAGE_BYTES = 12 * 2**20  # an envelope of more is read in parts
+GROUP_BYTES = 4 * 2**20  # of JSON, which is several times larger as Python objects
+MAX_LISTS = 20  # of objects in an envelope that is longer than a record
+_PIECE_BYTES = 2**16
 
 _ARCHIVE = r"window\.YTD\.[\w.]+ *= *"  # how X's account archive opens its array
 _START = re.compile(rf'\s*(\{{\s*["}}]|\[\s*[{{\]\[]|{_ARCHIVE})'.encode())
 _GAP = re.compile(rf"(?:[\s,;]+|{_ARCHIVE})*")
-_ESCAPE = re.compile(r"\\\\|\\x([0-9a-fA-F]{2})")
+_ESCAPE = re.compile(rb"\\\\|\\x([0-9a-fA-F]{2})")
+_DEEP = re.compile(rb'\[(?:\s*\[){999}|(?:\{"\w*": ?){1000}')  # ijson sets no limit of its own
+_NAN = re.compile(rb'(?<=": )NaN(?=[,}\n])')
 _TOO_DEEP = "JSON nested many hundreds of levels deep"
 
 
-class Value(NamedTuple):
-    line: int
-    content: Any
-    size: int
+Value = tuple[int, Any]  # its line, and its content
+Group = list[Value | Rejection]
 
 
 def is_json(head: bytes) -> bool:
@@ -37,38 +41,30 @@ def is_lines(head: bytes) -> bool:
     if re.match(rb"\s*(\[|\{\s*$|window\.)", first):
         return False
     lines = [line for line in [first, *others] if line.lstrip().startswith(b"{")]
-    whole = sum(isinstance(_decode(0, line), Value) for line in lines)
+    whole = sum(not isinstance(_decode(0, line), Rejection) for line in lines)
     return 2 * whole > len(others) or (whole > 0 and len(lines) > len(others))
 
 
-def whole_lines(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Blocks that end with a line, each with the number of its first."""
-    number, rest = 1, b""
-    for block, following in pairwise(chain(filter(None, blocks), [None])):
-        data = rest + (block or b"")
-        if following is None and not data.endswith(b"\n"):
-            _check_size(len(data.rpartition(b"\n")[2]), number)
-            data += b"\n"
-        whole, end, rest = data.rpartition(b"\n")
-        if end:
-            yield number, whole
-            number += whole.count(b"\n") + 1
-        _check_size(len(rest), number)
+@dataclass
+class Lines:
+    blocks: Iterable[bytes]  # each iteration reads them from the start
 
-
-def line_values(first: int, lines: bytes) -> Iterator[Value | Rejection]:
-    for number, line in enumerate(lines.split(b"\n"), first):
-        if line and not line.isspace():
-            yield _decode(number, line)
+    def __iter__(self) -> Iterator[Group]:
+        first, rest = 1, b""
+        for block, following in pairwise(chain(filter(None, self.blocks), [None])):
+            lines = (rest + (block or b"")).split(b"\n")
+            _check_size(len(lines[0]), first)  # the others are shorter than a block
+            rest = lines.pop() if following else b""
+            yield [_decode(at, line) for at, line in enumerate(lines, first) if line.strip()]
+            first += len(lines)
 
 
 def _decode(number: int, line: bytes) -> Value | Rejection:
     try:
         try:
-            return Value(number, msgspec.json.decode(line), len(line))
+            return number, msgspec.json.decode(line)
         except ValueError:  # Python writes NaN, and half an emoji, though JSON has neither
-            written = _with_json_escapes(line.rstrip(b", \t").decode())
-            return Value(number, json.loads(written, strict=False), len(line))
+            return number, json.loads(_with_json_escapes(line.rstrip(b", \t")), strict=False)
     except ValueError as error:
         reason = f"not valid JSON: {getattr(error, 'msg', 'unreadable value')}"
     except RecursionError:
@@ -76,54 +72,100 @@ def _decode(number: int, line: bytes) -> Value | Rejection:
     return Rejection(number, reason, line.decode(errors="replace"))
 
 
-def document_values(blocks: Iterable[bytes]) -> Iterator[Value]:
-    decoder = json.JSONDecoder(strict=False)
-    line, text, in_array, is_paged = 1, "", False, False
-    for block in chain(blocks, [None]):
-        text += (block or b"").decode()
-        at = counted = 0
-        while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            if text[at] == ("]" if in_array else "["):
-                at, in_array = at + 1, not in_array
-                continue
-            line, counted = line + text.count("\n", counted, at), at
-            try:
-                content, end = decoder.raw_decode(text, at)
-            except RecursionError:
-                raise InputError(f"line {line:,} starts {_TOO_DEEP}.") from None
-            except ValueError as error:
-                if "escape" in str(error) and (fixed := _with_json_escapes(text[at:])) != text[at:]:
-                    text = text[:at] + fixed
-                    continue
-                if block is not None and _may_go_on(error, text):
-                    break
-                line += text.count("\n", at, getattr(error, "pos", at))
-                cause = getattr(error, "msg", "unreadable value")
-                raise InputError(
-                    f"line {line:,} is not valid JSON ({cause}). Fix it, or export it again."
-                ) from None
-            yield Value(line, last_page(content) if is_paged else content, end - at)
-            at, is_paged = end, False
-        line, text = line + text.count("\n", counted, at), text[at:]
-        if len(text) > PAGE_BYTES and (taken := take_page(text)):
-            page, rest = taken
-            yield Value(line, page, len(text) - len(rest))
-            line, text, is_paged = line + text.count("\n") - rest.count("\n"), rest, True
-        _check_size(len(text), line)
+@dataclass
+class Document:
+    """An array gives its items. A document that is longer than a record may be is streamed."""
+
+    blocks: Iterable[bytes]
+
+    def __iter__(self) -> Iterator[Group]:
+        head = bytearray()
+        for block in self.blocks:
+            head += block
+            if len(head) > MAX_RECORD_BYTES:
+                return self._streamed()
+        return _parsed(_with_json_escapes(bytes(head)).decode())
+
+    def _streamed(self) -> Iterator[Group]:
+        """An envelope, such as a chat's whole history, gives pages of its lists under their keys.
+
+        A value's line is one near its end.
+        """
+        try:
+            for prefix in self._prefixes:
+                keys, found = prefix.split(".")[:-1], ijson.sendable_list()
+                parser, line, size = ijson.items_coro(found, prefix, multiple_values=True), 1, 0
+                for piece in chain(self._pieces(), [b""]):
+                    parser.send(piece) if piece else parser.close()
+                    line, size = line + piece.count(b"\n"), size + len(piece)
+                    _check_size(0 if found or keys else size, line)
+                    if found and (size >= GROUP_BYTES or not piece):
+                        page = reduce(lambda inner, key: {key: inner}, reversed(keys), found[:])
+                        yield [(line, page)] if keys else [(line, item) for item in found]
+                        found.clear()
+                        size = 0
+        except ijson.JSONError as error:
+            raise _invalid("it", str(error).partition("\n")[0].strip(". ")) from None
+
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        """Where ijson finds the values: in the array, at the top, or in an envelope's lists."""
+        if not next(self._pieces()).lstrip().startswith(b"{"):
+            return ["item"]
+        events, lists, size, last = ijson.sendable_list(), dict[str, None](), 0, 0
+        parser = ijson.parse_coro(events, multiple_values=True)
+        for piece in self._pieces():
+            parser.send(piece)
+            size += len(piece)
+            _check_size(size if len(lists) > MAX_LISTS else size - last, 1)
+            for prefix in (prefix for prefix, event, _ in events if event == "end_map"):
+                if not prefix and size <= MAX_RECORD_BYTES:
+                    return [""]
+                if prefix.partition(".item")[1:] == (".item", ""):
+                    lists[prefix], last = None, size
+            events.clear()
+        return list(lists)
+
+    def _pieces(self) -> Iterator[bytes]:
+        for number, block in enumerate(self.blocks):
+            block = block if number else re.sub(rf"^\s*{_ARCHIVE}".encode(), b"", block)
+            block = _NAN.sub(b"null", _with_json_escapes(block))
+            if _DEEP.search(block):
+                raise InputError(f"it holds {_TOO_DEEP}.")
+            yield from (block[at : at + _PIECE_BYTES] for at in range(0, len(block), _PIECE_BYTES))
+
+
+def _parsed(text: str) -> Iterator[Group]:
+    """By Python's parser, which takes what Python writes, and gives each value's line."""
+    decoder, group, in_array = json.JSONDecoder(strict=False), Group(), False
+    line, at, counted, yielded = 1, 0, 0, 0
+    while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        if text[at] == ("]" if in_array else "["):
+            at, in_array = at + 1, not in_array
+            continue
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            content, at = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            raise _invalid(f"line {error.lineno:,}", error.msg) from None
+        group.append((line, content))
+        if at - yielded >= GROUP_BYTES:
+            yield group
+            group, yielded = [], at
     if in_array:
         raise InputError("it is cut off: its array never closes. Export it again.")
+    yield group
 
 
-def _with_json_escapes(text: str) -> str:
+def _with_json_escapes(text: bytes) -> bytes:
     """Telegram writes a control character as Python would, \\x0C, which JSON does not allow."""
-    return _ESCAPE.sub(lambda found: f"\\u00{found[1]}" if found[1] else found[0], text)
+    if b"\\x" not in text:
+        return text
+    return _ESCAPE.sub(lambda found: b"\\u00" + found[1] if found[1] else found[0], text)
 
 
-def _may_go_on(error: ValueError, text: str) -> bool:
-    """Whether the fault may be only that the block ends here."""
-    return isinstance(error, json.JSONDecodeError) and (
-        error.msg.startswith("Unterminated") or error.pos > len(text) - 16
-    )
+def _invalid(where: str, cause: str) -> InputError:
+    return InputError(f"{where} is not valid JSON ({cause}). Fix it, or export it again.")
 
 
 def _check_size(size: int, line: int) -> None:

@@ -1,1 +1,0 @@
-"""Which column, if any, holds a table's sentiment, and on what scale."""

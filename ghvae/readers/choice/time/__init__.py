@@ -1,1 +1,0 @@
-"""Which column says when a post was written."""
