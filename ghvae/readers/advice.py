@@ -18,6 +18,7 @@ MAX_OFFERS = 4
 MAX_FOLLOW_UPS = 3  # further choices that one offer may lead to
 SOME_YEAR = 2020  # stands for the user's own while an offer is tried; it has a February 29
 
+_OF_A_SCALE = {"score_column", "label_column", "score_range"}  # which --from-text would void
 _FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
 _IN_SETTINGS = re.compile(r"(Add --.*\. )?\(In a source of ghvae\.toml: (.*)\.\)")
 
@@ -52,6 +53,7 @@ def _completed(
             _completed(offer | more, options, attempt, depth - 1)
             for more in further
             if offer.keys().isdisjoint(more)
+            and not ("from_text" in more and _OF_A_SCALE & {*offer})
         )
         yield from islice(chain.from_iterable(tried), 2)
     else:

@@ -33,7 +33,8 @@ class TopicScale(NamedTuple):
         if found is None:
             raise ValueError(f"{written!r} is not a scale")
         span = (float(found["low"]), float(found["high"])) if found["low"] else None
-        return cls(found["kind"], span, found["note"], found["note"] in (BY_NAMES, "first release"))
+        note = BY_NAMES if found["note"] == "first release" else found["note"]
+        return cls(found["kind"], span, note, note == BY_NAMES)
 
 
 def released_scale(scorer: str, has_halves: bool) -> str:

@@ -43,7 +43,7 @@ def test_a_flag_that_would_fail_is_not_offered():
 def test_a_watched_source_gets_keys_to_paste_and_no_values():
     message = as_keys(refusal({"date": written(), "timestamp": written(hours=900), "text": TEXTS}))
     assert message.endswith(
-        'Add `time_column = "date"` or `time_column = "timestamp"` to the source\'s entry in '
+        'Add `time_column = "timestamp"` or `time_column = "date"` to the source\'s entry in '
         "ghvae.toml."
     )
 

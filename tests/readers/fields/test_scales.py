@@ -123,7 +123,7 @@ def test_scores_from_zero_to_one_are_read_so_where_that_is_plain_and_else_refuse
         0,
         1,
     ]
-    for scores in ([at / 20 for at in range(20)], [0, 0.5, 1] * 50):
+    for scores in ([at / 20 for at in range(20)], [0.0, 0.5, 1.0] * 50):
         with pytest.raises(InputError, match="--score-range 0 1 or --score-range -1 1"):
             read_columns({"score": scores})
     assert read_columns({"compound": [at / 20 for at in range(20)]})["sentiment"][0] == 0
