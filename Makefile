@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 # One thread each: with a worker on each core, torch's and NumPy's spare threads only spin.
-PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 
 # Compiling every module at install takes minutes, so those that the tests use are cached on import.
 unexport PYTHONDONTWRITEBYTECODE

@@ -9,5 +9,5 @@ from ghvae.run import Run
 def build(home: str) -> Run:
     """Build the segments and windows of the days whose posts have changed."""
     with run_of(home, "build") as run:
-        run_stages(run, ["build"], step=step)
+        run_stages(run, ["build", "adopt"], step=step)
     return run

@@ -6,7 +6,7 @@ from contextvars import copy_context
 from typing import Any
 
 from ghvae.errors import SettingsError, without_secrets
-from ghvae.flows.shared import step
+from ghvae.flows.shared import own_errors, task
 from ghvae.ingest.stage import Workers, locally
 
 
@@ -36,8 +36,9 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         in_flow = copy_context()
 
         def on_cluster(work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]:
-            task = step(work)
-            futures = [in_flow.run(runner.submit, task, {"jobs": [job]}) for job in jobs]
-            return [result for future in futures for result in future.result()]
+            as_task = task(work)
+            futures = [in_flow.run(runner.submit, as_task, {"jobs": [job]}) for job in jobs]
+            with own_errors():
+                return [result for future in futures for result in future.result()]
 
         yield on_cluster

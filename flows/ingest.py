@@ -17,7 +17,7 @@ def ingest(home: str, paths: Sequence[str] = (), options: dict[str, Any] | None 
     with run_of(home, "ingest") as run, workers_at(run.settings.dask_address) as workers:
         run_stages(
             run,
-            ["ingest", "build", "score_hours"],
+            ["ingest", "build", "adopt", "score_hours"],
             paths=paths,
             options=settings_from(options or {}, ReadOptions),
             workers=workers,

@@ -40,9 +40,6 @@ class Schedule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         int,
         Meta(ge=1, le=1440, description="Minutes between polls: the longest that an alert waits."),
     ] = 15
-    ingest: Annotated[
-        str | None, Meta(description="When `serve` polls (cron), in place of `poll_minutes`.")
-    ] = None
     score: Annotated[str, Meta(description="When `serve` runs the daily flow.")] = "30 0 * * *"
     retrain: Annotated[str, Meta(description="When `serve` retrains.")] = "30 3 * * 1"
 

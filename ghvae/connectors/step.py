@@ -12,7 +12,7 @@ from ghvae.connectors.settings import Source
 from ghvae.errors import InputError, SourceError, without_secrets
 from ghvae.ingest.files import ingest_files, printable
 from ghvae.ingest.stage import File, Workers, locally
-from ghvae.readers.wording import as_keys
+from ghvae.readers.advice import as_keys
 from ghvae.run import Counts, Run
 
 log = logging.getLogger(__name__)
@@ -118,6 +118,7 @@ def _unreadable(source: Source, delivery: Delivery, error: InputError) -> str:
     if source.kind != "folder" or not delivery.path:
         return cause
     place = printable(next(iter(delivery.cursor), delivery.path.name))
+    cause = cause.replace(f"{source.label}/{printable(delivery.path.name)}", place)
     return f"{cause} Every poll tries {place} again, until it loads or you remove it."
 
 

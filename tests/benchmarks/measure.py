@@ -9,7 +9,6 @@ from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 from unittest import mock
 
-import httpx
 import numpy as np
 import polars as pl
 import psutil
@@ -100,6 +99,7 @@ def prefect_server(folder):
     """Commands run on one server that is already up, as they do beside `ghvae serve`."""
     with mock.patch.dict(os.environ):
         environment.prepare(folder)
-        url = os.environ["PREFECT_API_URL"] = embedded.Server(folder / "prefect").open()
-        httpx.get(f"{url}/health", timeout=embedded.STARTUP_SECONDS).raise_for_status()
+        server = embedded.Server(folder)
+        os.environ |= server.open()
+        server.wait()
         yield

@@ -19,7 +19,7 @@ from ghvae.segments.step import build_tables
 from tests.benchmarks.measure import GHVAE, cost, memory, python, seconds
 from tests.benchmarks.workloads import REPEATS, Workloads
 from tests.pipeline import configure, run_steps, saved, simulated
-from tests.serving import ask, free_ports, start_flow, wait_for
+from tests.serving import api_of, ask, free_ports, start_flow, wait_for
 
 DUCKDB = """
 import duckdb, sys
@@ -197,7 +197,7 @@ def start(work, given):
 
 def serve(work, given):
     home, ports = work.first_run(work.big.history).restored(), free_ports(2)
-    api = f"http://127.0.0.1:{ports[0]}/api"
+    api = api_of(home, ports[0])
     never = "".join(f'{flow} = "0 0 29 2 *"\n' for flow in ("ingest", "score", "retrain"))
     configure(home, f"[schedule]\n{never}")
     flags = ["--home", home, "--prefect-port", ports[0], "--mlflow-port", ports[1]]

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.pipeline import between, configure, results, run_steps, saved, simulated
+from tests.serving import clean_environment
 
 pytestmark = pytest.mark.slow
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
@@ -22,7 +23,7 @@ def cluster(on_prefect, tmp_path):
         def start(module, *arguments):
             command = [sys.executable, "-m", f"distributed.cli.dask_{module}", *LOOPBACK]
             command += ["--scheduler-file", scheduler_file, *arguments]
-            process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(command, env=clean_environment(), stderr=subprocess.DEVNULL)
             stack.callback(process.wait)
             stack.callback(process.kill)
             return process

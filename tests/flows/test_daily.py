@@ -1,19 +1,33 @@
+import logging
 import os
 import socket
-import subprocess
-import sys
+from importlib import import_module
+from pathlib import Path
 
 import httpx
 import pytest
 
+from ghvae.errors import InputError
+from ghvae.status.freshness import home_status
 from ghvae.store.home import Home
-from tests.pipeline import QUICK_TRAINING, configure, query, real_data, saved, simulated, value
+from tests.pipeline import (
+    QUICK_TRAINING,
+    configure,
+    query,
+    real_data,
+    run_steps,
+    saved,
+    simulated,
+    value,
+)
+from tests.serving import ask, wait_for
 
 pytestmark = pytest.mark.slow
 
 
 def prefect(what, **where):
-    return httpx.post(f"{os.environ['PREFECT_API_URL']}/{what}/filter", json=where).json()
+    url = os.environ["PREFECT_API_URL"].replace("//", f"//{os.environ['PREFECT_API_AUTH_STRING']}@")
+    return ask(f"{url}/{what}/filter", **where)
 
 
 def test_run_goes_through_the_flows_and_leaves_a_summary(on_prefect, tracked_home, tmp_path, ghvae):
@@ -36,7 +50,7 @@ def test_run_goes_through_the_flows_and_leaves_a_summary(on_prefect, tracked_hom
     assert tasks >= {"ingest_paths", "build_tables", "train", "score_days"}
     (artifact,) = prefect("artifacts", artifacts={"flow_run_id": ours})
     assert "| 1,801 | 1,800 | 0 | 0 | 1 |" in artifact["data"]
-    assert "- `[a](http://x)`: Sentiment fell" in artifact["data"]
+    assert "- `[a](http://x)`: " in artifact["data"] and "no date" not in artifact["data"]
     assert "File     posts.csv" in out and "time: created_at" in out and "first post: " in out
 
     assert "Version 3" in ghvae("retrain", "--home", tracked_home).stdout
@@ -67,18 +81,77 @@ def test_a_step_is_retried_unless_it_names_its_fix(on_prefect, tmp_path, monkeyp
     assert outcomes == [("failed", "mend it"), ("completed", None)]
 
 
-def test_a_prefect_server_that_is_down_is_named(tmp_path):
+def test_a_prefect_server_that_is_down_is_named(on_prefect, tmp_path, ghvae):
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
     file = saved(simulated(1), tmp_path / "posts.csv")
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{unlistening.getsockname()[1]}/api"
-        done = subprocess.run(
-            [sys.executable, "-m", "ghvae", "run", file, "--home", tmp_path / "home"],
-            env=os.environ | {"PREFECT_API_URL": url, "MLFLOW_TRACKING_URI": url},
-            capture_output=True,
-            text=True,
-        )
-    assert done.returncode == 1 and done.stderr.startswith("Error: No Prefect server answers")
+        url = os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{unlistening.getsockname()[1]}/api"
+        with temporary_settings({PREFECT_API_URL: url}):
+            refusal = ghvae("run", file, "--home", tmp_path / "home", status=1).stderr
+    assert refusal.startswith("Error: No Prefect server answers")
+
+
+def test_the_embedded_server_needs_the_secret(prefect_server):
+    url = f"{prefect_server['PREFECT_API_URL']}/flows/filter"
+    assert httpx.post(url, json={}).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("message", "kept"),
+    [
+        ("a.csv: 'it\\'s' and \"it's\" aren't times.", "a.csv: … and … aren't times."),
+        ("The posts' file has no time.\n  first row: secret", "The posts' file has no time."),
+        ("It starts with 'a cell that was cut", "It starts with …"),
+    ],
+)
+def test_quotes_are_kept_from_prefect(message, kept):
+    from ghvae.flows.shared import without_quotes
+
+    assert without_quotes(message) == kept
+
+
+@pytest.mark.parametrize("kind", [InputError, ValueError])
+def test_no_warning_or_error_leaves_a_post_in_prefects_files(
+    on_prefect, tmp_path, monkeypatch, kind
+):
+    from ghvae.flows import build, pipeline, shared
+
+    marker, own = "zebra" + "finch", f"{kind.__name__}.csv"
+    error = kind(f"{own} has {marker!r}.\n{marker}" if kind is InputError else marker)
+
+    def build_tables(run):
+        logging.getLogger("ghvae.readers").warning("%s has %r.", own, marker)
+        raise error
+
+    monkeypatch.setattr(shared, "RETRY_SECONDS", [0])
+    monkeypatch.setattr(pipeline, "build_tables", build_tables)
+    state = build.build(str(tmp_path), return_state=True)
+    assert state.result(raise_on_failure=False) is error
+    said = f"{own} has …." if kind is InputError else "ValueError in test_daily.py, line"
+    assert state.message.startswith(said)
+
+    ours = {"any_": [str(state.state_details.flow_run_id)]}
+    wait_for(lambda: "Finished in state Failed" in str(prefect("logs", logs={"flow_run_id": ours})))
+    wait_for(lambda: said in str(prefect("task_runs", flow_runs={"id": ours})), every=0.2)
+    assert f"{own} has …." in str(prefect("logs", logs={"flow_run_id": ours}))
+    files = [path for path in Path(os.environ["PREFECT_HOME"]).rglob("*") if path.is_file()]
+    assert [path for path in files if marker.encode() in path.read_bytes()] == []
+    assert [path for path in files if "storage" in path.parts] == []  # a pickled error
+
+
+@pytest.mark.parametrize("name", ["ingest", "build"])
+def test_any_flow_adopts_a_moved_alias(on_prefect, tracked_home, tmp_path, name):
+    from ghvae.tracking.registry import Registry
+
+    configure(tracked_home, QUICK_TRAINING)
+    run_steps(tracked_home, saved(simulated(40), tmp_path / "posts.csv"), train=True)
+    registry = Registry(tracked_home)
+    other = 3 - registry.champion()
+    registry.set_champion(other)
+    getattr(import_module(f"ghvae.flows.{name}"), name)(str(tracked_home))
+    assert home_status(Home(tracked_home))["champion"]["model_version"] == other
 
 
 def test_a_scheduled_run_that_meets_a_typo_is_listed_by_status(on_prefect, tmp_path, ghvae):
