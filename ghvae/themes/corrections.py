@@ -10,6 +10,7 @@ from ghvae.run import Run
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 from ghvae.themes.counts import count_days, merge_targets, summarise
+from ghvae.themes.releases import count_versions, judge_releases
 from ghvae.themes.settings import MAX_TITLE
 from ghvae.themes.spans import Span
 
@@ -89,6 +90,8 @@ def _correct(db: Transaction, run: Run, theme: Row, **changes: Any) -> None:
     topics = pl.DataFrame({"topic": [theme["topic"]]})
     if "merged_into" in changes:
         count_days(db, run.settings, Span())
+        count_versions(db, Span())
     summarise(db, topics)
+    judge_releases(db, [theme["topic"]])
     if "title" not in changes:
         judge_again(db, topics)

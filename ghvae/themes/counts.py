@@ -8,21 +8,19 @@ from ghvae.config import Settings
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 from ghvae.themes.follow import declare_followed, followed_posts
-from ghvae.themes.releases import count_versions, judge_releases
 from ghvae.themes.spans import Span, query
 
 EXPECTED_FROM = timedelta(28)  # as in theme_days.sql
 
 
 def count_days(db: Transaction, settings: Settings, span: Span) -> None:
-    """Rebuild the span's rows of `post_themes`, `theme_days` and `version_days`."""
+    """Rebuild the span's rows of `post_themes` and `theme_days`."""
     followed = followed_posts(db, settings, declare_followed(db, settings), span)
     span.view(db, "placements")
     db.delete("post_themes", span.condition, since=span.first)
     db.append("post_themes", query("post_themes"), followed=followed, targets=merge_targets(db))
 
     span.view(db, "posts", "post_themes")
-    count_versions(db, span)
     # A day's posts are expected from those of the days before, so later days change too.
     reach = Span(max(span.first, date.min + EXPECTED_FROM) - EXPECTED_FROM)
     reach.view(db, "theme_days", "segments")
@@ -35,7 +33,7 @@ def count_days(db: Transaction, settings: Settings, span: Span) -> None:
 
 
 def summarise(db: Transaction, topics: pl.DataFrame) -> None:
-    """Rebuild these topics' rows of `themes` and `releases`."""
+    """Rebuild these topics' rows of `themes`."""
     db.execute(f"create or replace temp table totals as {query('totals')}", wanted=topics)
     rows = db.frame(query("themes"), wanted=topics, targets=merge_targets(db))
     # Events have copies of titles. One that is left without a title is explained again.
@@ -52,7 +50,6 @@ def summarise(db: Transaction, topics: pl.DataFrame) -> None:
         among = "event_id in (select event_id from events)"
         db.delete("drift_evidence", among, events=events)
         db.update("drift_events", {"title": "null"}, among, events=events)
-    judge_releases(db, topics)
 
 
 def merge_targets(db: Session) -> pl.DataFrame:

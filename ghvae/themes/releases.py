@@ -6,6 +6,7 @@ A verdict needs both to agree, where there are the posts for both.
 """
 
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,8 +43,9 @@ class Counts(NamedTuple):
         return Counts(*(part.sum(axis=0, keepdims=True) for part in self))
 
 
-def count_versions(db: Transaction, span: Span) -> None:
-    """Fill `version_days`. `span_posts` and `span_post_themes` must be those of the span."""
+def count_versions(db: Transaction, span: Span) -> set[str]:
+    """Rebuild the span's rows of `version_days`, and return the topics that had or have any."""
+    span.view(db, "posts")
     names = db.frame("select distinct topic, unnest(map_keys(attributes)) as name from span_posts")
     ranked = sorted(
         (rank, name, topic)
@@ -51,22 +53,31 @@ def count_versions(db: Transaction, span: Span) -> None:
         for rank, pattern in enumerate(_VERSION_NAMES)
         if re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower()))
     )
-    db.delete("version_days", span.condition, since=span.first)
+    topics = {topic for *_, topic in ranked}
+    if db.parts("version_days", *span):
+        span.view(db, "version_days")
+        topics |= set(db.frame("select distinct topic from span_version_days")["topic"])
+        db.delete("version_days", span.condition, since=span.first)
     if ranked:
+        span.view(db, "post_themes")
         keys = pl.DataFrame(ranked, ["rank", "name", "topic"], orient="row")
         db.append("version_days", query("version_days"), version_keys=keys)
+    return topics
 
 
-def judge_releases(db: Transaction, topics: pl.DataFrame) -> None:
+def judge_releases(db: Transaction, topics: Collection[str]) -> None:
     """Fill `releases` for these topics, from `version_days` and `themes`."""
-    db.delete("releases", "topic in (select topic from wanted)", wanted=topics)
-    days = db.frame("from version_days semi join wanted using (topic)", wanted=topics)
+    if not (topics and (db.count("version_days") or db.count("releases"))):
+        return
+    among, names = "topic in (select unnest(?::varchar[]))", [list(topics)]
+    db.delete("releases", among, names)
+    days = db.frame(f"from version_days where {among}", names)
     complaints = db.frame(
         "select theme_id, title from themes where not muted and (mean_sentiment > ?) is not true",
         [PRAISE],
     )
     rows = [row for own in days.partition_by("topic") for row in verdicts(own, complaints)]
-    db.upsert("releases", pl.DataFrame(rows, RELEASES.polars()))
+    db.append("releases", "from new", new=pl.DataFrame(rows, RELEASES.polars()))
 
 
 def verdicts(days: pl.DataFrame, complaints: pl.DataFrame) -> list[dict[str, Any]]:

@@ -54,7 +54,7 @@ def query(name: str) -> str:
 
 def batches(db: Session, text: str, params: Params = None) -> Iterator[pl.DataFrame]:
     """A query's rows, a few at a time. No other query may run on `db` meanwhile."""
-    for batch in db.connection.execute(text, params).to_arrow_reader(BATCH):
+    for batch in db.connection.sql(text, params=params).to_arrow_reader(BATCH):
         yield pl.DataFrame(batch)
 
 

@@ -12,6 +12,7 @@ from ghvae.themes.corrections import judge_again
 from ghvae.themes.counts import count_days, summarise
 from ghvae.themes.follow import Followed
 from ghvae.themes.placing import place_posts, withdraw_posts
+from ghvae.themes.releases import count_versions, judge_releases
 from ghvae.themes.spans import Span, query, vectors_of, with_text_and_vectors
 from ghvae.themes.tables import TITLES
 from ghvae.themes.titles import MOST_BACKGROUND, Titler
@@ -41,14 +42,18 @@ def update_themes(run: Run) -> None:
         db.save(followed)
         span = Span() if is_redefined else reduce(Span.__or__, changed)
 
-        span = place_posts(db, withdraw_posts(db, span))
-        span.view(db, "segments", "theme_days", "version_days")
-        topics = db.frame(query("changed_topics"))
-        _give_titles(db, topics)
-        count_days(db, run.settings, span)
-        summarise(db, topics)
-        if is_redefined:
-            judge_again(db, topics)
+        themed: set[str] = set()
+        if run.settings.follow or db.count("vectors") or db.count("theme_centres"):
+            span = place_posts(db, withdraw_posts(db, span))
+            span.view(db, "segments", "theme_days")
+            topics = db.frame(query("changed_topics"))
+            _give_titles(db, topics)
+            count_days(db, run.settings, span)
+            summarise(db, topics)
+            if is_redefined:
+                judge_again(db, topics)
+            themed = set(topics["topic"])
+        judge_releases(db, themed | count_versions(db, span))
 
 
 def _give_titles(db: Transaction, topics: pl.DataFrame) -> None:

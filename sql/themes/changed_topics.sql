@@ -3,7 +3,5 @@ select topic from span_segments
 union
 select topic from span_theme_days
 union
-select topic from span_version_days
-union
 select topic from themes
 where title is null
