@@ -12,6 +12,7 @@ FINDINGS = pl.Schema(
         **EVENTS.polars("topic", "started_on", "detected_on", "ended_on", "kind", "p_value"),
         # The rest may be left out. A surge's direction and size are then measured on its days.
         **EVENTS.polars("direction", "size", "summary", "alarmed_at", "latest_day", "signals"),
+        "lasted": pl.Boolean(),  # it ended as the new normal, and not by recovering
         "term": pl.String(),
         # A finding about one thing, and not about the whole topic, has these too.
         "about": pl.String(),  # equal for findings about the same thing; never stored
@@ -23,7 +24,7 @@ FINDINGS = pl.Schema(
 
 
 class Signal(Protocol):
-    """A module that is listed in `events.step.SIGNALS`."""
+    """A module that is listed in `events.find.SIGNALS`."""
 
     def findings(self, db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
         """Rows of FINDINGS: for each `topic` in `reach`, those from its day `reach` on."""

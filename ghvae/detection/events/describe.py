@@ -1,4 +1,4 @@
-"""An event's direction, severity and sentence, from the figures of its days."""
+"""An event's direction and severity, from the figures of its days."""
 
 from typing import Any
 
@@ -14,8 +14,6 @@ def surge_direction(surge: Row) -> str:
     change = surge["mean_change"]
     if change and abs(change) > max(CLEAR_CHANGE * surge["standard_error"], LEAST_CHANGE):
         return "up" if change > 0 else "down"
-    if {"term", "theme"} & set(surge["signals"]):
-        return "down"
     return "down" if "negative" in surge["signals"] and not _is_no_worse(surge) else "busy"
 
 
@@ -28,7 +26,12 @@ def _is_no_worse(surge: Row) -> bool:
 
 
 def severity(event: Row) -> float:
-    """Posts beyond the usual: those added, those that turned negative, or those that turned."""
+    """Posts beyond the usual: those added, turned negative, turned or missing, or about a thing."""
+    if event["kind"] == "silence":
+        return round(event["expected_posts"] - event["posts_during"], 1)
+    about = event["posts_about"] - event["expected_about"] if event["about"] else 0
+    if event["signals"] == ["theme"]:
+        return round(max(about, 0), 1)
     added = (
         event[f"{name}_during"] - event[f"expected_{name}"]
         for name in ("posts", "negative")
@@ -37,42 +40,4 @@ def severity(event: Row) -> float:
     turned = abs(event["size"] or 0) * event["n_scored"] / SCALE_WIDTH
     if event["kind"] == "trend":
         return round(turned / 2, 1)  # the change so far is twice its mean over the days
-    return round(max([turned, *added]), 1)
-
-
-def summary(event: Row) -> str:
-    first, last = event["started_on"], event["latest_day"]
-    if first == last:
-        when = f"on {first}"
-    else:
-        when = f"from {first} to {last}" if event["ended_on"] else f"from {first}"
-    if event["kind"] != "surge":
-        if not set(event["signals"]) - {"mood", "trend"}:
-            return event["summary"]
-        return f"{event['summary']} {when.capitalize()} there were {_counts(event)}."
-    if set(event["signals"]) - {"mood"} == {"term"}:
-        what = f"A burst of “{event['term']}” in negative posts"
-    else:
-        what = _SURGES[event["direction"]]
-    change = event["size"]
-    if change is None:
-        return f"{what} {when}: {_counts(event)}."
-    if round(change, 2) == 0:
-        return f"{what} {when}: {_counts(event)}; mean sentiment held."
-    verb = "rose" if change > 0 else "fell"
-    return f"{what} {when}: {_counts(event)}; mean sentiment {verb} by {abs(change):.2f}."
-
-
-_SURGES = {"down": "Negative posts surged", "up": "Praise surged", "busy": "Posts surged"}
-
-
-def _counts(event: Row) -> str:
-    posts = f"{event['posts_during']:,} posts against {_about(event['expected_posts'])} expected"
-    if event["direction"] == "up" or event["expected_negative"] is None:
-        return posts
-    negative = f"{event['negative_during']:,} negative against {_about(event['expected_negative'])}"
-    return f"{posts}, {negative}"
-
-
-def _about(expected: float | None) -> str:
-    return "none" if expected is None else f"{expected:,.{int(expected < 9.95)}f}"
+    return round(max([about, turned, *added]), 1)

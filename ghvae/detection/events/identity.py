@@ -6,6 +6,8 @@ from datetime import date
 from itertools import count
 from typing import Any
 
+from ghvae.detection.events.merge import APART_KINDS
+
 Row = dict[str, Any]
 
 
@@ -28,8 +30,8 @@ def identified(found: list[Row], stored: list[Row], taken: set[str]) -> list[Row
     return found
 
 
-def _family(event: Row) -> tuple[str, bool]:
-    return event["topic"], event["kind"] == "trend"
+def _family(event: Row) -> tuple[str, str | None]:
+    return event["topic"], event["kind"] if event["kind"] in APART_KINDS else None
 
 
 def _same_alarm(one: Row, other: Row) -> bool:
@@ -37,7 +39,7 @@ def _same_alarm(one: Row, other: Row) -> bool:
 
 
 def _same_theme(one: Row, other: Row) -> bool:
-    return one["theme_id"] and one["theme_id"] == other["theme_id"] and _overlap(one, other)
+    return bool(one["theme_id"]) and one["theme_id"] == other["theme_id"] and _overlap(one, other)
 
 
 def _same_day_and_way(one: Row, other: Row) -> bool:

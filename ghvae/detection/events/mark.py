@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ghvae import sql
 from ghvae.detection.events.marks import show_marks
 from ghvae.names import unknown
 from ghvae.run import Run
@@ -9,20 +10,10 @@ from ghvae.store.session import Session
 
 Row = dict[str, Any]
 
-# The mark of a withdrawn event still holds its days, so it can still be changed or removed.
-_EVENTS = """
-select event_id, coalesce(event.topic, marks.topic) as topic,
-    coalesce(event.started_on, marks.started_on) as started_on,
-    if(event.event_id is null, marks.ended_on, event.ended_on) as ended_on,
-    coalesce(kind, event_kind) as event_kind,
-    coalesce(summary, 'The event has been withdrawn.') as summary, marks.mark, marks.note
-from drift_events as event full join marks using (event_id)
-"""
-
 
 def find_event(db: Session, event_id: str) -> Row:
     """The event, with its mark and note so far."""
-    events = db.frame(_EVENTS)
+    events = db.frame(sql.relation("detection/events/marked"))
     found = events.filter(
         event_id=event_id.strip().lower().removeprefix("#").removeprefix("event-")
     )

@@ -1,43 +1,37 @@
 """Bring drift_events and drift_evidence up to date with what the signals have found."""
 
 from datetime import date, timedelta
-from itertools import groupby
 from typing import Any
 
 import polars as pl
 
 from ghvae import sql
-from ghvae.detection.events import describe, merge
+from ghvae.detection import silence
+from ghvae.detection.events import wording
+from ghvae.detection.events.find import find_events
 from ghvae.detection.events.identity import identified
 from ghvae.detection.events.marks import pass_marks_on
-from ghvae.detection.mood import step as mood
-from ghvae.detection.signal import FINDINGS, Signal
-from ghvae.detection.surge import step as surge
-from ghvae.detection.surge.clock import end_of
+from ghvae.detection.signal import FINDINGS
 from ghvae.detection.tables import EVENTS
-from ghvae.detection.trend import step as trend
 from ghvae.evidence.step import explain_events
 from ghvae.model.arrays import WINDOW_DAYS
 from ghvae.store.transaction import Transaction
 
 Row = dict[str, Any]
 
-SIGNALS: tuple[Signal, ...] = (mood, surge, trend)
 BACKDATED = timedelta(WINDOW_DAYS + 14)  # a new finding begins at most this long before its day
 
 # An event's evidence is found again when one of these changes.
-_EXPLAINED = ("started_on", "latest_day", "kind", "direction", "size", "posts_during")
-
-_UNEXPLAINED = """
-select *, coalesce(latest_day, ended_on, detected_on) as last_day
-from drift_events anti join drift_evidence using (event_id) order by event_id
-"""
-_STORED = """
-select event.* from drift_events as event
-left join topics using (topic) left join reach using (topic)
-where first_day is null or detected_on < first_day
-    or greatest(coalesce(ended_on, date '9999-12-31'), detected_on) >= reach.reach
-"""
+_EXPLAINED = (
+    "started_on",
+    "latest_day",
+    "kind",
+    "direction",
+    "posts_during",
+    "posts_about",
+    "size",
+)
+_ASKED = pl.Schema({**EVENTS.polars(), **{name: FINDINGS[name] for name in ("post_ids", "words")}})
 
 
 def update_events(db: Transaction, judged: pl.DataFrame, zone: str) -> list[Row]:
@@ -47,106 +41,82 @@ def update_events(db: Transaction, judged: pl.DataFrame, zone: str) -> list[Row]
     days were `rescored`.
     """
     reach = _reach(db, judged)
-    stored = db.frame(_STORED, reach=reach).to_dicts()
+    stored = db.frame(sql.relation("detection/events/stored"), reach=reach).to_dicts()
     taken = set(db.frame("select event_id from drift_events")["event_id"])
-    found = identified(_events(db, reach, zone), stored, taken)
-    marks = {mark["event_id"]: mark for mark in db.rows("select event_id, mark, note from marks")}
-    events = [
-        {name: (event | marks.get(event["event_id"], {})).get(name) for name in EVENTS.names}
-        for event in found
-    ]
-
+    found = identified(find_events(db, reach, stored, zone), stored, taken)
     before = {event["event_id"]: event for event in stored}
-    after = {event["event_id"]: event for event in events}
-    if withdrawn := [event_id for event_id in before if event_id not in after]:
-        db.delete("drift_events", "event_id in (select unnest($ids))", {"ids": withdrawn})
-    changed = [event for event in events if event != before.get(event["event_id"])]
-    db.upsert("drift_events", pl.DataFrame(changed, EVENTS.polars()))
+    marks = {mark["event_id"]: mark for mark in db.rows("select event_id, mark, note from marks")}
+    for event in found:
+        event |= marks.get(event["event_id"], {})
+
+    if withdrawn := list(before.keys() - {event["event_id"] for event in found}):
+        for table in ("drift_events", "drift_evidence"):
+            db.delete(table, "event_id in (select unnest($ids))", {"ids": withdrawn})
+    # Evidence leaves earlier events out of its comparison, so it needs them stored.
+    _store(db, found, before, [name for name in EVENTS.names if name not in ("title", "summary")])
     rescored = dict(judged.filter("rescored")["topic", "start"].rows())
-    if stale := withdrawn + [
-        event_id
-        for event_id, event in after.items()
-        if any(event[name] != before.get(event_id, {}).get(name) for name in _EXPLAINED)
-        or event["latest_day"] >= rescored.get(event["topic"], date.max)
-    ]:
-        db.delete("drift_evidence", "event_id in (select unnest($ids))", {"ids": stale})
-    db.upsert("drift_evidence", explain_events(db, db.frame(_UNEXPLAINED)))
+    _explain(db, [event for event in found if _is_stale(event, before, rescored)])
+    _add_words(db, found)
+    _store(db, found, before, EVENTS.names)
     pass_marks_on(db)
-    return [event for event in events if event["event_id"] not in before]
+    silence.date_alarms(db, found)
+    return [_row(event) for event in found if event["event_id"] not in before]
 
 
 def _reach(db: Transaction, judged: pl.DataFrame) -> pl.DataFrame:
     """For each topic, the day from which its events are found again. It cuts no event in two."""
     reach = {topic: start - BACKDATED for topic, start in judged["topic", "start"].rows()}
-    for topic, first, last in db.frame(
-        """
-        select topic, started_on, greatest(coalesce(ended_on, date '9999-12-31'), detected_on)
-        from drift_events semi join judged using (topic) where kind != 'trend' order by 3 desc
-        """,
-        judged=judged,
-    ).rows():
-        if last >= reach[topic]:
-            reach[topic] = min(reach[topic], first)
+    for event in db.frame(sql.relation("detection/events/reach"), judged=judged).to_dicts():
+        day = reach.get(event["topic"], date.max)
+        is_cut = event["kind"] != "trend" and event["last_day"] >= day
+        if is_cut or event["untitled"]:
+            reach[event["topic"]] = min(day, event["started_on"])
     return pl.DataFrame(list(reach.items()), {"topic": pl.String, "reach": pl.Date}, orient="row")
 
 
-def _events(db: Transaction, reach: pl.DataFrame, zone: str) -> list[Row]:
-    if reach.is_empty():
-        return []
-    closed = db.frame("select topic, built_through from topics")
-    findings = (
-        pl.concat([FINDINGS.to_frame(), *(s.findings(db, reach) for s in SIGNALS)], how="diagonal")
-        .join(closed, on="topic")
-        .with_columns(
-            alarmed_at=pl.coalesce("alarmed_at", end_of(pl.col("detected_on"), zone)),
-            latest_day=pl.coalesce("latest_day", "ended_on", "built_through", "detected_on"),
-            signals=pl.coalesce(
-                "signals",
-                pl.concat_list(
-                    pl.when(kind="trend").then(pl.lit("trend")).otherwise(pl.lit("mood"))
-                ),
-            ),
-        )
-        .sort("topic", "alarmed_at")
-        .to_dicts()
+def _is_stale(event: Row, before: dict[str, Row], rescored: dict[str, date]) -> bool:
+    old = before.get(event["event_id"], {})
+    return (
+        not old.get("title")
+        or any(event[name] != old[name] for name in _EXPLAINED)
+        or event["latest_day"] >= rescored.get(event["topic"], date.max)
     )
-    for finding in _measured(db, [one for one in findings if one["kind"] == "surge"]):
-        finding["direction"] = finding["direction"] or describe.surge_direction(finding)
-    events = [
-        merge.merged(group)
-        for _, of_topic in groupby(findings, lambda finding: finding["topic"])
-        for group in merge.incidents(of_topic)
+
+
+def _explain(db: Transaction, events: list[Row]) -> None:
+    if events:
+        ids = [event["event_id"] for event in events]
+        db.delete("drift_evidence", "event_id in (select unnest($ids))", {"ids": ids})
+        asked = pl.DataFrame([{name: e.get(name) for name in _ASKED} for e in events], _ASKED)
+        asked = asked.filter(pl.col("kind") != "silence").with_columns(last_day="latest_day")
+        db.upsert("drift_evidence", explain_events(db, asked.sort("event_id")))
+
+
+def _add_words(db: Transaction, events: list[Row]) -> None:
+    """Give each event its title and summary."""
+    if not events:
+        return
+    leading = db.frame("select event_id, kind, item from drift_evidence where rank = 1")
+    items = {(event_id, kind): item for event_id, kind, item in leading.rows()}
+    scales = dict(db.frame("select topic, scale from topics").rows())
+    for event in events:
+        quoted = items.get((event["event_id"], "title"))
+        event["title"] = event["title"] or quoted or wording.plain_title(event)
+        column, _, value = items.get((event["event_id"], "slice"), "").partition(" = ")
+        if column == "version" and not event["about"]:
+            event["version"] = value
+        event["summary"] = wording.summary(event, wording.has_stars(scales[event["topic"]]))
+
+
+def _store(db: Transaction, events: list[Row], before: dict[str, Row], names: list[str]) -> None:
+    """Write the events that differ from the stored ones in any of these columns."""
+    changed = [
+        _row(event)
+        for event in events
+        if any(event.get(name) != before.get(event["event_id"], {}).get(name) for name in names)
     ]
-    for event in _measured(db, events):
-        if event["kind"] == "surge":
-            event["size"] = event["mean_change"]
-            if not event["about"]:
-                event["direction"] = describe.surge_direction(event)
-        event["posts_about"] = len(event["post_ids"]) if event["about"] else None
-        event["state"] = "recovered" if event["ended_on"] else "open"
-        event["severity"] = describe.severity(event)
-        event["summary"] = describe.summary(event)
-    return events
+    db.upsert("drift_events", pl.DataFrame(changed, EVENTS.polars()))
 
 
-def _measured(db: Transaction, rows: list[Row]) -> list[Row]:
-    """Add the figures of each one's days."""
-    if not rows:
-        return rows
-    first = min(row["started_on"] for row in rows) - timedelta(WINDOW_DAYS)
-    for view, table in (("recent_days", "surge_days"), ("recent_segments", "segments")):
-        db.execute(f"create or replace temp view {view} as from {db.source(table, first)}")
-    spans = pl.DataFrame(
-        [
-            (number, row["topic"], row["started_on"], row["latest_day"])
-            for number, row in enumerate(rows)
-        ],
-        ["number", "topic", "started_on", "latest_day"],
-        orient="row",
-    )
-    figures = db.rows(
-        sql.relation("detection/events/figures"), {"days_before": WINDOW_DAYS}, spans=spans
-    )
-    for row, own in zip(rows, figures, strict=True):
-        row.update(own)
-    return rows
+def _row(event: Row) -> Row:
+    return {name: event.get(name) for name in EVENTS.names}

@@ -16,6 +16,7 @@ MARKS = Table(
         Column("ended_on", "DATE", "The last; NULL while the event is open."),
         Column("event_kind", "VARCHAR", "The event's kind. The mark of a trend holds no days."),
         Column("marked_at", "TIMESTAMPTZ", "When the mark was made."),
+        Column("theme_id", "VARCHAR", "The event's theme. The mark passes to no other theme's."),
     ),
 )
 
