@@ -151,6 +151,8 @@ def silence_message(source: Row) -> Message:
 
 def event_fields(event: Row, settings: AlertSettings) -> dict[str, Any]:
     columns = {name: event[name] for name in (*EVENTS.names, "q_value")}
+    # To Apprise, a field called `title` would be a new name for the message's own.
+    columns["event_title"] = columns.pop("title")
     return _portable(columns) | {"url": event_link(event["event_id"], settings)}
 
 

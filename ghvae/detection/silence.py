@@ -19,6 +19,7 @@ LIVE_DAYS = 7  # posts that stopped longer before a source's first poll are an o
 QUIET = 0.15  # of the posts expected: a day with no more has all but none
 BACK = 0.5  # of the posts expected: a day with as many ends a silence
 RARE = 2e-4  # the chance of so few posts that alarms; 0.07 a year, if every day were such a trial
+FILE_DAYS = 3  # of silence in files: the days at an export's end, or around a hole, may be partial
 LEAST_MISSING = 4  # posts, by the first pass's low estimate; RARE takes 8.5 even of a steady topic
 
 _SCHEMA = pl.Schema(
@@ -97,7 +98,7 @@ def _silence(run: Row) -> Row | None:
         posts, expected, quiet_days = posts + count, expected + usual, quiet_days + 1
         last = first + timedelta(number)
         # Chance is the likelier of two: the spread of its counts, and its habit of quiet days.
-        if not alarm and (chance := habit**quiet_days) <= RARE:
+        if not alarm and quiet_days >= _least_days(run["source"]) and (chance := habit**quiet_days) <= RARE:
             chance = max(chance, _chance_of_so_few(posts, expected, dispersion))
             alarm = {"detected_on": last, "p_value": chance} if chance <= RARE else None
         if number + 1 >= WINDOW_DAYS:
@@ -119,6 +120,12 @@ def _silence(run: Row) -> Row | None:
         "last_post_on": first - timedelta(int(np.argmax(earlier[::-1] > 0)) + 1),
         "cause": _cause(run["source"]),
     }
+
+
+def _least_days(source: Row | None) -> float:
+    if source and source["days_late"] is None:
+        return 1
+    return max(FILE_DAYS, source["days_late"] if source else 0)
 
 
 def _usual(earlier: np.ndarray) -> tuple[list[float], float, float]:
@@ -146,4 +153,4 @@ def _cause(source: Row | None) -> str | None:
     if not source:
         return None
     how = "is failing" if source["failing"] else "is polled without error"
-    return f"Its source {source['name']} {how}."
+    return f"Its source {source['source']} {how}."

@@ -30,7 +30,7 @@ EVENTS = Table(
         Column(
             "direction",
             "VARCHAR",
-            "up or down; polarised or muted; busy for a surge that is neither; quiet for a silence.",
+            "up or down; polarised or muted; busy for a surge that is neither; quiet for silence.",
         ),
         Column(
             "size", "DOUBLE", "The signed change of mean sentiment; for polarisation, of intensity."
@@ -51,7 +51,7 @@ EVENTS = Table(
         Column(
             "title",
             "VARCHAR",
-            "What happened, in the posts' own words where they have any.",
+            "What happened, in the posts' own words.",
             quotes=True,
         ),
         Column("theme_id", "VARCHAR", "The theme that broke out, if one did."),

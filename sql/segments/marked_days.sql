@@ -1,6 +1,7 @@
 -- Grain: one row a topic and day that is a known day, or part of a marked event.
 -- Inputs: known (topic, first_day, last_day, note), marks and topics.
 -- The mark of an open event reaches the next day to be scored, and so grows with the event.
+-- It holds three weeks at most, or a change that lasts would leave no days to learn from.
 -- A trend's days are ordinary one by one, or else are other events, so its mark holds none.
 with periods as (
     select
@@ -18,7 +19,9 @@ with periods as (
     select
         m.topic,
         m.started_on as first_day,
-        coalesce(m.ended_on, greatest(m.started_on, t.built_through + 1)) as last_day,
+        least(
+            coalesce(m.ended_on, greatest(m.started_on, t.built_through + 1)), m.started_on + 20
+        ) as last_day,
         m.mark = 'false-alarm' as learn,
         true as alert,
         m.note

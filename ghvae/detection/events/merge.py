@@ -47,9 +47,7 @@ def merged(group: Sequence[Row]) -> Row:
         "signals": sorted({signal for one in group for signal in one["signals"]}),
     }
     if event["direction"] == "busy":
-        event["direction"] = next(
-            (o["direction"] for o in group if o["direction"] != "busy"), "busy"
-        )
+        event["direction"] = min((one["direction"] for one in group), key=lambda way: way == "busy")
     if things := [one for one in group if one["about"]]:
         largest = max(things, key=lambda one: len(one["post_ids"]))
         event |= {name: largest.get(name) for name in (*_ABOUT, *_VERSION)}

@@ -22,15 +22,7 @@ Row = dict[str, Any]
 BACKDATED = timedelta(WINDOW_DAYS + 14)  # a new finding begins at most this long before its day
 
 # An event's evidence is found again when one of these changes.
-_EXPLAINED = (
-    "started_on",
-    "latest_day",
-    "kind",
-    "direction",
-    "posts_during",
-    "posts_about",
-    "size",
-)
+_EXPLAINED = ("started_on", "latest_day", "kind", "direction", "size", "posts_during", "severity")
 _ASKED = pl.Schema({**EVENTS.polars(), **{name: FINDINGS[name] for name in ("post_ids", "words")}})
 
 

@@ -34,6 +34,7 @@ polled_sources as (
     select
         o.*,
         p.failing,
+        p.days_late,
         p.through
     from own_sources as o
     inner join polled as p on o.source = p.source and o.started_on >= p.since
@@ -60,7 +61,7 @@ select
     w.started_on,
     list(w.day - w.started_on) as watched,
     (
-        select first({ 'name': p.source, 'failing': p.failing } order by p.failing desc, p.source)
+        select first(p order by p.failing desc, p.source asc)
         from polled_sources as p
         where p.topic = w.topic and p.started_on = w.started_on
     ) as source

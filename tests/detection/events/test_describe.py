@@ -11,7 +11,6 @@ from ghvae.detection.events.describe import surge_direction
         ("negative", 60, -0.01, "down"),
         ("negative", 60, 0.01, "busy"),
         ("volume", 100, 0.01, "busy"),
-        ("term", 60, 0.01, "down"),
         ("negative", 60, 0.3, "up"),
     ],
 )

@@ -1,32 +1,24 @@
 from ghvae.detection.events import merge
+from ghvae.detection.events.history import History
 from ghvae.detection.events.identity import identified
+from ghvae.detection.events.recovery import follow_changes
 from tests.pipeline import day
 
 
 def finding(kind, first, last, direction="down", about=None, posts="abc"):
     return {
-        "topic": "a",
-        "kind": kind,
-        "direction": direction,
-        "started_on": day(first),
-        "detected_on": day(first),
-        "alarmed_at": day(first),
-        "ended_on": day(last),
-        "latest_day": day(last),
-        "p_value": 0.001,
-        "signals": ["negative" if kind == "surge" else "mood"],
-        "term": None,
-        "about": about,
-        "post_ids": about and list(posts),
-        "expected_about": about and 0.5,
-        "theme_id": about,
-        "title": None,
-        "words": None,
+        **{"topic": "a", "kind": kind, "direction": direction, "p_value": 0.001, "lasted": False},
+        **dict.fromkeys(("started_on", "detected_on", "alarmed_at"), day(first)),
+        **dict.fromkeys(("ended_on", "latest_day"), day(last)),
+        "signals": ["theme" if about else "negative" if kind == "surge" else "mood"],
+        **{"about": about, "theme_id": about, "title": None, "post_ids": about and list(posts)},
     }
 
 
 def events(*findings):
-    return [merge.merged(group) for group in merge.incidents(findings)]
+    findings = sorted(findings, key=lambda one: one["alarmed_at"])
+    changes = follow_changes([one for one in findings if not one["about"]], History())
+    return merge.incidents([one for one in findings if one["about"]], changes)
 
 
 def test_a_surge_joins_the_changes_of_mood_that_it_touches():
@@ -40,24 +32,16 @@ def test_a_mood_that_follows_days_later_leaves_the_event_a_surge():
     assert (event["kind"], event["signals"]) == ("surge", ["mood", "negative"])
 
 
-def test_a_rise_a_trend_and_a_later_change_stay_apart():
+def test_a_rise_a_trend_a_silence_and_a_later_change_stay_apart():
     others = finding("spike", 2, 2, "up"), finding("trend", 0, 90), finding("spike", 7, 7)
-    assert len(events(finding("surge", 1, 5), *others)) == 4
-
-
-def test_an_event_keeps_its_id_when_it_begins_earlier_and_a_new_one_takes_none_in_use():
-    (stored,) = identified([finding("spike", 3, 4)], [], set())
-    taken = {stored["event_id"]}
-    (grown,) = identified([finding("surge", 2, 4)], [stored], taken)
-    (other,) = identified([finding("trend", 3, 4)], [stored], taken)
-    assert grown["event_id"] == stored["event_id"] != other["event_id"]
+    assert len(events(finding("surge", 1, 5), finding("silence", 5, 6, "quiet"), *others)) == 5
 
 
 def test_a_problem_that_begins_during_another_is_an_event_of_its_own():
     login = finding("surge", 1, 9, about="login")
     casting = finding("surge", 5, 8, about="casting", posts="xyz")
     first, second = events(casting, finding("surge", 1, 9), finding("spike", 1, 2), login)
-    assert (first["theme_id"], first["signals"]) == ("login", ["mood", "negative"])
+    assert (first["theme_id"], first["signals"]) == ("login", ["mood", "negative", "theme"])
     assert (second["theme_id"], second["started_on"]) == ("casting", day(5))
 
 
@@ -70,6 +54,14 @@ def test_two_names_for_the_same_posts_are_one_event():
     word = finding("surge", 2, 3, about="password", posts="bcd") | {"theme_id": None}
     (event,) = events(finding("surge", 1, 3, about="login"), word)
     assert event["theme_id"] == "login"
+
+
+def test_an_event_keeps_its_id_when_it_begins_earlier_and_a_new_one_takes_none_in_use():
+    (stored,) = identified([finding("spike", 3, 4)], [], set())
+    taken = {stored["event_id"]}
+    (grown,) = identified([finding("surge", 2, 4)], [stored], taken)
+    (other,) = identified([finding("trend", 3, 4)], [stored], taken)
+    assert grown["event_id"] == stored["event_id"] != other["event_id"]
 
 
 def test_two_events_of_one_day_keep_their_own_ids():
