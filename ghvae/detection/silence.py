@@ -98,7 +98,11 @@ def _silence(run: Row) -> Row | None:
         posts, expected, quiet_days = posts + count, expected + usual, quiet_days + 1
         last = first + timedelta(number)
         # Chance is the likelier of two: the spread of its counts, and its habit of quiet days.
-        if not alarm and quiet_days >= _least_days(run["source"]) and (chance := habit**quiet_days) <= RARE:
+        if (
+            not alarm
+            and quiet_days >= _least_days(run["source"])
+            and (chance := habit**quiet_days) <= RARE
+        ):
             chance = max(chance, _chance_of_so_few(posts, expected, dispersion))
             alarm = {"detected_on": last, "p_value": chance} if chance <= RARE else None
         if number + 1 >= WINDOW_DAYS:

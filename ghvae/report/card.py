@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import polars as pl
-
+from ghvae.detection.events.wording import STATES, sentence
 from ghvae.evidence.phrases import holds
 from ghvae.report.facts import Row, Span
 
-SURGE_SIGNALS = frozenset({"negative", "volume", "term"})
+SURGE_SIGNALS = frozenset({"negative", "volume", "theme", "silence"})
 FEW_POSTS = 30
 FLOOD = 5  # times the negative posts expected
 HEADLINES = 3
 GROWN = 1.5  # times its earlier share; a theme that grew less is the usual talk
 WAYS = {"up": "up", "down": "down", "busy": "busy", "polarised": "split", "muted": "split"}
+WAYS["quiet"] = "busy"
 _MARKS = {"real": "Marked real", "false-alarm": "Marked a false alarm", "expected": "Expected"}
 
 
@@ -51,12 +51,20 @@ class Card:
         return self.row["kind"] == "surge" or bool(SURGE_SIGNALS & set(self.row["signals"] or ()))
 
     @property
+    def state(self) -> str:
+        return STATES[self.row["state"]]
+
+    @property
+    def sentence(self) -> str:
+        return sentence(self.row)
+
+    @property
     def mark(self) -> str | None:
         return _MARKS.get(self.row["mark"])
 
     @property
     def has_few_posts(self) -> bool:
-        return self.row["posts_during"] < FEW_POSTS
+        return self.row["kind"] != "silence" and self.row["posts_during"] < FEW_POSTS
 
     @property
     def strength(self) -> str:
@@ -87,25 +95,10 @@ class Card:
 
     @property
     def level(self) -> Level | None:
-        """Two means that are `size` apart when rounded, so that they agree with the summary.
-
-        A gradual change starts from the measured mean. Any other ends at it, and starts from
-        what the mean would have been without the event.
-        """
-        measure = "mean intensity" if self.row["kind"] == "polarisation" else "mean sentiment"
-        measured = next((row for row in self.evidence["overall"] if row["item"] == measure), None)
-        if not measured or self.row["size"] is None:
-            return None
-        size = round(self.row["size"], 2)
-        gradual = self.row["kind"] in ("ramp", "trend")
-        before = round(measured["before"], 2) if gradual else round(measured["during"], 2) - size
-        before = min(max(before, -1, -1 - size), 1, 1 - size)  # both ends stay on the scale
-        return Level(measure, before, before + size)
-
-
-def with_counts(event: Row, days: pl.DataFrame) -> Row:
-    """An event of the first release has no count of posts, so its days give one."""
-    if event["posts_during"] is not None:
-        return event
-    span = pl.col("day").is_between(event["started_on"], event["last_day"])
-    return event | {"posts_during": days.filter(span, topic=event["topic"])["n_posts"].sum()}
+        """The means that the summary gives. A trend's are those of its two ends."""
+        row = self.row
+        if row["kind"] not in ("polarisation", "trend") and row["mean_during"] is not None:
+            return Level("mean sentiment", row["mean_before"], row["mean_during"])
+        measure = "mean intensity" if row["kind"] == "polarisation" else "mean sentiment"
+        measured = next((own for own in self.evidence["overall"] if own["item"] == measure), None)
+        return Level(measure, measured["before"], measured["during"]) if measured else None

@@ -8,7 +8,7 @@ import polars as pl
 
 from ghvae.detection.surge.counts import LEAST_SCORED
 from ghvae.report import wording
-from ghvae.report.card import Card, with_counts
+from ghvae.report.card import Card
 from ghvae.report.facts import Facts, Row
 
 # A topic's state in the report's period, the most urgent first.
@@ -74,7 +74,7 @@ class Topic:
 class Content:
     headline: str
     topics: list[Topic]
-    under_way: list[Topic]  # with a surge on the day that is still open
+    under_way: list[Card]  # the events that have not ended, and that nobody has explained
     changes: list[Topic]  # those that moved the most
     events: list[Card]  # of the period
     earlier: list[Card]  # the most severe of those before it
@@ -92,10 +92,7 @@ def arrange(facts: Facts) -> Content:
     for item in facts.evidence:
         evidence[item["event_id"]].append(item)
     cards = [
-        Card.of(
-            with_counts(row, facts.days), topics[row["topic"]].number, evidence[row["event_id"]]
-        )
-        for row in facts.events
+        Card.of(row, topics[row["topic"]].number, evidence[row["event_id"]]) for row in facts.events
     ]
     for card in sorted(cards, key=lambda card: card.span, reverse=True):
         topics[card.row["topic"]].cards.append(card)
@@ -106,9 +103,13 @@ def arrange(facts: Facts) -> Content:
     totals = [topic.during for topic in ranked if topic.during]
     judged = sum(total["days_judged"] for total in totals)
     warned = set(facts.days.filter(day=facts.period.last, status="warning")["topic"])
-    under_way = [t for t in ranked if t.eventful and t.today and t.today["surge"]]
+    under_way = [
+        card
+        for card in cards
+        if card.row["in_period"] and not (card.row["ended_on"] or card.row["explained"])
+    ]
     return Content(
-        headline=_headline(facts, ranked),
+        headline=_headline(facts, ranked, under_way, earlier),
         topics=ranked,
         under_way=under_way[:UNDER_WAY_LISTED],
         changes=sorted((t for t in ranked if t.during and t.before), key=_moved)[:CHANGES_LISTED],
@@ -147,7 +148,7 @@ def _moved(topic: Topic) -> tuple[bool, float]:
     return not topic.eventful, -abs(topic.change) / error
 
 
-def _headline(facts: Facts, topics: list[Topic]) -> str:
+def _headline(facts: Facts, topics: list[Topic], under_way: list[Card], earlier: list[Card]) -> str:
     period, states = facts.period, {topic.state for topic in topics}
     if facts.period_is_chosen:
         when = wording.when(*period)
@@ -157,6 +158,9 @@ def _headline(facts: Facts, topics: list[Topic]) -> str:
         when = f"in the last {period.days} days"
     if not topics:
         return "No posts yet"
+    if under_way and not facts.period_is_chosen:
+        more = f", and {len(under_way) - 1:,} more under way" * (len(under_way) > 1)
+        return _named(under_way[0]) + more
     if facts.eventful and facts.all_topics == 1:
         events = sum(row["in_period"] and not row["explained"] for row in facts.events)
         return f"{topics[0].name} had {wording.count(events, 'event')} {when}"
@@ -168,6 +172,9 @@ def _headline(facts: Facts, topics: list[Topic]) -> str:
         verdict = f"No unexplained event {when}"
     elif "quiet" in states:
         verdict = f"No event {when}"
+    elif earlier and facts.all_topics > 1 and not facts.period_is_chosen:
+        latest = max(earlier, key=lambda card: card.span.last)
+        verdict = f"The latest event, {wording.when(*latest.span)}, was in {_named(latest)}"
     elif "sparse" in states:
         verdict = f"Too few posts to judge the mood {when}"
     elif "unread" in states:
@@ -175,3 +182,7 @@ def _headline(facts: Facts, topics: list[Topic]) -> str:
     else:
         verdict = "Still warming up" if "warming_up" in states else f"No posts {when}"
     return subject + verdict
+
+
+def _named(card: Card) -> str:
+    return f"{card.row['topic']}: {card.row['title'] or 'an event'}"

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from ghvae.detection.events.wording import STATES
 from ghvae.detection.tables import EVENTS
 from ghvae.report import reasons, wording
 from ghvae.report.card import Card
@@ -135,9 +136,13 @@ class Explanation:
         days.sort(key=lambda day: reasons.distance_from_alarm(day, self._thresholds))
         alarms = [day for day in days if reasons.is_alarm(day)]
         is_period = self.first_day < self.last_day
+        for event in self.events.to_dicts():
+            yield _event(event)
         if alarms:
             among = count(Span(self.first_day, self.last_day).days, "day")
             yield f"{len(alarms)} of {among} had an alarm." if is_period else "There was an alarm."
+        elif any(day["in_event"] for day in days):
+            days.sort(key=lambda day: not day["in_event"])
         else:
             nearest = f" The nearest to one was {wording.day(days[0]['day'])}." * is_period
             yield f"There was no alarm.{nearest}"
@@ -145,17 +150,12 @@ class Explanation:
             on = f" on {wording.day(day['day'])}" * is_period
             told = self._reasons(day)
             yield from (f"Mood{on}: {told['mood']}", f"Counts{on}: {told['surge']}")
-        for event in self.events.to_dicts():
-            found = " ".join(filter(None, [event["mark"], event["note"] and f"({event['note']})"]))
-            marked = f" Marked {found}." * bool(found)
-            yield f"Event {event['event_id']}: {wording.dated(event['summary'])}{marked}"
         for note in sorted({day["known_note"] or "" for day in days if day["known"]}):
             yield f"Known day{f' ({note})' * bool(note)}: it is scored, and sends no alert."
         for rule, posts in self._excluded.items():
             yield f"The rule {rule!r} left out {count(posts, 'post')}."
 
     def _card(self) -> Card:
-        overall = self._overall().get("mean sentiment")
         row = dict.fromkeys(EVENTS.names) | self._counts
         row |= {
             "topic": self.topic,
@@ -163,12 +163,18 @@ class Explanation:
             "last_day": self.last_day,
             "direction": "busy",
             "signals": ["volume"],  # so that the hours are drawn, where there are any
-            "size": overall and round(overall[1], 2) - round(overall[0], 2),
         }
         return Card.of(row, 0, self.evidence.to_dicts())
 
     def _page_values(self) -> dict[str, Any]:
         return {"title": self._title(), "answer": self, "card": self._card(), "zone": self._zone}
+
+
+def _event(event: Row) -> str:
+    found = " ".join(filter(None, [event["mark"], event["note"] and f"({event['note']})"]))
+    marked = f" Marked {found}." * bool(found)
+    state = STATES[event["state"]].lower() + ", an incident under way" * (not event["ended_on"])
+    return f"Event {event['event_id']} ({state}): {wording.dated(event['summary'])}{marked}"
 
 
 def _shares(row: Row) -> str:

@@ -179,16 +179,5 @@ def _over(db: Session, query: str, spans: pl.DataFrame, **params: date) -> pl.Da
 
 
 def _evidence(db: Session, events: pl.DataFrame) -> list[Row]:
-    evidence = db.frame(
-        "select drift_evidence.*, signals is null as is_old "
-        "from drift_evidence join events using (event_id) order by rank",
-        events=events.select("event_id", "signals"),
-    )
-    # The first release stored quoted posts with their source's entities and tags.
-    is_raw = pl.col("is_old") & (pl.col("kind") == "post")
-    if not evidence.filter(is_raw).is_empty():
-        from ghvae.sentiment.cleaning import clean
-
-        readable = pl.when(is_raw).then(clean(evidence["item"]))
-        evidence = evidence.with_columns(item=pl.coalesce(readable, "item"))
-    return evidence.to_dicts()
+    query = "from drift_evidence semi join events using (event_id) order by rank"
+    return db.frame(query, events=events.select("event_id")).to_dicts()

@@ -15,7 +15,7 @@ class Thresholds(NamedTuple):
 
 
 def is_alarm(day: Row) -> bool:
-    return day["surge"] or day["status"] == "drift"
+    return day["alarmed_at"] is not None or day["status"] == "drift"
 
 
 def distance_from_alarm(day: Row, thresholds: Thresholds) -> tuple[float, int]:
@@ -26,6 +26,10 @@ def distance_from_alarm(day: Row, thresholds: Thresholds) -> tuple[float, int]:
 
 def mood_reason(day: Row, thresholds: Thresholds) -> str:
     """`day` is a row of sql/report/days.sql."""
+    follows = day["in_event"] and day["status"] != "drift"
+    if follows and None not in (day["mean_sentiment"], day["mean_before"]):
+        mean, before = signed(day["mean_sentiment"]), signed(day["mean_before"])
+        return f"The mean was {mean}, against {before} before the event."
     if day["p_value"] is None:
         return f"Not judged: {_why_unjudged(day, thresholds.min_posts)}."
     peaks = sorted(day["peaks"] or [day["expected_sentiment"]])
@@ -52,13 +56,9 @@ def surge_reason(day: Row, thresholds: Thresholds, zone: tzinfo) -> str:
         seen += f", {day['n_negative']:,} negative against {amount(day['expected_negative'])}"
     seen += " so far" * (day["status"] == "open")
     if day["surge"]:
-        what = "A surge" if day["by_counts"] else f"A burst of “{day['term']}” in negative posts"
-        return f"{what}, raised at {moment(day['alarmed_at'], zone)}: {seen}."
-    if day["silent"] and day["surge_p_value"] <= thresholds.surge_rate:
-        return (
-            f"{seen}. That is a surge, but the day was scored before the home watched for them; "
-            "`ghvae rescore` raises it."
-        )
+        return f"An alarm, raised at {moment(day['alarmed_at'], zone)}: {seen}."
+    if day["in_event"]:
+        return f"{seen}. What is expected is the level from before the event."
     reason = (
         f"No surge: {seen}, and {rarity(day['surge_p_value'])} ordinary days have an hour as "
         f"surprising. A surge takes {rarity(thresholds.surge_rate)}"

@@ -12,6 +12,7 @@ import psutil
 
 from ghvae.config import Settings
 from ghvae.errors import HomeError
+from ghvae.ingest.copies import note_copy
 from ghvae.report.facts import Facts
 from ghvae.report.queries import TABLES, Scope, read_facts, stale_sources
 from ghvae.store.files import move_into_place
@@ -49,6 +50,8 @@ def write_report(
             f"The report cannot be written to {target}: {error.strerror}. "
             "Fix that, or name another file with `ghvae report --output`."
         ) from error
+    if target != own.resolve():
+        note_copy(home.path, target)
     return target
 
 

@@ -8,7 +8,8 @@ RAREST = 10_000  # no history is long enough to vouch for longer odds
 _SIGNALS = {
     "negative": "negative posts",
     "volume": "the number of posts",
-    "term": "a burst of one term",
+    "theme": "a theme breaking out",
+    "silence": "the lack of posts",
     "mood": "the day's mood",
     "trend": "a slow trend",
 }
@@ -38,10 +39,16 @@ def moment(instant: datetime, zone: tzinfo) -> str:
     return f"{local:%H:%M %Z} on {day(local.date())}"
 
 
-def dated(sentence: str) -> str:
+def dated(sentence: str | None) -> str:
     """An event's summary, with its ISO dates spelled like the page's others."""
-    iso = r"(?<= )\d{4}-\d\d-\d\d"  # a quoted term that looks like one follows no space
-    return re.sub(iso, lambda found: day(date.fromisoformat(found[0])), sentence)
+
+    def spelled(found: re.Match[str]) -> str:
+        try:
+            return day(date.fromisoformat(found[0]))
+        except ValueError:  # a title may quote anything
+            return found[0]
+
+    return re.sub(r"(?<= )\d{4}-\d\d-\d\d", spelled, sentence or "")
 
 
 def signed(value: float) -> str:
@@ -76,7 +83,7 @@ def link(url: str | None) -> str | None:
 
 
 def signals(names: list[str]) -> str:
-    return listed([_SIGNALS[name] for name in names])
+    return listed([_SIGNALS.get(name, name) for name in names])
 
 
 def listed(items: list[str]) -> str:

@@ -6,6 +6,7 @@ with held as (
     select
         d.topic,
         d.day,
+        arg_min(e.mean_before, f.day) as mean_before,
         arg_min(f.usual_posts, f.day) as usual_posts,
         arg_min(f.usual_negative, f.day) as usual_negative
     from drift_events as e
@@ -43,9 +44,7 @@ select
     c.n_negative,
     c.p_value as surge_p_value,
     c.alarm_posts as alarm_negative,
-    c.silent,
-    c.by_counts,
-    c.term,
+    h.mean_before,
     g.incomplete,
     coalesce(s.status, 'open') as status,
     coalesce(s.n_posts, c.n_posts) as n_posts,
@@ -55,6 +54,7 @@ select
     coalesce(h.usual_negative, c.usual_negative) * c.rhythm as expected_negative,
     coalesce(c.alarmed_at, s.alarmed_at) as alarmed_at,
     c.alarmed_at is not null as surge,
+    h.day is not null as in_event,
     coalesce(not m.alert, false) as known,
     if(m.alert, null, m.note) as known_note
 from calendar as d

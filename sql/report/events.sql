@@ -1,16 +1,12 @@
 -- Grain: one row an event that began by $until, with its last day so far.
--- Inputs: drift_events, topics, marked_days, and chosen (topic).
+-- Inputs: drift_events, marked_days, and chosen (topic).
 -- Events of the period come first, the most severe leading; then the others, the latest leading.
 with dated as (
     select
         e.*,
-        -- An event of the first release has no latest day, and stays open when its posts stop.
-        coalesce(
-            e.latest_day, e.ended_on, greatest(e.detected_on, least(t.last_day, t.scored_through))
-        ) as last_day
+        e.latest_day as last_day
     from drift_events as e
     inner join chosen as c on e.topic = c.topic
-    inner join topics as t on e.topic = t.topic
     where e.started_on <= $until
 ),
 

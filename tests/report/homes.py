@@ -43,6 +43,7 @@ def calm(days=28, n=40, **more):
 
 
 def event(first, last, topic="acme", **changes):
+    state = "recovered" if changes.get("ended_on", True) else "open"
     return {
         "event_id": f"{topic}-{first}",
         "topic": topic,
@@ -56,7 +57,10 @@ def event(first, last, topic="acme", **changes):
         "direction": "down",
         "size": -0.4,
         "p_value": 1e-7,
-        "summary": f"Sentiment about {topic} fell.",
+        "state": state,
+        "posts_during": 40,
+        "title": f"Trouble at {topic}",
+        "summary": f"Trouble at {topic}. Sentiment about {topic} fell.",
     } | changes
 
 

@@ -94,6 +94,16 @@ def test_an_events_days_get_the_evidence_that_is_stored_for_it(home):
     assert "battery fire" in stored.filter(kind="theme", rank=1)["item"].item()
 
 
+def test_a_day_in_the_middle_of_an_outage_is_not_called_ordinary(tmp_path):
+    outage = [post for number in range(28, 40) for post in chatter(number, 60, mood=-0.6)]
+    why = answer(load(tmp_path / "home", calm(40, 8) + outage), day(39))["why"]
+
+    assert re.match(r"Event \w+ \(open, an incident under way\)", why[0])
+    assert re.search(r"Mood: The mean was −0.\d+, against \+0.\d+ before the event", why[1])
+    assert why[2].startswith("Counts: 68 posts against 8 expected")
+    assert not re.search("no alarm|No surge|No drift", " ".join(why))
+
+
 def test_a_period_can_be_held_against_a_later_one(home):
     told = answer(home, day(20), "--to", day(22), "--against", day(39), day(40))
     terms = {row["item"]: row for row in told["evidence"] if row["kind"] == "term"}

@@ -47,7 +47,9 @@ def test_the_page_opens_with_what_changed_then_events_by_severity_then_quiet_top
         " What changed | Events | No attention needed | Topics ", text
     )
 
-    assert "2 of 4 topics had an event in the 7 days to 30 Mar 2024" in headline
+    assert "report small: Trouble at small Whole days" in headline
+    assert "Open in small: Trouble at small. Sentiment about small fell." in headline
+    assert re.findall(r"spike · (\w+)", events) == ["Recovered", "Open"]
     assert changes.startswith("24 to 30 Mar 2024, against 17 to 23 Mar 2024")
     assert "Negative posts large +0.30 → −0.10 −0.40 5 → 10 2×" in changes
     assert re.findall(r"about (\w+) fell", events) == ["large", "small"]
@@ -190,6 +192,19 @@ def test_a_calm_week_points_to_earlier_events(tmp_path):
 
     assert "No event in the 7 days to 30 Mar 2024" in text
     assert "The most severe earlier events ▼ acme 11 Mar 2024" in text
+
+
+def test_a_new_topic_does_not_hide_the_events_of_those_that_ended(tmp_path):
+    new = [post for number in range(100, 103) for post in chatter(number, 5, "new")]
+    text = words(make_home(tmp_path, calm(30, 5) + new, [event(28, 29)]))
+
+    assert "The latest event, from 29 to 30 Mar 2024, was in acme: Trouble at acme" in text
+
+
+def test_a_card_gives_the_means_of_its_event_and_needs_no_words(tmp_path):
+    fall = event(10, 10, size=-0.9, mean_before=0.3, mean_during=-0.32, title=None, summary=None)
+
+    assert "Mean sentiment+0.30 → −0.32" in words(make_home(tmp_path, calm(12, 5), [fall]))
 
 
 def test_a_week_that_could_not_be_judged_is_not_called_calm(tmp_path):
