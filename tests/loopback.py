@@ -1,8 +1,9 @@
-"""HTTP servers on loopback that stand in for a platform or a webhook."""
+"""Servers on loopback that stand in for a platform, a webhook or a mail server."""
 
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,6 +14,7 @@ class Request(NamedTuple):
     query: dict[str, str]
     headers: Any
     body: bytes
+    target: str = ""  # the path and the query, as they came
 
 
 class Answer(NamedTuple):
@@ -67,7 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, url = self.server.owner, urlsplit(self.path)
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, sent)
+        query = dict(parse_qsl(url.query))
+        request = Request(self.command, url.path, query, self.headers, sent, self.path)
         fault = server.faults.get(len(server.requests))
         server.requests.append(request)
         answer = fault or server.answer(request)
@@ -82,3 +85,51 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+class MailServer(ThreadingTCPServer):
+    """Speaks enough SMTP to take mail. It has no TLS, and knows no password."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _MailHandler)
+        self.delivered: list[str] = []
+        self.refused: set[str] = set()
+        port = self.server_address[1]
+        self.apprise_url = f"mailto://127.0.0.1:{port}?smtp=127.0.0.1&from=ghvae@example.com"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+
+class _MailHandler(StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 Ready\r\n")
+        recipients = []
+        for line in self.rfile:
+            verb, answer = line[:4].upper(), b"250 OK"
+            if verb == b"EHLO":
+                answer = b"250-Hello\r\n250 AUTH PLAIN"
+            elif verb == b"AUTH":
+                answer = b"535 Wrong password"
+            elif verb == b"RCPT":
+                address = line.decode().partition("<")[2].partition(">")[0]
+                if address in self.server.refused:
+                    answer = b"550 No such mailbox"
+                else:
+                    recipients.append(address)
+            elif verb == b"DATA":
+                self.wfile.write(b"354 Go on\r\n")
+                while self.rfile.readline() not in (b".\r\n", b""):
+                    pass
+                self.server.delivered += recipients
+                recipients = []
+            elif not verb.isalpha():
+                return
+            self.wfile.write(answer + b"\r\n")

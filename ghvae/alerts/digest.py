@@ -1,4 +1,4 @@
-"""The weekly digest: a week's events, and its largest changes against the week before."""
+"""The weekly digest: a week's incidents, complaints, new themes, releases and changes of mean."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ghvae.alerts.messages import Message, Row, event_fields
 from ghvae.alerts.settings import WEEKDAYS, AlertSettings, Rule
 from ghvae.alerts.text import TOPIC_LENGTH, counted, plain
+from ghvae.detection.events.wording import STATES
 
-LISTED = 5  # events, and changes
+LISTED = 5  # lines of each section
 NAMED = 20  # quiet topics
 
 
@@ -16,6 +17,8 @@ class Week(NamedTuple):
     last_day: date
     topics: Sequence[Row]  # topic, n_posts, mean_sentiment, and each of the two with _before
     events: Sequence[Row]
+    themes: Sequence[Row]  # of sql/alerts/week_themes.sql
+    releases: Sequence[Row]
 
 
 def last_day_of_week(today: date, settings: AlertSettings) -> date:
@@ -27,7 +30,10 @@ def last_day_of_week(today: date, settings: AlertSettings) -> date:
 def digest_message(week: Week, rules: Sequence[Rule], settings: AlertSettings) -> Message | None:
     """What these rules may see of the week, or None if that is nothing."""
     rules = [rule for rule in rules if rule.digest]
-    topics = [row for row in week.topics if any(rule.covers(row["topic"]) for rule in rules)]
+    topics, themes, releases = (
+        [row for row in rows if any(rule.covers(row["topic"]) for rule in rules)]
+        for rows in (week.topics, week.themes, week.releases)
+    )
     if not topics:
         return None
     events = [event for event in week.events if any(rule.matches(event) for rule in rules)]
@@ -41,11 +47,17 @@ def digest_message(week: Week, rules: Sequence[Rule], settings: AlertSettings) -
         f"{counted(len(events), 'event')} in {counted(len(topics), 'topic')}, "
         f"with {counted(posts, 'post')}."
     ]
-    if events:
-        lines += ["", "Events, the most severe first:"]
-        lines += [f"{_name(event)}: {plain(event['summary'])}" for event in events[:LISTED]]
-    if changed := sorted(filter(_is_comparable, topics), key=_change, reverse=True):
-        lines += ["", "Against the week before:", *map(_comparison, changed[:LISTED])]
+    complaints = [row for row in themes if (row["mean_sentiment"] or 0) < 0]
+    changed = sorted(filter(_is_comparable, topics), key=_change, reverse=True)
+    sections = {
+        "Events, the most severe first": [*map(_event, events)],
+        "Top complaints, with their posts a week before and now": [*map(_theme, complaints)],
+        "New themes": [_theme(row) for row in themes if row["is_new"]],
+        "Releases": [*map(_release, releases)],
+        "Against the week before": [*map(_comparison, changed)],
+    }
+    for heading, items in sections.items():
+        lines += ["", f"{heading}:", *items[:LISTED]] if items else []
     if quiet or empty:
         lines += ["", *_names("No event", quiet), *_names("No posts", empty)]
     return Message(
@@ -57,12 +69,29 @@ def digest_message(week: Week, rules: Sequence[Rule], settings: AlertSettings) -
             "last_day": week.last_day.isoformat(),
             "topics": [dict(row) for row in topics],
             "events": [event_fields(event, settings) for event in events],
+            "themes": themes,
+            "releases": releases,
         },
     )
 
 
 def _name(row: Row) -> str:
     return plain(row["topic"], TOPIC_LENGTH)
+
+
+def _event(event: Row) -> str:
+    return f"{_name(event)}, {STATES[event['state']].lower()}: {plain(event['summary'] or '')}"
+
+
+def _theme(row: Row) -> str:
+    return f"{_name(row)}: {plain(row['title'])} ({row['n_posts_before']:,} → {row['n_posts']:,})"
+
+
+def _release(row: Row) -> str:
+    verdict = "the same" if row["verdict"] == "same" else row["verdict"]
+    complaint = f": {plain(row['title'])}" if row["title"] else ""
+    version, posts = plain(row["version"], TOPIC_LENGTH), counted(row["n_posts"], "post")
+    return f"{_name(row)} {version} is {verdict}, by {posts}{complaint}"
 
 
 def _is_comparable(row: Row) -> bool:

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from ghvae.alerts.settings import AlertSettings, surged
 from ghvae.alerts.text import TOPIC_LENGTH, counted, plain, quoted, shortened
+from ghvae.detection.events import wording
 from ghvae.detection.tables import EVENTS
 
 Row = Mapping[str, Any]
@@ -23,17 +24,19 @@ _CHANGES = {
     "polarised": "polarised opinion",
     "muted": "muted opinion",
     "busy": "more posts than usual",
+    "quiet": "a silence",
 }
-_SURGE_TITLES = {
-    "down": "Surge of negative posts",
-    "up": "Surge of praise",
-    "busy": "Surge of posts",
+_STATES = {
+    "recovering": "It is recovering.",
+    "recovered": "It has recovered.",
+    "new_normal": "It has not come back, and is now the normal level.",
 }
 _GROUP_TITLES = {
-    "event": "{} alarmed together",
-    "escalation": "Much worse: events in {}",
-    "correction": "Correction: events in {} went the other way",
-    "withdrawal": "Withdrawn: alerts in {}",
+    "event": "{} at once",
+    "escalation": "Much worse: {}",
+    "recovery": "Over: {}",
+    "correction": "Correction: {} went the other way",
+    "withdrawal": "Withdrawn: {}",
 }
 
 
@@ -46,7 +49,7 @@ class Message(NamedTuple):
     def text(self, room: float = math.inf, size: Callable[[str], int] = len) -> str:
         """The body and the closing, less the body's last lines where they would not fit."""
         closing = f"\n\n{self.closing}" if self.closing else ""
-        if size(closing) > room / 2:  # a text message has room for the news alone
+        if size(closing) > room / 2:  # a text message has room for the first line alone
             closing = ""
         body = self.body
         while size(body + closing) > room and len(body) > 1:
@@ -65,16 +68,13 @@ def event_message(
         return [row for row in evidence if row["kind"] == kind]
 
     rising = [row for row in of("term") if row["during"] > row["before"]][:TERMS]
-    falling = [row for row in of("term") if row["during"] <= row["before"]][:TERMS]
-    lines = [plain(event["summary"]), *_counts(event)]
+    lines = [plain(wording.sentence(event))]
+    if event["state"] != "open":
+        lines.append(_STATES[event["state"]])
     if rising:
         lines.append(f"Terms that rose: {', '.join(map(_term, rising))}.")
     lines += [_slice(row) for row in of("slice")[:1]]
     lines += [plain(row["item"]) for row in of("verdict")]
-    if figures := [_figure(row) for row in of("overall") if _is_told(row, event)]:
-        lines.append(f"Before and during: {'; '.join(figures)}.")
-    if falling:
-        lines.append(f"Terms that fell: {', '.join(map(_term, falling))}.")
     if posts := [row["item"] for row in of("post")[:POSTS]]:
         lines += ["", "Posts:", *map(quoted, posts)]
 
@@ -85,29 +85,41 @@ def event_message(
     return Message(_title(event), "\n".join(lines), closing.strip(), fields)
 
 
-def escalation_message(news: Message, told: Row) -> Message:
-    """`news` tells the event as it is now, and `told` is the alert that went before."""
+def escalation_message(current: Message, last: Row) -> Message:
+    """`current` describes the event as it is now, and `last` is the alert that went before."""
     growth = (
-        f"It has now affected {news.fields['severity']:,.0f} posts beyond the usual, "
-        f"against {told['severity']:,.0f} at the last alert."
+        f"It has now affected {current.fields['severity']:,.0f} posts beyond the usual, "
+        f"against {last['severity']:,.0f} at the last alert."
     )
-    return _following(news, told, "escalation", "Much worse", growth)
+    heading = "Back again" if last["event_state"] == "recovered" else "Much worse"
+    return _following(current, last, "escalation", heading, growth)
 
 
-def correction_message(news: Message, told: Row) -> Message:
-    change = _CHANGES[news.fields["direction"]]
-    correction = f"{_earlier(told)} With the posts as they are now, it is {change}."
-    return _following(news, told, "correction", "Correction", correction)
+def recovery_message(current: Message, event: Row, last: Row) -> Message:
+    """`current` has no evidence."""
+    days = (event["ended_on"] - event["started_on"]).days + 1
+    posts = counted(round(event["severity"] or 0), "post")
+    cost = f"{posts} fewer than" if event["kind"] == "silence" else f"{posts} beyond"
+    line = f"It lasted {counted(days, 'day')}, with {cost} the usual."
+    if wording.has_stars(event["scale"]) and (stars := _stars_lost(event)) >= 0.005:
+        line += f" It cost {stars:.2f} stars of the mean rating over those days."
+    return _following(current, last, "recovery", wording.STATES[event["state"]], line)
 
 
-def withdrawal_message(told: Row) -> Message:
-    fields = {"alert": "withdrawal", "event_id": told["subject"], "kind": told["event_kind"]}
-    fields |= {name: told[name] for name in ("topic", "started_on", "detected_on")}
-    fields["direction"] = told["event_direction"]
+def correction_message(current: Message, last: Row) -> Message:
+    change = _CHANGES[current.fields["direction"]]
+    correction = f"{_earlier(last)} With the posts as they are now, it is {change}."
+    return _following(current, last, "correction", "Correction", correction)
+
+
+def withdrawal_message(last: Row) -> Message:
+    fields = {"alert": "withdrawal", "event_id": last["subject"], "kind": last["event_kind"]}
+    fields |= {name: last[name] for name in ("topic", "started_on", "detected_on")}
+    fields["direction"] = last["event_direction"]
     return Message(
-        f"Withdrawn: the alert in {plain(told['topic'], TOPIC_LENGTH)}",
-        f"{_earlier(told)} With the posts and settings as they are now, there is no such event.",
-        f"Event {told['subject']}.",
+        f"Withdrawn: the alert in {plain(last['topic'], TOPIC_LENGTH)}",
+        f"{_earlier(last)} With the posts and settings as they are now, there is no such event.",
+        f"Event {last['subject']}.",
         _portable(fields),
     )
 
@@ -116,15 +128,12 @@ def group_message(messages: Sequence[Message], settings: AlertSettings) -> Messa
     """One message in place of many of one kind, the most severe first."""
     ranked = sorted(messages, key=lambda message: -(message.fields.get("severity") or 0))
     events = [message.fields for message in ranked]
-    lines = [
-        f"{plain(message.fields['topic'], TOPIC_LENGTH)}: {message.body.splitlines()[0]}"
-        for message in ranked[:LISTED]
-    ]
+    lines = [f"{message.title}. {message.body.splitlines()[0]}" for message in ranked[:LISTED]]
     topics = counted(len({event["topic"] for event in events}), "topic")
     return Message(
-        _GROUP_TITLES[events[0]["alert"]].format(topics),
+        _GROUP_TITLES[events[0]["alert"]].format(f"{counted(len(events), 'event')} in {topics}"),
         "\n".join(lines),
-        f"{counted(len(events), 'event')} in all.\n{settings.report_url}".strip(),
+        settings.report_url,
         {"alert": "group", "events": events},
     )
 
@@ -162,8 +171,7 @@ def event_link(event_id: str, settings: AlertSettings) -> str | None:
 
 
 def _title(event: Row) -> str:
-    what = _SURGE_TITLES[event["direction"]] if event["kind"] == "surge" else "Sentiment drift"
-    return f"{what} in {plain(event['topic'], TOPIC_LENGTH)}"
+    return f"{plain(event['title'] or 'An event')} ({plain(event['topic'], TOPIC_LENGTH)})"
 
 
 def _when(event: Row, zone: str) -> str:
@@ -174,38 +182,14 @@ def _when(event: Row, zone: str) -> str:
     return f"detected in the hour from {hour:%Y-%m-%d %H:%M %Z}"
 
 
-def _has_counts(event: Row) -> bool:
-    """A trend lasts for months, and the level of its first day is no forecast of them."""
-    return event["kind"] != "trend" and None not in (event["posts_during"], event["expected_posts"])
-
-
-def _counts(event: Row) -> list[str]:
-    if surged(event) or not _has_counts(event):  # the summary of a surge tells them
-        return []
-    line = f"{counted(event['posts_during'], 'post')} against {_expected(event['expected_posts'])}"
-    if event["negative_during"] is not None and event["expected_negative"] is not None:
-        line += f"; {event['negative_during']:,} negative against "
-        line += _expected(event["expected_negative"])
-    return [f"{line}."]
-
-
-def _expected(posts: float) -> str:
-    return f"{posts:,.0f} expected" if posts >= 1 else "under 1 expected"
-
-
-def _is_told(overall: Row, event: Row) -> bool:
-    """A surge's summary has both figures, and counts against a forecast say more than a rate."""
-    if event["kind"] == "surge":
-        return False
-    if overall["item"] == "posts a day":
-        return not _has_counts(event)
-    known = overall["before"] is not None and overall["during"] is not None
-    return known and overall["item"] == "mean sentiment"
-
-
-def _figure(row: Row) -> str:
-    style = ",.0f" if row["item"] == "posts a day" else "+z.2f"
-    return f"{row['item']} {row['before']:{style}} → {row['during']:{style}}"
+def _stars_lost(event: Row) -> float:
+    """For an event about one thing alone, the loss is that which its extra posts brought."""
+    if event["signals"] == ["theme"] and None not in (event["mean_before"], event["mean_about"]):
+        share = event["severity"] / max(event["posts_during"], 1)
+        return wording.STARS_A_UNIT * share * (event["mean_before"] - event["mean_about"])
+    if event["mean_during"] is None:
+        return 0
+    return wording.STARS_A_UNIT * (event["mean_before"] - event["mean_during"])
 
 
 def _term(row: Row) -> str:
@@ -221,16 +205,16 @@ def _slice(row: Row) -> str:
     return f"Above all in {plain(row['item'], TOPIC_LENGTH)}: {'; '.join(changes)}."
 
 
-def _earlier(told: Row) -> str:
-    change = _CHANGES.get(told["event_direction"], "a surge")
-    return f"An earlier alert told of {change} from {told['started_on']}."
+def _earlier(last: Row) -> str:
+    change = _CHANGES.get(last["event_direction"], "a surge")
+    return f"An earlier alert told of {change} from {last['started_on']}."
 
 
-def _following(news: Message, told: Row, kind: str, heading: str, line: str) -> Message:
-    return news._replace(
-        title=f"{heading}: {news.title[0].lower()}{news.title[1:]}",
-        body=f"{line}\n{news.body}",
-        fields={**news.fields, "alert": kind, "follows": told["subject"]},
+def _following(current: Message, last: Row, kind: str, heading: str, line: str) -> Message:
+    return current._replace(
+        title=f"{heading}: {current.title}",
+        body=f"{line}\n{current.body}",
+        fields={**current.fields, "alert": kind, "follows": last["subject"]},
     )
 
 

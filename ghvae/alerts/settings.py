@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-DIRECTIONS = ("up", "down", "polarised", "muted", "busy")
-KINDS = ("surge", "spike", "shift", "ramp", "trend", "polarisation")
+DIRECTIONS = ("up", "down", "polarised", "muted", "busy", "quiet")
+KINDS = ("surge", "spike", "shift", "ramp", "trend", "polarisation", "silence")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -22,7 +22,7 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         default_factory=list
     )
     directions: Annotated[
-        list[str], Meta(description=f"Only these directions: {', '.join(DIRECTIONS)}.")
+        list[str], Meta(description=f"Of {', '.join(DIRECTIONS)}. By default, all but up.")
     ] = field(default_factory=list)
     kinds: Annotated[list[str], Meta(description=f"Only these kinds: {', '.join(KINDS)}.")] = field(
         default_factory=list
@@ -52,6 +52,10 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def covers(self, topic: str) -> bool:
         return _allows(self.topics, topic)
 
+    def alerts_on(self, event: Mapping[str, Any]) -> bool:
+        """Good news waits for the digest, unless the rule asks for it."""
+        return self.matches(event) and (event["direction"] != "up" or bool(self.directions))
+
     def matches(self, event: Mapping[str, Any]) -> bool:
         """A figure that the event lacks does not hold it back."""
         severity, q_value = event["severity"], event["q_value"]
@@ -68,7 +72,7 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     urls: Annotated[
-        list[str], Meta(description="Where every alert goes, as Apprise URLs. They are secrets.")
+        list[str], Meta(description="Where alerts go, as Apprise URLs. They are secrets.")
     ] = field(default_factory=list)
     rules: Annotated[list[Rule], Meta(description="Who else is told, and of which events.")] = (
         field(default_factory=list)
@@ -77,10 +81,10 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         int, Meta(ge=1, le=36_500, description="Days after which an event is no longer news.")
     ] = 7
     escalation_factor: Annotated[
-        float, Meta(gt=1, description="How many times worse an event must get to alert again.")
+        float, Meta(gt=1, description="How many times larger an event must get to alert again.")
     ] = 5
     group_from: Annotated[
-        int, Meta(ge=2, description="This many topics that alarm together make one message.")
+        int, Meta(ge=2, description="This many alerts of one kind at once make one message.")
     ] = 5
     report_url: Annotated[
         str, Meta(description="Where readers open report.html. Alerts link to their event there.")
@@ -103,7 +107,7 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 def surged(event: Mapping[str, Any]) -> bool:
     """Whether the hours raised the event, alone or with the mood."""
-    return bool(set(event["signals"] or ()) - {"mood", "trend"})
+    return bool(set(event["signals"] or ()) - {"mood", "trend", "silence"})
 
 
 def _allows(allowed: Sequence[str], value: str | None) -> bool:

@@ -57,6 +57,8 @@ def _test_message(rule: Rule, settings: AlertSettings) -> Message:
         "started_on": now.date(),
         "detected_on": now.date(),
         "alarmed_at": now,
+        "state": "open",
+        "title": "A test",
         "summary": "This is a test. Nothing has happened.",
     }
     name = f"The rule {rule.name}" if rule.name else "This destination's rule"
@@ -75,4 +77,4 @@ def _described(rule: Rule) -> str:
         conditions.append(f"severity at least {rule.min_severity:g}")
     if rule.max_q_value < 1:
         conditions.append(f"q-value at most {rule.max_q_value:g}")
-    return f"events with {', '.join(conditions)}" if conditions else "every event"
+    return f"events with {', '.join(conditions)}" if conditions else "every event but a rise"

@@ -13,7 +13,6 @@ hours_by_day as (
     select
         topic,
         day,
-        max(greatest(n_posts - expected_posts, n_negative - expected_negative)) as worst_hour,
         -- A verdict pools the hours before it, so it can outlast the surge into a quiet day.
         greatest(
             sum(n_posts - $clear_excess * expected_posts) filter (status = 'surge'),
@@ -29,6 +28,7 @@ event_days as (
         event_id,
         topic,
         detected_on,
+        if(kind = 'silence', latest_day, null) as silent_through,
         unnest(generate_series(
             detected_on, if(kind = 'trend', detected_on, last_day), interval 1 day
         ))::date as day
@@ -38,11 +38,11 @@ event_days as (
 measured as (
     select
         event_days.event_id,
-        max(hours_by_day.worst_hour) as worst_hour,
         min(scores.q_value) as q_value,
         max(event_days.day) filter (
             coalesce(marked_days.alert, true) and (
                 event_days.day = event_days.detected_on
+                or event_days.day <= event_days.silent_through
                 or scores.status = 'drift'
                 or hours_by_day.surged
             )
@@ -61,14 +61,15 @@ select
     events.*,
     measured.last_alarm_on,
     judged_days.judged_through,
+    topics.scale,
     measured.last_alarm_on is null
-    or coalesce(events.mark in ('false-alarm', 'expected'), false) as silenced,
-    coalesce(
-        measured.worst_hour, events.severity / (24 * (events.last_day - events.started_on + 1))
-    ) as worst_hour,
+    or coalesce(events.mark in ('false-alarm', 'expected'), false)
+    or coalesce(themes.muted, false) as silenced,
     -- The q-value is the mood's, so it says nothing of an event that only other signals raised.
     if(list_contains(coalesce(events.signals, ['mood']), 'mood'), measured.q_value, null) as q_value
 from events
 left join measured on events.event_id = measured.event_id
 left join judged_days on events.topic = judged_days.topic
+left join topics on events.topic = topics.topic
+left join themes on events.theme_id = themes.theme_id
 order by events.detected_on, events.topic, events.event_id

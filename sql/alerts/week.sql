@@ -1,11 +1,11 @@
--- One row a topic with posts in the week from $first_day, or in the week before.
+-- One row a topic with posts in the week from $since, or in the week before.
 -- `scores` holds the rows of drift_scores of the two weeks.
 with days as (
     select
         topic,
         n_posts,
         mean_sentiment,
-        day >= $first_day as this_week
+        day >= $since as this_week
     from scores
     where n_posts > 0
 )

@@ -47,7 +47,9 @@ def outbox(home):
 
 def event(event_id, days_ago, **columns):
     day = ago(days_ago)
-    about = {"event_id": event_id, "topic": "phones", "summary": f"Summary of {event_id}."}
+    about = {"event_id": event_id, "topic": "phones", "title": "Cannot log in"}
+    about["summary"] = f"Cannot log in. Summary of {event_id}."
+    about["state"] = "recovered" if columns.get("ended_on", day) else "open"
     about |= {"kind": "shift", "direction": "down", "severity": 20.0, "signals": ["mood"]}
     about["alarmed_at"] = datetime.combine(day, time(12), UTC)
-    return about | {"started_on": day, "detected_on": day, "ended_on": day} | columns
+    return about | {"started_on": day, "detected_on": day, "ended_on": day, "latest_day": day} | columns

@@ -9,7 +9,8 @@ from ghvae.alerts.delivery import Destination, destinations
 from ghvae.alerts.messages import Message
 from ghvae.alerts.settings import AlertSettings, Rule
 from ghvae.errors import SettingsError
-from tests.loopback import Webhook
+from tests.alerts.alerting import event, outbox, put, run
+from tests.loopback import Answer, MailServer, Webhook
 
 LONG = Message("Title", "\n".join(["The news.", *["“A post.”" * 20] * 12]), "Event e1.")
 
@@ -62,7 +63,7 @@ def test_a_webhooks_own_fields_win():
 )
 def test_an_alert_fits_its_service_and_keeps_its_id(url, limit):
     destination = Destination(url, "Entry 1")
-    service = type(destination._notifier()[0])
+    service = type(destination._notifier[0])
     with (
         mock.patch.object(requests.Session, "send", side_effect=AssertionError),
         mock.patch.object(service, "send", return_value=True) as send,
@@ -72,3 +73,75 @@ def test_an_alert_fits_its_service_and_keeps_its_id(url, limit):
     body = call.kwargs["body"]
     assert limit - 250 < len(body) <= limit < len(LONG.text())
     assert body.startswith("The news") and "Event e1" in body
+
+
+@pytest.mark.parametrize("status", [301, 302, 303])
+def test_a_redirect_is_no_delivery(hook, status):
+    hook.fail_next(Answer(status, {}, (("Location", f"{hook.url}/moved"),)), Answer())
+    error = Destination(f"{hook.apprise_url}?optional=yes", "Entry 1").send(Message("a", "b"))
+    assert error.startswith(f"Entry 1 answered {status}, a redirect")
+    assert len(hook.requests) == 1
+
+
+def test_a_webhooks_query_is_sent_as_written(hook):
+    query = "Code=a%2Fb%3D%3D&format=json&tag=1&tag=2&wait=true&flag"
+    assert not Destination(f"{hook.apprise_url}?{query}&verify=no&-user=u", "").send(LONG)
+    assert hook.requests[0].target == f"/hook/s3cret?{query}&user=u"
+
+
+def test_one_messages_fields_do_not_pass_to_the_next(hook):
+    destination = Destination(hook.apprise_url, "Entry 1")
+    for fields in ({"topic": "phones"}, {"flow": "daily"}):
+        destination.send(Message("a", "b", fields=fields))
+    assert "topic" not in hook.messages[1]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"https://hooks.slack.com/services/T{'1' * 8}/B{'2' * 8}/{'t' * 24}",
+        f"https://discord.com/api/webhooks/{'1' * 24}/{'t' * 64}?thread_id=77",
+        "workflows://127.0.0.1:1/workflow/signature",
+    ],
+)
+def test_alerts_to_a_chat_are_paced(url):
+    """Requests end at the mock, and never leave the process."""
+    answer = requests.Response()
+    answer.status_code, answer._content = 200, b"ok"
+    destination = Destination(url, "Entry 1")
+    with (
+        mock.patch.object(requests.Session, "send", return_value=answer) as send,
+        mock.patch("time.sleep") as sleep,
+    ):
+        assert [destination.send(Message("a", "b")) for _ in range(3)] == [None] * 3
+    assert sum(call.args[0] > 1 for call in sleep.call_args_list) == 2
+    assert ("thread_id=77" in send.call_args.args[0].url) == ("discord" in url)
+
+
+def test_each_recipient_gets_an_email_once_though_another_is_refused(home):
+    put(home, "drift_events", event("e1", 1, ended_on=None))
+    with MailServer() as server:
+        server.refused = {"b@example.com"}
+        server.apprise_url += "&to=a@example.com,b@example.com&cc=c@example.com"
+        assert [run(home, server), run(home, server)] == [0, 0]
+        assert "recipient 2, failed" in outbox(home)[0]["last_error"]
+        assert "No such mailbox" in outbox(home)[0]["last_error"]
+        server.refused = set()
+        assert run(home, server) == 1
+    assert server.delivered == ["a@example.com", "c@example.com", "b@example.com"]
+
+
+@pytest.mark.parametrize(
+    ("login", "options", "reason"),
+    [
+        ("user:s3cret@", "", "535, b'Wrong password"),
+        ("", "&mode=starttls", "STARTTLS extension not supported"),
+        ("", "&mode=ssl", "SSL"),
+    ],
+)
+def test_an_email_that_fails_gives_the_servers_reason(logged, login, options, reason):
+    with MailServer() as server:
+        url = server.apprise_url.replace("//", f"//{login}") + f"&to=a@example.com{options}"
+        error = Destination(url, "Entry 1").send(Message("a", "b"))
+    assert reason in error
+    assert "s3cret" not in error + logged()

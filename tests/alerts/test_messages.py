@@ -11,7 +11,9 @@ SETTINGS = AlertSettings()
 EVENT = dict.fromkeys([*EVENTS.names, "q_value"]) | {
     "event_id": "e1",
     "topic": "phones",
-    "summary": "Sentiment fell by 0.35.",
+    "state": "open",
+    "title": "My battery died",
+    "summary": "My battery died. Sentiment fell by 0.35.",
     "detected_on": date(2024, 5, 2),
 }
 COUNTS = {"posts_during": 1_412, "expected_posts": 95.2}
@@ -21,8 +23,6 @@ SURGE |= {"summary": "1,412 posts against 95 expected.", "size": float("nan")}
 SURGE |= {"alarmed_at": datetime(2024, 5, 2, 14, tzinfo=UTC)}
 EVIDENCE = [
     {"kind": "verdict", "item": "Broad change."},
-    {"kind": "overall", "item": "mean sentiment", "before": 0.2, "during": -0.15},
-    {"kind": "overall", "item": "posts a day", "before": 60, "during": 70},
     {"kind": "term", "item": "battery", "before": 0.01, "during": 0.4},
     {"kind": "term", "item": "camera", "before": 0.3, "during": 0.1},
     {"kind": "post", "item": "dead battery https://evil.example/a @here " + "x" * 900},
@@ -31,41 +31,25 @@ EVIDENCE = [
 
 def test_an_event_is_told_with_its_evidence():
     message = event_message(EVENT, EVIDENCE, SETTINGS)
-    assert message.title == "Sentiment drift in phones"
-    assert message.text().splitlines()[:5] == [
+    assert message.title == "My battery died (phones)"
+    assert message.text().splitlines()[:3] == [
         "Sentiment fell by 0.35.",
         "Terms that rose: battery (1% → 40%).",
         "Broad change.",
-        "Before and during: mean sentiment +0.20 → -0.15; posts a day 60 → 70.",
-        "Terms that fell: camera (30% → 10%).",
     ]
     assert "“dead battery (link) ＠here xx" in message.text()
     assert len(message.text()) < 500
 
 
-def test_a_change_of_mood_is_told_against_the_forecast_of_its_posts():
-    body = event_message(EVENT | COUNTS, EVIDENCE, SETTINGS).body
-    assert "1,412 posts against 95 expected; 300 negative against under 1 expected." in body
-    assert "posts a day" not in body
-
-
 def test_a_surge_is_told_with_its_hour_fields_and_a_link_and_its_counts_once():
     settings = AlertSettings(report_url="https://a.example/r.html")
     message = event_message(SURGE, EVIDENCE, settings, "Asia/Tokyo")
-    assert message.text().count("1,412") == 1 and "Before and during" not in message.body
+    assert message.text().count("1,412") == 1
     assert "detected in the hour from 2024-05-02 22:00 JST." in message.closing
     fields = json.loads(json.dumps(message.fields, allow_nan=False))
     assert (fields["posts_during"], fields["negative_during"]) == (1_412, 300)
     assert fields["alarmed_at"] == "2024-05-02T14:00:00+00:00"
     assert fields["url"] == message.text().splitlines()[-1] == "https://a.example/r.html#event-e1"
-
-
-@pytest.mark.parametrize(
-    ("direction", "title"), [("down", "negative posts"), ("up", "praise"), ("busy", "posts")]
-)
-def test_a_surge_is_called_by_its_direction(direction, title):
-    message = event_message(SURGE | {"direction": direction}, [], SETTINGS)
-    assert message.title == f"Surge of {title} in phones"
 
 
 @pytest.mark.parametrize(
@@ -84,7 +68,8 @@ def test_the_first_slice_is_told_by_what_changed(changed, told):
 
 
 def test_a_topic_is_text_too_except_in_its_field():
-    message = event_message(EVENT | {"topic": "<!here>", "summary": "<!here> fell."}, [], SETTINGS)
+    hostile = {"topic": "<!here>", "title": "<!here>", "summary": "<!here>. <!here> fell."}
+    message = event_message(EVENT | hostile, [], SETTINGS)
     assert "<" not in message.title + message.text()
     assert message.fields["topic"] == "<!here>"
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from ghvae.alerts.outbox import queue_alerts, queue_failure
+from ghvae.alerts.outbox import catch_up, queue_alerts, queue_failure
 from ghvae.alerts.settings import WEEKDAYS, Rule
 from ghvae.store.judged_days import note_judged_days
 from tests.alerts.alerting import NOW, ago, event, outbox, put, remove, run, sending_to, told
@@ -11,7 +11,7 @@ from tests.loopback import Webhook
 
 def surge(days_ago=0, **columns):
     about = {"kind": "surge", "signals": ["negative"], "ended_on": None}
-    return event("e1", days_ago, **about | columns)
+    return event(columns.pop("event_id", "e1"), days_ago, **about | columns)
 
 
 def hour(days_ago, at, posts):
@@ -27,9 +27,9 @@ def rule(hook, **conditions):
 def test_an_event_alerts_once_however_long_it_lasts(home, hook):
     put(home, "drift_events", event("e1", 2, ended_on=None))
     assert run(home, hook) == 1
-    put(home, "drift_events", event("e1", 2, ended_on=ago(1), summary="Longer now."))
+    put(home, "drift_events", event("e1", 2, ended_on=None, state="recovering", severity=90.0))
     assert run(home, hook) == 0
-    assert [message["title"] for message in hook.messages] == ["Sentiment drift in phones"]
+    assert [message["title"] for message in hook.messages] == ["Cannot log in (phones)"]
     assert hook.messages[0]["message"].startswith("Summary of e1.")
 
 
@@ -64,19 +64,56 @@ def test_an_event_that_rescoring_withdraws_is_not_sent(home, hook):
     assert run(home, hook) == 1
 
 
-def test_a_surge_that_lasts_and_changes_kind_is_one_alert_until_it_gets_much_worse(home, hook):
-    put(home, "drift_events", surge(1))
-    put(home, "drift_hours", hour(1, 0, 21))
-    assert run(home, hook) == 1
-    lasting = surge(1, kind="shift", signals=["negative", "mood"], severity=700.0)
-    put(home, "drift_events", lasting)
-    put(home, "drift_hours", *(hour(1, at, 31) for at in range(1, 24)))
-    assert run(home, hook) == 0
-    put(home, "drift_events", lasting | {"severity": 1_000.0})
-    put(home, "drift_hours", hour(0, 0, 301))
+def test_an_incident_that_grows_and_ends_takes_a_handful_of_alerts(home, hook):
+    put(home, "topics", {"topic": "phones", "scale": "scores 1 to 5"})
+    for severity in (20, 60, 100, 900, 1_000, 14_000):
+        put(home, "drift_events", surge(6, latest_day=ago(0), severity=float(severity)))
+        run(home, hook)
+    means = {"mean_before": 0.1, "mean_during": -0.8, "severity": 14_000.0}
+    put(home, "drift_events", surge(6, ended_on=ago(3), latest_day=ago(3), **means))
     assert [run(home, hook), run(home, hook)] == [1, 0]
-    assert told(hook) == [("event", "e1"), ("escalation", "e1")]
-    assert "1,000 posts beyond the usual, against 20" in hook.messages[1]["message"]
+    assert [(sent["alert"], sent["severity"]) for sent in hook.messages] == [
+        *(("event", 20), ("escalation", 100), ("escalation", 1_000), ("recovery", 14_000))
+    ]
+    assert "1,000 posts beyond the usual, against 100" in hook.messages[2]["message"]
+    assert hook.messages[3]["title"] == "Recovered: Cannot log in (phones)"
+    assert hook.messages[3]["message"].startswith(
+        "It lasted 4 days, with 14,000 posts beyond the usual. It cost 1.80 stars"
+    )
+
+
+def test_a_new_normal_closes_an_incident_and_a_relapse_opens_one_again(home, hook):
+    lasting = event("e2", 1, topic="tv", ended_on=None)
+    for events in (
+        [surge(1), lasting],
+        [surge(1, ended_on=ago(1)), lasting | {"ended_on": ago(1), "state": "new_normal"}],
+        [surge(1, latest_day=ago(0))],
+    ):
+        put(home, "drift_events", *events)
+        run(home, hook)
+    assert [sent["title"].removesuffix(")") for sent in hook.messages[2:]] == [
+        "Recovered: Cannot log in (phones",
+        "New normal: Cannot log in (tv",
+        "Back again: Cannot log in (phones",
+    ]
+
+
+def test_praise_and_muted_themes_page_nobody_who_has_not_asked(home, hook):
+    put(home, "themes", {"theme_id": "t1", "muted": True})
+    put(home, "drift_events", surge(direction="up"), event("e2", 1, theme_id="t1"))
+    with Webhook() as fans:
+        run(home, hook, rules=[rule(hook, topics=["phones"]), rule(fans, directions=["up"])])
+    assert (told(hook), told(fans)) == ([], [("event", "e1")])
+
+
+def test_an_alert_about_one_theme_does_not_stand_for_another(home, hook):
+    put(home, "drift_events", surge(theme_id="login"))
+    run(home, hook)
+    remove(home, "drift_events")
+    put(home, "drift_events", surge(event_id="e2", theme_id="casting"))
+    run(home, hook)
+    assert sorted(told(hook)[1:]) == [("event", "e2"), ("withdrawal", "e1")]
+    assert "log in" not in str(outbox(home))
 
 
 def test_what_an_upgrade_or_a_rescore_finds_in_judged_days_is_old(home, hook):
@@ -93,15 +130,18 @@ def test_what_an_upgrade_or_a_rescore_finds_in_judged_days_is_old(home, hook):
     assert told(hook)[1:] == [("event", "e1")]
 
 
-def test_an_older_releases_alert_is_neither_repeated_nor_withdrawn(home, hook):
-    put(home, "drift_events", event("e1", 1), event("e2", 1, topic="tv"))
+def test_what_an_upgrade_changes_is_no_escalation_recovery_or_withdrawal(home, hook):
+    put(home, "drift_events", surge(1), surge(1, event_id="e2", topic="tv"))
+    put(home, "drift_events", surge(1, event_id="e3", topic="radio"))
     run(home, hook)
-    new = dict.fromkeys(["event_kind", "event_direction", "severity", "worst_hour"])
-    put(home, "alerts", *(alert | new for alert in outbox(home)))
     remove(home, "drift_events")
-    put(home, "drift_events", surge(1, severity=5_000.0))
+    put(home, "drift_events", surge(1, severity=5_000.0), event("e2", 1, topic="tv"))
+    with home.writing() as db:
+        catch_up(db, sending_to(hook))
     assert run(home, hook) == 0
-    assert outbox(home)[0]["severity"] == 5_000
+    put(home, "drift_events", surge(1, ended_on=ago(1)))
+    run(home, hook)
+    assert told(hook)[3:] == [("recovery", "e1")]
 
 
 @pytest.mark.parametrize("new_id", ["e1", "e2"])
@@ -147,7 +187,7 @@ def test_known_days_and_marks_silence_an_event_until_it_outlasts_them(home, hook
 
 
 def test_each_rule_gets_its_own_events_with_fields(home, hook):
-    rose = event("e2", 1, topic="Acme", direction="up")
+    rose = event("e2", 1, topic="Acme", direction="busy")
     put(home, "drift_events", event("e1", 2), rose, event("e3", 0, topic="Acme"))
     with Webhook() as acme:
         rules = [rule(hook, directions=["down"]), rule(acme, topics=["acme"], failures=True)]
@@ -156,7 +196,8 @@ def test_each_rule_gets_its_own_events_with_fields(home, hook):
     assert told(hook) == [("event", "e1"), ("event", "e3")]
     assert told(acme) == [("failure", None), ("event", "e2"), ("event", "e3")]
     fields = acme.messages[1]
-    assert (fields["topic"], fields["direction"], fields["severity"]) == ("Acme", "up", 20)
+    assert (fields["topic"], fields["direction"], fields["severity"]) == ("Acme", "busy", 20)
+    assert (fields["event_title"], fields["state"]) == ("Cannot log in", "recovered")
 
 
 def test_an_event_that_grows_into_a_rule_reaches_it_but_not_a_new_destination(home, hook):
@@ -200,8 +241,8 @@ def test_many_topics_that_alarm_together_make_one_message(home, hook):
         rules = [rule(one, topics=["t3"])]
         assert [run(home, hook, rules=rules), run(home, hook, rules=rules)] == [30, 0]
     (message,) = hook.messages
-    assert message["title"] == "30 topics alarmed together"
-    assert message["message"].startswith("t29: Summary of e29.")
+    assert message["title"] == "30 events in 30 topics at once"
+    assert message["message"].startswith("Cannot log in (t29). Summary of e29.")
     assert len(message["events"]) == 30
     assert told(one) == [("event", "e3")]
 
@@ -215,6 +256,14 @@ def test_the_digest_goes_once_a_week_and_keeps_to_each_rules_topics(home, hook):
 
     put(home, "drift_events", event("e1", 7, mark="expected"), event("old", 9))
     put(home, "drift_scores", *days("phones", 20, 2), *days("Acme", 20, 2))
+    themes = {"old": (-0.6, 400, (12, 3)), "new": (-0.4, 4, (3,)), "praise": (0.7, 400, (3,))}
+    for title, (mean, age, days_ago) in themes.items():
+        theme = {"theme_id": title, "topic": "phones"}
+        put(home, "themes", theme | {"title": title, "founded_at": NOW - timedelta(age)})
+        counts = {"n_scored": 5, "mean_sentiment": mean}
+        put(home, "theme_days", *(theme | counts | {"day": ago(n), "n_posts": n} for n in days_ago))
+    release = {"version": "4.2", "first_seen": ago(4), "n_posts": 31, "verdict": "worse"}
+    put(home, "releases", release | {"topic": "phones", "title": "new"})
     with Webhook() as acme, Webhook() as pager:
         rules = [rule(acme, topics=["Acme"]), rule(pager, digest=False)]
         settings = {"digest": WEEKDAYS[NOW.weekday()].title(), "rules": rules}
@@ -223,7 +272,13 @@ def test_the_digest_goes_once_a_week_and_keeps_to_each_rules_topics(home, hook):
         assert [run(home, hook, **settings), run(home, hook, **settings)] == [1, 0]
     (everything,), (own,) = hook.messages, acme.messages
     assert everything["message"].startswith("1 event in 2 topics, with 140 posts.")
-    assert "phones: Summary of e1." in everything["message"]
+    assert "phones, recovered: Cannot log in. Summary of e1." in everything["message"]
+    assert everything["message"].split("\n\n")[2:5] == [
+        "Top complaints, with their posts a week before and now:\n"
+        "phones: new (0 → 3)\nphones: old (12 → 3)",
+        "New themes:\nphones: new (0 → 3)",
+        "Releases:\nphones 4.2 is worse, by 31 posts: new",
+    ]
     assert "Acme: mean sentiment +0.50 → +0.25; posts 70 → 70." in own["message"]
     assert "phones" not in str(own)
     assert pager.messages == []

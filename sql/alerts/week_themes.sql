@@ -1,0 +1,15 @@
+-- Grain: one row a theme with posts in the week from $since to $until, the largest first.
+select
+    t.topic,
+    t.theme_id,
+    t.title,
+    t.founded_at::date >= $since as is_new,
+    sum(d.n_posts) filter (where d.day >= $since)::bigint as n_posts,
+    coalesce(sum(d.n_posts) filter (where d.day < $since), 0)::bigint as n_posts_before,
+    weighted_avg(d.mean_sentiment, d.n_scored) filter (where d.day >= $since) as mean_sentiment
+from themes as t
+inner join theme_days as d on t.theme_id = d.theme_id
+where d.day between $since::date - 7 and $until and t.muted is not true and t.title is not null
+group by all
+having max(d.day) >= $since
+order by n_posts desc, t.theme_id asc
