@@ -11,8 +11,8 @@ from typing import Any
 from ghvae.alerts import messages, queries
 from ghvae.alerts.delivery import Destination, destinations
 from ghvae.alerts.incidents import KINDS, Incident, facts
-from ghvae.alerts.pending import Pending, read_pending
 from ghvae.alerts.messages import Message
+from ghvae.alerts.pending import Pending, read_pending
 from ghvae.config import Settings
 from ghvae.errors import HomeError
 from ghvae.sql import relation

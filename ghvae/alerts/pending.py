@@ -23,9 +23,7 @@ class Pending:
     is_current: bool = True  # whether what it was queued for is still true
 
 
-def read_pending(
-    db: Session, settings: Settings, targets: Sequence[Destination]
-) -> list[Pending]:
+def read_pending(db: Session, settings: Settings, targets: Sequence[Destination]) -> list[Pending]:
     """Those that have not been refused come first, so that a refused one holds up no other."""
     waiting = db.rows("from alerts where status = 'pending'")
     pending = [
@@ -50,9 +48,7 @@ def _turn(pending: Pending) -> tuple[Any, ...]:
     return refusals, alert["created_at"], alert["key"]
 
 
-def _notice(
-    db: Session, settings: Settings, alert: Row, targets: Sequence[Destination]
-) -> Pending:
+def _notice(db: Session, settings: Settings, alert: Row, targets: Sequence[Destination]) -> Pending:
     """A failure, a silence or a digest."""
     lacking = [destination for destination in targets if not destination.has(alert)]
     if alert["kind"] == "digest":
@@ -68,7 +64,9 @@ def _notice(
         message = messages.silence_message(source)
     else:
         return Pending(alert, is_current=False)
-    return Pending(alert, {destination: message for destination in lacking if destination.wants_failures})
+    return Pending(
+        alert, {destination: message for destination in lacking if destination.wants_failures}
+    )
 
 
 def _about_incident(

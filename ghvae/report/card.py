@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ghvae.detection.events.wording import STATES, sentence
-from ghvae.evidence.phrases import holds
 from ghvae.report.facts import Row, Span
 
 SURGE_SIGNALS = frozenset({"negative", "volume", "theme", "silence"})
 FEW_POSTS = 30
 FLOOD = 5  # times the negative posts expected
 HEADLINES = 3
-GROWN = 1.5  # times its earlier share; a theme that grew less is the usual talk
+GROWN = 1.5  # times its earlier share; a term that grew less is the usual talk
 WAYS = {"up": "up", "down": "down", "busy": "busy", "polarised": "split", "muted": "split"}
 WAYS["quiet"] = "busy"
 _MARKS = {"real": "Marked real", "false-alarm": "Marked a false alarm", "expected": "Expected"}
@@ -78,20 +77,9 @@ class Card:
 
     @property
     def headlines(self) -> list[str]:
-        """What it is about, in a few words: its slice, and its themes or else its terms.
-
-        Any posts fall into themes, so only one with a term that rose beyond chance is news.
-        """
-        themes, terms = (
-            [row["item"] for row in self.evidence[kind] if row["during"] > GROWN * row["before"]]
-            for kind in ("theme", "term")
-        )
-        news = [
-            theme
-            for theme in themes
-            if any(holds(a, b) or holds(b, a) for a in theme.split(", ") for b in terms)
-        ]
-        return [row["item"] for row in self.evidence["slice"][:1]] + (news or terms)[:HEADLINES]
+        """Its slice, and the terms that rose."""
+        terms = [row for row in self.evidence["term"] if row["during"] > GROWN * row["before"]]
+        return [row["item"] for row in (*self.evidence["slice"][:1], *terms[:HEADLINES])]
 
     @property
     def level(self) -> Level | None:

@@ -52,4 +52,8 @@ def event(event_id, days_ago, **columns):
     about["state"] = "recovered" if columns.get("ended_on", day) else "open"
     about |= {"kind": "shift", "direction": "down", "severity": 20.0, "signals": ["mood"]}
     about["alarmed_at"] = datetime.combine(day, time(12), UTC)
-    return about | {"started_on": day, "detected_on": day, "ended_on": day, "latest_day": day} | columns
+    return (
+        about
+        | {"started_on": day, "detected_on": day, "ended_on": day, "latest_day": day}
+        | columns
+    )

@@ -16,6 +16,7 @@ from ghvae.detection.tables import EVENTS
 from ghvae.evidence.step import explain_events
 from ghvae.model.arrays import WINDOW_DAYS
 from ghvae.store.transaction import Transaction
+from ghvae.themes.titles import MAX_LENGTH as TITLE_LENGTH
 
 Row = dict[str, Any]
 
@@ -91,9 +92,11 @@ def _add_words(db: Transaction, events: list[Row]) -> None:
     leading = db.frame("select event_id, kind, item from drift_evidence where rank = 1")
     items = {(event_id, kind): item for event_id, kind, item in leading.rows()}
     scales = dict(db.frame("select topic, scale from topics").rows())
+    chosen = dict(db.frame("select theme_id, title from themes where renamed or followed").rows())
     for event in events:
-        quoted = items.get((event["event_id"], "title"))
-        event["title"] = event["title"] or quoted or wording.plain_title(event)
+        own = event["title"] or items.get((event["event_id"], "title"))
+        title = chosen.get(event["theme_id"]) or own or wording.plain_title(event)
+        event["title"] = title[:TITLE_LENGTH]
         column, _, value = items.get((event["event_id"], "slice"), "").partition(" = ")
         if column == "version" and not event["about"]:
             event["version"] = value
