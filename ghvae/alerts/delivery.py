@@ -108,6 +108,7 @@ class Destination:
 
         # Its messages quote URLs, and mask only the parts that look like secrets.
         logging.getLogger("apprise").propagate = False
+        logging.getLogger("apprise").setLevel(logging.DEBUG)  # a mail server's reason is that low
         # Its default icons are links, which a reader's client would fetch.
         asset = apprise.AppriseAsset(
             app_id="ghvae", app_url="", image_url_mask="", image_url_logo=""

@@ -6,7 +6,7 @@ select
     t.founded_at::date >= $since as is_new,
     sum(d.n_posts) filter (where d.day >= $since)::bigint as n_posts,
     coalesce(sum(d.n_posts) filter (where d.day < $since), 0)::bigint as n_posts_before,
-    weighted_avg(d.mean_sentiment, d.n_scored) filter (where d.day >= $since) as mean_sentiment
+    weighted_avg(if(d.day >= $since, d.mean_sentiment, null), d.n_scored) as mean_sentiment
 from themes as t
 inner join theme_days as d on t.theme_id = d.theme_id
 where d.day between $since::date - 7 and $until and t.muted is not true and t.title is not null
