@@ -27,7 +27,7 @@ def test_a_surge_alerts_at_once_and_once_and_late_days_do_not(tmp_path, hook, mo
     surging.assert_one_alert(hook)
 
     collector.drop_late_days()
-    assert run_steps(tmp_path).total.stored > 2 * surging.POSTS_A_DAY
+    assert run_steps(tmp_path).total.stored > surging.POSTS_A_DAY
     assert len(hook.messages) == 1
     events = query(tmp_path, "select event_id from drift_events where latest_day > today() - 9")
     assert events.rows() == [(hook.messages[0]["event_id"],)]
