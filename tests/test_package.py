@@ -23,7 +23,7 @@ def built(tmp_path_factory):
     for folder in PACKAGES:
         ignore = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / folder, copy / folder, symlinks=True, ignore=ignore)
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
     tree = {
         f"{target}/{path.relative_to(copy / folder)}"

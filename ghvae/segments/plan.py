@@ -4,17 +4,12 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from ghvae import sql
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.segments.history import extents, with_built_through
 from ghvae.store.session import Session
 
 WINDOW, ONE_DAY = timedelta(WINDOW_DAYS), timedelta(1)
-
-_DAYS = """
-select topic, day, usable or incomplete is true as usable
-from {segments} as own join wanted using (topic)
-where day >= $since and day >= since
-"""
 
 
 def plan_topics(db: Session, changed: pl.DataFrame, today: date) -> pl.DataFrame:
@@ -77,5 +72,7 @@ def _days(db: Session, wanted: pl.DataFrame) -> pl.DataFrame:
     if wanted.is_empty():
         return pl.DataFrame(schema={"topic": pl.String, "day": pl.Date, "usable": pl.Boolean})
     since = wanted.select(pl.col("since").min()).item()
-    query = _DAYS.format(segments=db.source("segments", since))
-    return db.frame(query, {"since": since}, wanted=wanted)
+    db.execute(
+        f"create or replace temp view recent_segments as from {db.source('segments', since)}"
+    )
+    return db.frame(sql.relation("segments/days_of_topics"), wanted=wanted)

@@ -24,13 +24,6 @@ class LastBuild(msgspec.Struct, frozen=True):
     open_since: date | None = None  # its day, if posts of that day or a later one were stored
 
 
-_SCORED_DAYS = """
-select topic, day, n_posts, hour_bits, incomplete is true as incomplete, day >= first_day as due
-from recent_segments join spans using (topic)
-where day between first_day - $window and last_day and (usable or incomplete)
-"""
-
-
 def build_tables(run: Run) -> None:
     """With nothing new, this reads no table and commits nothing."""
     settings, today = run.settings, run.today
@@ -133,7 +126,9 @@ def _build_windows(db: Transaction, topics: pl.DataFrame) -> None:
 
 def _mark_incomplete(db: Transaction, spans: pl.DataFrame, since: date) -> bool:
     """Set `incomplete` and `usable` on the days to be scored. Return whether any changed."""
-    segments = db.frame(_SCORED_DAYS, {"window": WINDOW.days}, spans=spans)
+    segments = db.frame(
+        sql.relation("segments/days_to_check"), {"window_days": WINDOW.days}, spans=spans
+    )
     holes = incomplete_days(segments, db.timezone)
     if db.count("gaps"):
         _view(db, "recent_posts", "posts", since - WINDOW)
