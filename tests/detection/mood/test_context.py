@@ -68,13 +68,13 @@ def test_a_busy_gloomy_spell_on_a_small_topic_does_not_move_its_baseline():
     assert before["visible_change"].min() > 0.6, "a day of seven posts shows only large changes"
 
 
-def test_days_too_small_to_judge_add_to_the_evidence_of_the_next():
+def test_small_days_add_up_to_the_evidence_that_one_day_lacks():
     streams = many(20, Recipe(8, "labels", 46, volume_spread=0))
     twins = [Stream(stream.values, stream.counts.copy()) for stream in streams]
     for stream, twin in zip(streams, twins, strict=True):
         stream.counts[42:], twin.counts[42:] = (4, 0, 0), 0
         stream.counts[45] = twin.counts[45] = 4, 1, 1
-    pooled, alone = (p_values(scored(each))[:, 45] for each in (streams, twins))
+    pooled, alone = (np.nanmin(p_values(scored(each))[:, 42:], 1) for each in (streams, twins))
     assert np.median(pooled) < RATE < np.median(alone)
 
 
