@@ -4,21 +4,9 @@ from typing import Any
 
 import polars as pl
 
-from ghvae.detection.mood.episodes import OPEN, PASSED, SETTLE_DAYS, SETTLED, Episode, read_episode
+from ghvae.detection.mood.episodes import OPEN, PASSED, SETTLE_DAYS, Episode, read_episode
 from ghvae.detection.signal import FINDINGS
 from ghvae.model.arrays import from_day_number
-
-_VERBS = {
-    "up": "Sentiment rose",
-    "down": "Sentiment fell",
-    "polarised": "Opinion polarised: the strength of feeling rose",
-    "muted": "Opinion grew muted: the strength of feeling fell",
-}
-_ENDINGS = {
-    OPEN: "it is too early to say whether it will last",
-    PASSED: "it has passed",
-    SETTLED: "that is now the normal level",
-}
 
 
 def find_events(scores: pl.DataFrame) -> pl.DataFrame:
@@ -47,12 +35,6 @@ def _event(topic: str, episode: Episode, p_value: float, followed: bool) -> dict
     widest = 1 if of_intensity else 2  # a fitted ramp can overshoot the scale
     size = min(max(episode.change[of_intensity], -widest), widest)
     started, last = from_day_number(episode.started), from_day_number(episode.last)
-    if phase == PASSED:
-        when = f"on {started}" if started == last else f"from {started} to {last}"
-    else:
-        when = f"on {started}" if started == last else f"from {started}"
-    amount = f"{abs(size):.2f}" if abs(size) >= 0.1 else f"{abs(size):.3f}"
-    pace = " gradually" if kind == "ramp" else ""
     return {
         "topic": topic,
         "started_on": started,
@@ -62,5 +44,4 @@ def _event(topic: str, episode: Episode, p_value: float, followed: bool) -> dict
         "direction": episode.direction,
         "size": size,
         "p_value": p_value,
-        "summary": f"{_VERBS[episode.direction]}{pace} by {amount} {when}; {_ENDINGS[phase]}.",
     }

@@ -18,19 +18,13 @@ def find_trends(scores: pl.DataFrame) -> pl.DataFrame:
 
 
 def _finding(topic: str, trend: Trend) -> dict[str, Any]:
-    started, last = from_day_number(trend.started), from_day_number(trend.last)
-    verb = "fell" if trend.size < 0 else "rose"
-    when = f"from {started} to {last}; that trend has ended"
-    if trend.ended is None:
-        when = f"over the {(trend.last - trend.started + 1) // 7} weeks from {started}, so far"
     return {
         "topic": topic,
-        "started_on": started,
+        "started_on": from_day_number(trend.started),
         "detected_on": from_day_number(trend.detected),
         "ended_on": None if trend.ended is None else from_day_number(trend.ended),
         "kind": "trend",
         "direction": "down" if trend.size < 0 else "up",
         "size": trend.size,
         "p_value": trend.p_value,
-        "summary": f"Sentiment {verb} slowly, by {abs(trend.size):.2f}, {when}.",
     }

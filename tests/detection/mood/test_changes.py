@@ -43,7 +43,8 @@ def test_a_fall_and_a_rise_are_caught_on_the_right_day(size, direction):
 def test_a_change_that_lasts_is_one_event_and_then_the_new_normal(size):
     scores, events = run("shift", size)
     assert len(events) / COUNT < 1.3
-    assert share(events, pl.col("summary").str.contains("normal"), started_on=0, kind="shift") > 0.8
+    settled = scores.filter(pl.col("episode_state").str.contains("settled"))["topic"].implode()
+    assert share(events, pl.col("topic").is_in(settled), started_on=0, kind="shift") > 0.8
     later = scores.filter(pl.col("day") >= on(DAY + 10))
     assert (later["status"] == "drift").mean() < 3 * RATE
     assert later["members"].list.min().min() >= on(DAY - 3)
