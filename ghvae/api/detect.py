@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -21,7 +20,9 @@ from ghvae.model.ghvae import GHVAE
 from ghvae.readers.options import ReadOptions
 from ghvae.readers.read import read_frame
 from ghvae.segments.frames import segments_and_windows
-from ghvae.sentiment.scorers import load_scorer
+from ghvae.sentiment.masking import names_of
+from ghvae.sentiment.scorer import score_posts
+from ghvae.sentiment.scorers import default_model
 
 _IDENTITY = ("topic", "id", "created_at")
 
@@ -84,23 +85,19 @@ def read_posts(frame: Any, options: ReadOptions, settings: Settings) -> pl.DataF
 def _posts(frame: Any, options: ReadOptions, settings: Settings) -> Iterator[pl.DataFrame]:
     reading, batches = read_frame(frame, options, reading_context(settings))
     rejected, example, unread = 0, "", 0
-    with ExitStack() as stack:
-        from_text = reading.sentiment_from == "text"
-        scorer = stack.enter_context(load_scorer(settings.scorer)) if from_text else None
-        for batch in batches:
-            posts = batch.posts
-            if scorer:
-                sentiment, intensity = scorer.score(posts["text"])
-                posts = posts.with_columns(sentiment=sentiment, intensity=intensity)
-                unread += sentiment.null_count()
-            if len(batch.rejected):
-                rejected += len(batch.rejected)
-                example = example or batch.rejected["reason"][0].as_py()
-            day, for_rules = (
-                local_day(settings.timezone),
-                ("text", "author") if settings.exclude else (),
-            )
-            yield posts.select(*_IDENTITY, day, "sentiment", "intensity", *for_rules)
+    model = default_model(settings, None) if reading.sentiment_from == "text" else None
+    for_rules = ("text", "author") if settings.exclude else ()
+    for batch in batches:
+        posts = batch.posts
+        if model:
+            scores = score_posts(model, posts, names_of(posts["topic"].unique(), settings))
+            posts = posts.with_columns(*scores.select("sentiment", "intensity"))
+            unread += scores["sentiment"].null_count()
+        if len(batch.rejected):
+            rejected += len(batch.rejected)
+            example = example or batch.rejected["reason"][0].as_py()
+        day = local_day(settings.timezone)
+        yield posts.select(*_IDENTITY, day, "sentiment", "intensity", *for_rules)
     if not reading.records:
         raise InputError("The table has no rows.")
     notes = list(reading.warnings)

@@ -25,7 +25,8 @@ def rescore(
 ) -> None:
     """Compute everything again from the stored posts, after a change of settings or scorer.
 
-    Text is scored again where its scorer has a newer version. Marks and exclusions stay.
+    Text is scored again where its scorer or its topic's keywords changed. Marks and exclusions
+    stay.
     """
     from ghvae.flows.runs import command
     from ghvae.ingest.rescore import rescore_posts
@@ -46,18 +47,21 @@ def rescore(
 
 
 def _show_plan(home: Path, topics: tuple[str, ...], scorer: str | None) -> None:
-    from ghvae.ingest.rescore import days_without_text, plan_rescore
+    from ghvae.ingest.rescore import plan_rescore
     from ghvae.store.home import Home
+    from ghvae.store.session import Days
 
     settings = load_settings(home)
     with Home(home).reading() as db:
         plan = plan_rescore(db, home, settings, topics, scorer)
-        gone = Counter(topic for topic, _ in days_without_text(db, plan))
-        zone = db.state.get("timezone", settings.timezone)
+        gone = Counter(topic for topic, _ in plan.without_text)
+        zone = db.load(Days).timezone or settings.timezone
     rows = []
     for topic, posts, days, _ in plan.sizes.iter_rows():
         change = plan.changes.get(topic)
         sentiment = f"from {change[0]} to {change[1]}" if change else "stays"
+        if topic in plan.names:
+            sentiment += f"; masks {', '.join(sorted(plan.names[topic]))}"
         if gone[topic]:
             sentiment += f"; stays on {gone[topic]:,} days whose text is gone"
         rows.append((topic, posts, days, sentiment))

@@ -12,11 +12,10 @@ from ghvae.terminal.options import flags, home_option
 from ghvae.terminal.output import as_json, plain, write_table
 
 if TYPE_CHECKING:
-    from ghvae.training.scorer import Checked
+    from ghvae.sentiment.labelled import Checked
 
 ABOUT_STORING = ("from_text", "keep_repeats", "replace")
 READING = [name for name in ReadOptions.__struct_fields__ if name not in ABOUT_STORING]
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 @click.group()
@@ -31,7 +30,7 @@ def scorer() -> None:
 @click.option(
     "--encoder",
     metavar="MODEL",
-    help=f"Add a Hugging Face sentence encoder's features, such as {ENCODER}.",
+    help="A Hugging Face sentence encoder to use in place of the built-in one.",
 )
 @flags(ReadOptions, *READING)
 def train(name: str, paths: tuple[str, ...], home: Path, encoder: str | None, **given: Any) -> None:
@@ -39,20 +38,25 @@ def train(name: str, paths: tuple[str, ...], home: Path, encoder: str | None, **
 
     PATHS are files, folders or globs. They need text and labels or stars, and no times.
     """
+    from ghvae.sentiment.labelled import labelled_posts
+    from ghvae.sentiment.own.step import train_scorer
     from ghvae.sentiment.own.versions import check_name
     from ghvae.sentiment.scorers import HUGGING_FACE, OWN
     from ghvae.store.home import Home
-    from ghvae.training.scorer import labelled_posts, train_scorer
 
     name, folder = name.removeprefix(OWN), Home(home)
     check_name(name)
     settings = load_settings(home)
     posts = labelled_posts(paths, _options(given), settings)
     encoder = encoder.removeprefix(HUGGING_FACE) if encoder else None
-    results = train_scorer(folder, settings, name, posts, encoder)
-    own = results[0]
+    training = train_scorer(folder, settings, name, posts, encoder)
+    own = training.own
+
+    from ghvae.tracking.scorer_training import log_scorer_training
+
+    log_scorer_training(folder, training)
     click.echo(f"Trained {own.scoring}. On {own.accuracy.posts:,} held-out posts:\n")
-    _show(results, with_speed=False)
+    _show([own, *filter(None, [training.current])], with_speed=False)
     click.echo(
         f'\nFor new topics, set scorer = "{own.scoring.name}" in ghvae.toml. Others keep their '
         f"scoring until `ghvae rescore --scorer {own.scoring.name}`."
@@ -74,15 +78,17 @@ def check(
     paths: tuple[str, ...], home: Path, names: tuple[str, ...], form: str, **given: Any
 ) -> None:
     """Show each scorer's macro-recall, confusion, unread share and speed on labelled posts."""
-    from ghvae.sentiment.scorers import newest
-    from ghvae.training.scorer import check_scoring, known_scorers, labelled_posts
+    from ghvae.sentiment.embedding import Embedder
+    from ghvae.sentiment.labelled import check_scoring, known_scorers, labelled_posts
+    from ghvae.sentiment.scorers import choose
 
     settings = load_settings(home)
     scorings = [
-        newest(name, home) for name in dict.fromkeys(names or known_scorers(home, settings))
+        choose(name, home) for name in dict.fromkeys(names or known_scorers(home, settings))
     ]
     posts = labelled_posts(paths, _options(given), settings)
-    results = [check_scoring(scoring, posts, home) for scoring in scorings]
+    embedder = Embedder(settings.encoder)
+    results = [check_scoring(scoring, posts, home, settings, embedder) for scoring in scorings]
     if form == "table":
         _show(results, with_speed=True)
         return

@@ -5,21 +5,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from ghvae.config import Settings
 from ghvae.errors import InputError
 from ghvae.readers.batch import Reading
-from ghvae.readers.topic_scale import TopicScale, common_scale, released_scale
-from ghvae.sentiment.scorers import FROM_COLUMN
-from ghvae.sentiment.step import topic_row
+from ghvae.readers.topic_scale import common_scale
+from ghvae.sentiment.masking import names_of, store_names
+from ghvae.sentiment.scorers import FROM_COLUMN, choose
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-_WITH_HALVES = """
-select distinct topic from posts
-where topic in (select unnest(?::varchar[])) and abs(sentiment) = 0.5
-"""
+
+class Followed(msgspec.Struct, frozen=True):
+    scorer: str | None = None  # the setting when the first topic took it, or at the last rescore
+    scorer_warned_of: str | None = None
 
 
 class Brought(NamedTuple):
@@ -31,19 +33,7 @@ class Brought(NamedTuple):
 
 
 def kept_scales(db: Session) -> dict[str, str]:
-    """Each topic's scale. The first release stored none, so its topics' are worked out."""
-    rows = db.rows("select topic, scorer, scale from topics")
-    labelled = [r["topic"] for r in rows if not r["scale"] and r["scorer"] == FROM_COLUMN + "label"]
-    graded = set(db.frame(_WITH_HALVES, [labelled])["topic"]) if labelled else set()
-    scales = {}
-    for row in rows:
-        scale = TopicScale.parse(
-            row["scale"] or released_scale(row["scorer"], row["topic"] in graded)
-        )
-        if not row["scorer"].startswith(FROM_COLUMN):  # `rescore` may have moved it to its text
-            scale = TopicScale("text", of_first_release=scale.of_first_release)
-        scales[row["topic"]] = str(scale)
-    return scales
+    return dict(db.frame("select topic, scale from topics").iter_rows())
 
 
 def new_scales(files: Iterable[Brought], kept: dict[str, str]) -> dict[str, str]:
@@ -76,20 +66,31 @@ def add_topics(
             f"{settings.max_topics:,}. Check the topic column, or raise `max_topics`."
         )
     _warn_of_new_scorer(db, settings, {s for s in in_use if not s.startswith(FROM_COLUMN)})
-    rows = [topic_row(db, topic, scorer) for topic, scorer in scorers.items() if topic not in known]
-    rows += [row for row in known.values() if not row["scale"]]
-    db.upsert("topics", [row | {"scale": scales[str(row["topic"])]} for row in rows])
+    new = {topic: scorer for topic, scorer in scorers.items() if topic not in known}
+    # All the topics of one import get one version, and the Hub is asked once.
+    versions = {
+        name: None if name.startswith(FROM_COLUMN) else choose(name, db.home).version
+        for name in set(new.values())
+    }
+    rows = [
+        {"topic": topic, "scorer": name, "scorer_version": versions[name], "scale": scales[topic]}
+        for topic, name in new.items()
+    ]
+    db.upsert("topics", rows)
+    store_names(db, names_of(new, settings), settings)
 
 
 def _warn_of_new_scorer(db: Transaction, settings: Settings, in_use: set[str]) -> None:
-    if not in_use:
-        return
-    before = db.state.setdefault("scorer", settings.scorer)
-    if before != settings.scorer and before in in_use:
+    """Once for each change of the setting."""
+    followed = db.load(Followed)
+    if in_use and not followed.scorer:
+        db.save(followed, scorer=settings.scorer)
+    elif followed.scorer in in_use and settings.scorer not in msgspec.structs.astuple(followed):
+        db.save(followed, scorer_warned_of=settings.scorer)
         log.warning(
             "`scorer` is now %s, but a topic keeps %s until you run `ghvae rescore`.",
             settings.scorer,
-            before,
+            followed.scorer,
         )
 
 
@@ -102,7 +103,7 @@ def _mixed(file: str, topic: str, scorer: str, column: str | None, stored: bool)
     if not stored or not scorer.startswith(FROM_COLUMN):
         fix = "add --from-text"
     else:
-        fix = "move that topic to its text with `ghvae rescore --topic NAME --scorer vader`"
+        fix = "move that topic to its text with `ghvae rescore --topic NAME --scorer multilingual`"
         fix += " and add --from-text" if column else ""
     return (
         f"{file} would take sentiment from {origin(column)}, and the topic {topic!r} has it from "

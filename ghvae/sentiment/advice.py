@@ -1,37 +1,35 @@
-"""Which topics keep an older scoring than the one that is there. It asks no network."""
+"""What `ghvae rescore` would gain each topic. It asks no network."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from ghvae.sentiment.own import versions as own_versions
-from ghvae.sentiment.scorers import FROM_COLUMN, OWN, VADER, VADER_VERSION
+from ghvae.sentiment.scorers import MULTILINGUAL, OWN, VADER
 from ghvae.store.session import Session
 
-_SCORINGS = f"""
-select scorer, scorer_version, count(*) as n_topics, min(topic) as topic from topics
-where not starts_with(scorer, '{FROM_COLUMN}') group by all order by all
-"""
 
-
-def better_scorings(db: Session, home: Path) -> list[str]:
-    """A sentence for each scorer that `ghvae rescore` would bring up to date."""
+def better_scorings(db: Session, home: Path, setting: str = VADER) -> list[str]:
+    """A sentence for each scorer that has a better one. `setting` is the setting `scorer`."""
+    topics = defaultdict(list)
+    for row in db.rows("select topic, scorer, scorer_version from topics order by topic"):
+        topics[row["scorer"], row["scorer_version"]].append(row["topic"])
     sentences = []
-    for row in db.rows(_SCORINGS):
-        if better := _better(row["scorer"], row["scorer_version"], home):
-            count = row["n_topics"]
-            topics = f"The topic {row['topic']} keeps" if count == 1 else f"{count:,} topics keep"
-            sentences.append(
-                f"{topics} an older scoring by {row['scorer']}. A better one is there: {better}. "
-                "`ghvae rescore` applies it to all stored posts, so that it makes no drift."
-            )
+    for (name, version), own in topics.items():
+        if better := _better(name, version, home, setting):
+            who = f"The topic {own[0]} keeps" if len(own) == 1 else f"{len(own):,} topics keep"
+            sentences.append(f"{who} {name}. {better} to all stored posts, so it makes no drift.")
     return sentences
 
 
-def _better(name: str, version: str | None, home: Path) -> str | None:
+def _better(name: str, version: str | None, home: Path, setting: str) -> str | None:
+    if name == VADER and setting == MULTILINGUAL:
+        return (
+            "The scorer multilingual reads some fifty languages, hears complaints such as "
+            '"cannot log in", and gets the sign of about nine posts in ten, where vader gets two '
+            "in three. `ghvae rescore --scorer multilingual` applies it"
+        )
     if name.startswith(OWN):
         last = max(own_versions.versions(home, name.removeprefix(OWN)), default=0)
-        return f"version {last}" if last > int(version or 0) else None
-    if name == VADER and version != VADER_VERSION:
-        return "it undoes markup and curly quotes, reads emoji, and tells languages apart"
-    if version is None:
-        return "it undoes markup and curly quotes, and keeps to one revision of the model"
+        if last > int(version or 0):
+            return f"A better one is there: version {last}. `ghvae rescore` applies it"
     return None

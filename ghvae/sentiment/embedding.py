@@ -31,27 +31,26 @@ def embed(texts: Iterable[str], place: str = HUB, names: Iterable[str] = ()) -> 
 class Embedder:
     def __init__(self, place: str, home: Path | None = None) -> None:
         """`place` is the setting `encoder`. Without a home, nothing is kept."""
-        self._place = place
+        self.place = place
         self._folder = home / FOLDER if home else None
         files = self._folder.glob("*.parquet") if self._folder else ()
         self._files = [file for file in files if file.stem == _digest(file.read_bytes())]
 
     def packed(self, cleaned: pl.Series) -> Packed:
         """A row a text; zeros for one that has only links and accounts."""
-        texts = encoder.prepare(cleaned).to_frame("text")
-        distinct = texts.filter(pl.col("text") != "").unique(maintain_order=True)
-        digests = [_digest(text.encode()) for text in distinct["text"]]
-        distinct = distinct.with_columns(digest=pl.Series(digests, dtype=pl.String))
-        known = self._known(distinct["digest"])
-        if len(new := distinct.join(known, on="digest", how="anti", maintain_order="left")):
-            vectors = encoder.to_column(encoder.encode(new["text"].to_list(), self._place))
-            made = new.select("digest", vectors)
-            self._keep(made)
-            known = pl.concat([known, made])
-        found = texts.join(
-            distinct.join(known, on="digest"), on="text", how="left", maintain_order="left"
-        )
+        prepared = encoder.prepare(cleaned)
+        texts = pl.DataFrame({"text": prepared, "digest": _digests(prepared)})
+        known = self._known(texts["digest"])
+        new = texts.filter(pl.col("text") != "", ~pl.col("digest").is_in(known["digest"].implode()))
+        if len(new := new.unique(maintain_order=True)):
+            vectors = encoder.to_column(encoder.encode(new["text"].to_list(), self.place))
+            known = pl.concat([known, self._keep(new.select("digest", vectors))])
+        found = texts.join(known, on="digest", how="left", maintain_order="left")
         return encoder.from_column(found["vector"].fill_null(bytes(encoder.WIDTH)))
+
+    def remember(self, cleaned: pl.Series, vectors: pl.Series) -> None:
+        """Take vectors that are stored already."""
+        self._keep(pl.DataFrame({"digest": _digests(encoder.prepare(cleaned)), "vector": vectors}))
 
     def _known(self, digests: pl.Series) -> pl.DataFrame:
         if not self._files:
@@ -59,19 +58,24 @@ class Embedder:
         kept = pl.scan_parquet(self._files, glob=False, hive_partitioning=False)
         return kept.filter(pl.col("digest").is_in(digests.implode())).unique("digest").collect()
 
-    def _keep(self, made: pl.DataFrame) -> None:
+    def _keep(self, made: pl.DataFrame) -> pl.DataFrame:
         if not self._folder:
-            return
+            return made
         made.write_parquet(content := io.BytesIO(), compression="uncompressed")
         self._folder.mkdir(exist_ok=True)
         draft = self._folder / uuid.uuid4().hex  # other workers must not see half a file
         draft.write_bytes(content.getvalue())
         self._files.append(draft.replace(self._folder / f"{_digest(content.getvalue())}.parquet"))
+        return made
 
 
 def clear_waiting(home: Path) -> None:
     if (home / FOLDER).exists():
         shutil.rmtree(home / FOLDER)
+
+
+def _digests(prepared: pl.Series) -> pl.Series:
+    return pl.Series([_digest(text.encode()) for text in prepared.to_list()], dtype=pl.String)
 
 
 def _digest(content: bytes) -> str:

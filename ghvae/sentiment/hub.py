@@ -1,9 +1,10 @@
 """Find a Hugging Face model's files, and hold a topic to the ones that it began with."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -34,16 +35,18 @@ def newest_revision(model: str) -> str:
     return Path(config).parent.name  # the cache keeps it in snapshots/COMMIT
 
 
-def revision_in_use(model: str) -> str:
-    """The one that a load by name alone last took, which is the one in the cache."""
-    if not _folder(model):
+def class_names(model: str, revision: str) -> list[str]:
+    """As the model's configuration lists them, without loading its weights."""
+    if not (folder := _folder(model)):
         with _explained(model):
             import huggingface_hub
 
-            config = huggingface_hub.try_to_load_from_cache(model, "config.json")
-        if isinstance(config, str):
-            return Path(config).parent.name
-    return newest_revision(model)
+            name = model.partition("@")[0]
+            folder = Path(
+                huggingface_hub.hf_hub_download(name, "config.json", revision=revision)
+            ).parent
+    with _explained(model):
+        return list(json.loads((folder / "config.json").read_bytes()).get("id2label", {}).values())
 
 
 def load(model: str, revision: str, auto_class: str) -> tuple[Any, Any, list[str]]:
@@ -55,13 +58,20 @@ def load(model: str, revision: str, auto_class: str) -> tuple[Any, Any, list[str
             "look like drift. Put the old files back, or run `ghvae rescore`."
         )
     place = str(folder) if folder else model.partition("@")[0]
-    options = {"revision": None if folder else revision, "trust_remote_code": False}
-    with _explained(model):
+
+    def read(**options: Any) -> tuple[Any, Any, list[str]]:
+        options |= {"revision": None if folder else revision, "trust_remote_code": False}
+        # The weights come last, so a cache that has them has all the rest.
+        tokenizer = transformers.AutoTokenizer.from_pretrained(place, **options)
         network, report = getattr(transformers, auto_class).from_pretrained(
             place, output_loading_info=True, **options
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(place, **options)
-    return network, tokenizer, list(report["missing_keys"])
+        return network, tokenizer, list(report["missing_keys"])
+
+    with suppress(Exception):  # whatever is lacking, the next try fetches or explains it
+        return read(local_files_only=True)
+    with _explained(model):
+        return read()
 
 
 def _folder(model: str) -> Path | None:

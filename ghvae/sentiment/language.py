@@ -114,7 +114,7 @@ def _checked(prose: pl.Series, guesses: pl.Series) -> pl.DataFrame:
 
 @cache
 def _english_words() -> pl.Series:
-    from ghvae.sentiment.vader_worker import lexicon
+    from ghvae.sentiment.vader import lexicon
 
     return pl.Series([*stop_words(ENGLISH), *lexicon()])
 

@@ -13,6 +13,8 @@ from ghvae.config import Settings
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 
+Names = Mapping[str, frozenset[str]]  # by topic
+
 STAND_IN = "X"  # one token, with no sentiment in any language
 
 
@@ -38,18 +40,43 @@ def _edge(character: str) -> str:
     return r"\b" if character.islower() else ""
 
 
-def current_names(topic: str, settings: Settings) -> frozenset[str]:
-    return frozenset([topic, *settings.topics.get(topic, ())])
+def mask_by_topic(posts: pl.DataFrame, names: Names) -> pl.Series:
+    """Each post's `text`, without the names of its `topic`."""
+    if not names or posts.is_empty():
+        return posts["text"]
+    groups = posts.select("topic", "text").with_row_index().group_by("topic")
+    masked = (
+        own.with_columns(text=mask(own["text"], names.get(topic, ()))) for (topic,), own in groups
+    )
+    return pl.concat(masked).sort("index")["text"]
 
 
-def stored_names(db: Session) -> dict[str, frozenset[str]]:
-    """By topic. One that has never had its names masked is absent."""
+def names_of(topics: Iterable[str], settings: Settings) -> Names:
+    """What these topics would begin with."""
+    return {topic: frozenset([topic, *settings.topics.get(topic, ())]) for topic in topics}
+
+
+def stored_names(db: Session) -> Names:
+    """A topic from an earlier release has none until it is rescored."""
     rows = db.frame("select topic, list(name) from masked_names group by topic").iter_rows()
     return {topic: frozenset(names) for topic, names in rows}
 
 
-def store_names(db: Transaction, names: Mapping[str, Iterable[str]]) -> None:
-    if names:
+def renewed_names(db: Session, topics: Iterable[str], settings: Settings) -> Names:
+    """Today's, and the names that each topic has had, which its posts go on using."""
+    names = dict(names_of(topics, settings))
+    for topic, name in db.frame("select topic, name from masked_names where not is_keyword").rows():
+        if topic in names:
+            names[topic] |= {name}
+    return names
+
+
+def store_names(db: Transaction, names: Names, settings: Settings) -> None:
+    rows = [
+        {"topic": topic, "name": name, "is_keyword": name in settings.topics.get(topic, ())}
+        for topic in names
+        for name in sorted(names[topic])
+    ]
+    if rows:
         db.delete("masked_names", "topic in (select unnest(?::varchar[]))", [list(names)])
-        rows = [{"topic": topic, "name": name} for topic in names for name in sorted(names[topic])]
         db.upsert("masked_names", rows)

@@ -9,8 +9,9 @@ from typing import Any
 
 import torch
 
+from ghvae.sentiment.encoder import equal_lengths
+
 MAX_TOKENS = 512
-TEXTS_PER_ROUND = 10_000  # tokenised and sorted together
 BATCH_TOKENS = {"cpu": 1_024, "mps": 8_192, "cuda": 32_768}
 MAX_UNKNOWN_SHARE = 0.5
 
@@ -24,20 +25,19 @@ class Network:
 
     def outputs(self, texts: list[str]) -> Iterator[tuple[list[int], Any]]:
         """Batches of positions and their output, less the texts that it has no words for."""
-        for start in range(0, len(texts), TEXTS_PER_ROUND):
-            some = texts[start : start + TEXTS_PER_ROUND]
-            encoded = self._tokenizer(some, truncation=True, max_length=self._max_tokens)
-            known = {
-                at: len(ids) for at, ids in enumerate(encoded["input_ids"]) if self._knows(ids)
-            }
-            for members in _batches(known, BATCH_TOKENS[self._device]):
+        if not texts:
+            return
+        encoded = self._tokenizer(texts, truncation=True, max_length=self._max_tokens)
+        tokens = encoded["input_ids"]
+        for batch in equal_lengths(tokens, BATCH_TOKENS[self._device]):
+            if members := [at for at in batch if self._knows(tokens[at])]:
                 inputs = {
                     key: torch.tensor([values[at] for at in members], device=self._device)
                     for key, values in encoded.items()
                 }
                 with torch.inference_mode():
                     output = self._network(**inputs)
-                yield [start + at for at in members], output
+                yield members, output
 
     def _knows(self, ids: list[int]) -> bool:
         n_words = len(ids) - self._tokenizer.num_special_tokens_to_add()
@@ -50,16 +50,6 @@ def _positions(network: Any) -> int:
     embeddings = getattr(network.base_model, "embeddings", None)
     padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
     return positions if padding is None else positions - padding - 1
-
-
-def _batches(lengths: dict[int, int], budget: int) -> Iterator[list[int]]:
-    """Texts of equal length, so that nothing is spent on padding."""
-    by_length: dict[int, list[int]] = {}
-    for at, length in lengths.items():
-        by_length.setdefault(length, []).append(at)
-    for length, members in by_length.items():
-        size = max(budget // length, 1)
-        yield from (members[start : start + size] for start in range(0, len(members), size))
 
 
 def _best_device() -> str:

@@ -1,4 +1,4 @@
-"""What a text's characters alone show. Every edition of every scorer rests on these rules."""
+"""What a text's characters alone show. Every scorer rests on these rules."""
 
 import polars as pl
 

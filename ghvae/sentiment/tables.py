@@ -6,7 +6,11 @@ MASKED_NAMES = Table(
     "masked_names",
     "One row a topic and name that is hidden from its scorer and from the encoder.",
     ("topic", "name"),
-    (TOPIC, Column("name", "VARCHAR", "Its name or a keyword, when it began or was rescored.")),
+    (
+        TOPIC,
+        Column("name", "VARCHAR", "A name that the topic has had, or a keyword."),
+        Column("is_keyword", "BOOLEAN", "A rescore replaces keywords, and keeps former names."),
+    ),
     published=False,
 )
 

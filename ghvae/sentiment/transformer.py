@@ -1,19 +1,17 @@
 """A Hugging Face sentiment model."""
 
-import logging
 import re
 
+import numpy as np
 import polars as pl
-import torch
 
 from ghvae.errors import SettingsError
 from ghvae.sentiment import hub
 from ghvae.sentiment.language import ENGLISH
 from ghvae.sentiment.network import Network
+from ghvae.sentiment.scorer import expected_polarity
 from ghvae.sentiment.scripts import in_another_script
 from ghvae.sentiment.stop_words import LISTS, stop_words
-
-log = logging.getLogger(__name__)
 
 # Tokenisers of several languages have over 100,000 tokens, and English ones about half that.
 MULTILINGUAL_TOKENS = 100_000
@@ -23,7 +21,8 @@ OWN_LANGUAGE_SHARE = 0.85  # of the best language's share
 
 
 class Transformer:
-    def __init__(self, name: str, revision: str, masks_accounts: bool = True) -> None:
+    def __init__(self, name: str, revision: str, classes: list[str]) -> None:
+        """`classes` are the user's names for the model's classes, if any."""
         model, tokenizer, missing = hub.load(name, revision, "AutoModelForSequenceClassification")
         if missing:
             raise SettingsError(
@@ -31,34 +30,32 @@ class Transformer:
                 "model that was tuned for sentiment."
             )
         labels = [str(label) for _, label in sorted(model.config.id2label.items())]
-        self._polarities = torch.tensor(polarities(name, labels), dtype=torch.float64)
+        if classes and len(classes) != len(labels):
+            raise SettingsError(
+                f"hf:{name} has {len(labels)} classes, and {len(classes)} are named."
+            )
+        self._polarities = polarities(name, classes or labels)
         self._network = Network(model, tokenizer)
-        self._masks_accounts = masks_accounts
         tokens = pl.Series(list(tokenizer.get_vocab()))
-        self._multilingual = len(tokens) > MULTILINGUAL_TOKENS
+        multilingual = len(tokens) > MULTILINGUAL_TOKENS
         own_script = in_another_script(tokens).sum() > OWN_SCRIPT_SHARE * len(tokens)
-        self._reads_other_scripts = self._multilingual or own_script
+        self._reads_other_scripts = multilingual or own_script
         self._english_only = not self._reads_other_scripts and _languages(tokens) == {ENGLISH}
 
-    def reads_script(self, texts: pl.Series) -> pl.Series:
-        return texts.is_not_null() if self._reads_other_scripts else ~in_another_script(texts)
+    def score(self, posts: pl.DataFrame) -> pl.DataFrame:
+        # As Cardiff's models were trained. To any model, a name or an address is noise.
+        texts = posts["text"].str.replace_all(r"https?://\S+", "http")
+        texts = texts.str.replace_all(r"(^|[^\w])@\w(?:[\w.@-]*\w)?", "${1}@user")
+        rows = self._reads(posts).arg_true().to_numpy()
+        probabilities = np.full((len(posts), len(self._polarities)), np.nan)
+        for members, output in self._network.outputs(texts.gather(rows).to_list()):
+            probabilities[rows[members]] = output.logits.cpu().double().softmax(dim=1).numpy()
+        return expected_polarity(probabilities, self._polarities)
 
-    def reads(self, texts: pl.Series, detected: pl.DataFrame) -> pl.Series:
-        return ~detected["foreign"] if self._english_only else self.reads_script(texts)
-
-    def score(self, texts: pl.Series) -> pl.DataFrame:
-        """The expected polarity of a text's class, and its expected magnitude."""
-        if self._masks_accounts:
-            # As Cardiff's models were trained. To any model, a name or an address is noise.
-            texts = texts.str.replace_all(r"https?://\S+", "http")
-            texts = texts.str.replace_all(r"(^|[^\w])@\w(?:[\w.@-]*\w)?", "${1}@user")
-        scores = torch.full((len(texts), 2), torch.nan, dtype=torch.float64)
-        weights = torch.stack([self._polarities, self._polarities.abs()], dim=1)
-        for members, output in self._network.outputs(texts.to_list()):
-            scores[members] = output.logits.cpu().double().softmax(dim=1) @ weights
-        return pl.DataFrame(
-            scores.clamp(-1, 1).numpy(), schema=["sentiment", "intensity"], orient="row"
-        ).fill_nan(None)
+    def _reads(self, posts: pl.DataFrame) -> pl.Series:
+        if self._english_only:
+            return ~posts["foreign"]
+        return ~in_another_script(posts["text"]) | self._reads_other_scripts
 
 
 def _languages(tokens: pl.Series) -> set[str]:
@@ -74,11 +71,24 @@ def _languages(tokens: pl.Series) -> set[str]:
     return {language for language, share in shares.items() if share >= OWN_LANGUAGE_SHARE * best}
 
 
+def require_named_classes(name: str, revision: str, classes: list[str]) -> None:
+    if _unnamed(classes or hub.class_names(name, revision)):
+        raise SettingsError(
+            f"hf:{name} does not name its classes, and a wrong guess at their order would invert "
+            "every score. Name them in the order that the model's card gives, as in "
+            f"hf:{name}#classes=negative,neutral,positive"
+        )
+
+
+def _unnamed(labels: list[str]) -> bool:
+    return all(re.fullmatch(r"(?i)label_\d+", str(label)) for label in labels)
+
+
 def polarities(name: str, labels: list[str]) -> list[float]:
     """Each class's place from -1 to 1."""
     words = [label.lower() for label in labels]
-    if len(words) in (2, 3, 5) and all(re.fullmatch(r"label_\d", word) for word in words):
-        log.warning("hf:%s does not name its classes; taking them as negative to positive.", name)
+    if len(words) in (2, 3, 5) and _unnamed(words):
+        # `require_named_classes` keeps new topics from this; older ones must stay as they began.
         return [2 * at / (len(words) - 1) - 1 for at in range(len(words))]
     plain = 0.5 if any(word.startswith("very") for word in words) else 1.0
     values = []

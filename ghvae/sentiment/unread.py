@@ -1,15 +1,38 @@
 """Say which languages a scorer left unread, and what would read them."""
 
+import logging
 import shlex
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import polars as pl
 
+from ghvae import sql
 from ghvae.sentiment.language import ENGLISH, language_name
-from ghvae.sentiment.scorers import MULTILINGUAL_MODEL
+from ghvae.sentiment.scorers import MULTILINGUAL
+from ghvae.store.session import Session, scan
+
+log = logging.getLogger(__name__)
 
 NAMED_LANGUAGES, NAMED_TOPICS = 4, 3
 # Of a topic's posts. Any English stream has a few in other languages, which need no new scorer.
 SOME_UNREAD, MUCH_UNREAD = 0.01, 0.1
+
+
+def warn_of_unread_text(
+    db: Session, parts: Sequence[Path], topics: Collection[str] | None = None
+) -> None:
+    if not parts:
+        return
+    db.execute(f"create or replace temp view scored as from {scan(parts)}")
+    counts = db.frame(sql.relation("sentiment/unread"))
+    if topics is not None:
+        counts = counts.filter(pl.col("topic").is_in(list(topics)))
+    if empty := counts["without_text"].sum():
+        log.warning(f"{empty:,} posts have no text, and are kept with NULL sentiment.")
+    for (scorer,), own in counts.group_by("scorer", maintain_order=True):
+        if own["unread"].sum():
+            log.warning("%s", describe_unread(scorer, own))
 
 
 def describe_unread(scorer: str, counts: pl.DataFrame) -> str:
@@ -35,15 +58,12 @@ def describe_unread(scorer: str, counts: pl.DataFrame) -> str:
         return f"{message}."
     message += f" ({', '.join(shares)})."
     topics = _topics(counts, MUCH_UNREAD) or _topics(counts, SOME_UNREAD)
-    if not topics:
+    if not topics or scorer == MULTILINGUAL:
         return message
-    train = "learn a scorer from labelled posts with `ghvae scorer train NAME FILE`"
-    if scorer == MULTILINGUAL_MODEL:
-        return f"{message} To read them, {train}."
-    rescore = ["ghvae", "rescore", "--scorer", MULTILINGUAL_MODEL]
+    rescore = ["ghvae", "rescore", "--scorer", MULTILINGUAL]
     if len(topics) <= NAMED_TOPICS:
         rescore += [word for topic in topics for word in ("--topic", topic)]
-    return f"{message} To read them, run `{shlex.join(rescore)}`, or {train}."
+    return f"{message} To read them, run `{shlex.join(rescore)}`."
 
 
 def _topics(counts: pl.DataFrame, unread_share: float) -> list[str]:

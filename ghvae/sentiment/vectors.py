@@ -4,7 +4,7 @@ A post finds its vector by its text, so an edited post never gets the old one.
 """
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -21,7 +21,8 @@ from ghvae.sentiment import encoder
 from ghvae.sentiment.cleaning import clean
 from ghvae.sentiment.download import OFF, NoEncoderError, encoder_folder
 from ghvae.sentiment.embedding import Embedder, clear_waiting
-from ghvae.sentiment.masking import mask, stored_names
+from ghvae.sentiment.masking import Names, mask_by_topic, stored_names
+from ghvae.sentiment.scorer import ROUND_TEXTS
 from ghvae.store.manifest import Part
 from ghvae.store.parts import PartWriter
 from ghvae.store.session import Session
@@ -29,7 +30,6 @@ from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-ROUND_TEXTS = 2_000  # between two steps of the progress bar, and the most that a kill loses
 JOB_TEXTS = 50_000  # for one worker at a time
 
 
@@ -44,7 +44,7 @@ class EmbedJob:
     scratch: Path
     home: Path
     place: str  # the setting `encoder`
-    names: Mapping[str, frozenset[str]]  # by topic
+    names: Names
 
 
 def embed_posts(run: Run, workers: Callable[[Any, Sequence[Any]], list[Any]]) -> None:
@@ -109,6 +109,18 @@ def erase_unused(db: Transaction) -> None:
     clear_waiting(db.home)
 
 
+def reuse_stored(db: Transaction, topics: Sequence[str]) -> None:
+    """Spare a rescore of these topics the embedding of the texts that have a vector."""
+    if not db.parts("vectors"):
+        return
+    embedder, names = Embedder(OFF, db.home), stored_names(db)
+    _view_days(db, date.min, date.max)
+    stored = db.write(sql.relation("sentiment/texts_with_vectors"), {"topics": list(topics)})
+    with pq.ParquetFile(stored) as file:
+        for texts in map(pl.DataFrame, file.iter_batches(JOB_TEXTS)):
+            embedder.remember(_masked(texts, names), texts["vector"])
+
+
 def embed_again(db: Transaction, topics: Sequence[str]) -> None:
     """Have the next step replace these topics' vectors, as it must when their names change."""
     _delete_unused(db, date.min, date.max)
@@ -132,14 +144,12 @@ def _jobs(db: Transaction, parts: Sequence[Part], place: str) -> list[EmbedJob]:
     return [EmbedJob(path, db.scratch, db.home, place, names) for path in shares.paths]
 
 
-def _embedded(
-    texts: pl.DataFrame, names: Mapping[str, frozenset[str]], embedder: Embedder
-) -> pl.DataFrame:
-    texts = pl.concat(
-        own.with_columns(text=mask(clean(own["text"]), names.get(topic, ())))
-        for (topic,), own in texts.group_by("topic", maintain_order=True)
-    )
-    packed = embedder.packed(texts["text"])
+def _masked(texts: pl.DataFrame, names: Names) -> pl.Series:
+    return mask_by_topic(texts.with_columns(clean(texts["text"])), names)
+
+
+def _embedded(texts: pl.DataFrame, names: Names, embedder: Embedder) -> pl.DataFrame:
+    packed = embedder.packed(_masked(texts, names))
     rows = texts.select("topic", "day", "text_digest", encoder.to_column(packed))
     return rows.filter(packed.any(axis=1))
 

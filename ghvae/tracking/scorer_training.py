@@ -1,32 +1,38 @@
 """Log the training of an own scorer as an MLflow run, in an experiment of its own."""
 
+import logging
 import time
-from collections.abc import Mapping
 from pathlib import Path
 
 from mlflow.entities import Metric, Param
 
-from ghvae.sentiment.accuracy import Accuracy
-from ghvae.sentiment.scorers import Scoring
-from ghvae.tracking.registry import Registry, reachable
+from ghvae.errors import TrackingError
+from ghvae.sentiment.own.step import Training
+from ghvae.store.home import Home
+from ghvae.tracking.database import reachable
+from ghvae.tracking.registry import Registry
+
+log = logging.getLogger(__name__)
 
 EXPERIMENT = "ghvae-scorers"
 
 
-def log_scorer_training(
-    home: Path,
-    scoring: Scoring,
-    file: Path,
-    params: Mapping[str, object],
-    held_out: Accuracy,
-    current: Accuracy | None,
-) -> None:
+def log_scorer_training(home: Home, training: Training) -> None:
+    try:
+        with home.locked():
+            _log(home.path, training)
+    except TrackingError as error:
+        log.warning("The scorer is kept, but its training is not tracked. %s", error)
+
+
+def _log(home: Path, training: Training) -> None:
+    scoring, held_out, current = training.own.scoring, training.own.accuracy, training.current
     registry = Registry(home)
     client, now = registry.client, int(time.time() * 1000)
     metrics = {
         "macro_recall": held_out.macro_recall,
         "sign_recall": held_out.sign_recall,
-        "current_scorer_macro_recall": current.macro_recall if current else None,
+        "current_scorer_macro_recall": current.accuracy.macro_recall if current else None,
     }
     with reachable():
         tags = {"scorer": scoring.name, "scorer_version": scoring.version}
@@ -36,10 +42,10 @@ def log_scorer_training(
             client.log_batch(
                 run,
                 [Metric(key, value, now, 0) for key, value in metrics.items() if value is not None],
-                [Param(key, str(value)) for key, value in params.items()],
+                [Param(key, str(value)) for key, value in training.params.items()],
             )
             client.log_dict(run, held_out.confusion, "confusion.json")
-            client.log_artifact(run, str(file))
+            client.log_artifact(run, str(training.file))
             status = "FINISHED"
         finally:
             client.set_terminated(run, status)

@@ -13,4 +13,8 @@ select
     span_vectors.day,
     span_vectors.text_digest
 from span_vectors
-anti join texts using (topic, day, text_digest)
+anti join texts
+    on
+        span_vectors.topic = texts.topic
+        and span_vectors.day = texts.day
+        and span_vectors.text_digest = texts.text_digest

@@ -1,19 +1,16 @@
-"""Tiny Hugging Face models of random weights, and a hub on loopback that serves them."""
+"""Tiny Hugging Face models of random weights."""
 
-import hashlib
-from pathlib import Path
 
 import pytest
 import torch
 
-from tests.loopback import Answer, Server
-
 transformers = pytest.importorskip("transformers")
 
 TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "day", "very"]
+LABELS = ("positive", "negative", "neutral")
 
 
-def save_model(folder, kind="BertForSequenceClassification", seed=0, tokens=TOKENS):
+def save_model(folder, kind="BertForSequenceClassification", seed=0, tokens=TOKENS, labels=LABELS):
     torch.manual_seed(seed)
     config = getattr(transformers, kind).config_class(
         vocab_size=len(tokens),
@@ -23,31 +20,9 @@ def save_model(folder, kind="BertForSequenceClassification", seed=0, tokens=TOKE
         intermediate_size=16,
         max_position_embeddings=32,
         initializer_range=0.5,
-        id2label={0: "positive", 1: "negative", 2: "neutral"},
+        id2label=dict(enumerate(labels)),
     )
     getattr(transformers, kind)(config).save_pretrained(folder)
     vocab = {token: at for at, token in enumerate(tokens)}
     transformers.BertTokenizer(vocab=vocab).save_pretrained(folder)
     return str(folder)
-
-
-class Hub(Server):
-    """One repository. The headers are those that huggingface_hub's file_download.py reads."""
-
-    def __init__(self):
-        super().__init__()
-        self.commits = {}
-
-    def upload(self, folder):
-        commit = f"{len(self.commits) + 1:040x}"
-        self.commits[commit] = Path(folder)
-        return commit
-
-    def answer(self, request):
-        revision, _, name = request.path.partition("/resolve/")[2].partition("/")
-        commit = max(self.commits) if revision == "main" else revision
-        headers = (("X-Repo-Commit", commit),)
-        if commit not in self.commits or not (file := self.commits[commit] / name).is_file():
-            return Answer(404, b"", (*headers, ("X-Error-Code", "EntryNotFound")))
-        content = file.read_bytes()
-        return Answer(200, content, (*headers, ("ETag", hashlib.sha1(content).hexdigest())))

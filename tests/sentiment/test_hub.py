@@ -9,11 +9,10 @@ import pytest
 import torch
 
 from ghvae.errors import SettingsError
-from ghvae.sentiment.scorers import load_scorer
-from ghvae.store.home import Home
-from tests import loopback
-from tests.pipeline import between, configure, query, run_steps, saved, simulated
-from tests.sentiment.models import Hub, save_model, transformers
+from tests.pipeline import between, query, run_steps, saved, simulated
+from tests.sentiment.hub import serving
+from tests.sentiment.models import save_model, transformers
+from tests.sentiment.scoring import sentiment
 
 pytestmark = pytest.mark.slow
 
@@ -23,17 +22,8 @@ POSTS = simulated(3, "ab", per_day=5).drop("score").with_columns(text=pl.lit("go
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    from huggingface_hub import constants, hf_api
-
-    monkeypatch.setattr(loopback._Handler, "do_HEAD", loopback._Handler.do_GET, raising=False)
-    with Hub() as hub:
-        files = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
-        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
-        monkeypatch.setattr(hf_api.api, "endpoint", hub.url)
+    with serving(tmp_path, monkeypatch) as hub:
         monkeypatch.setattr(transformers.utils.hub.hf_api(), "endpoint", hub.url)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         yield hub
 
 
@@ -47,22 +37,21 @@ def scorings(home, topic):
     return query(home, f"{distinct} where topic = '{topic}'").rows()
 
 
-@pytest.mark.parametrize("first_edition", [False, True])
-def test_a_topic_keeps_its_revision_until_it_is_rescored(hub, tmp_path, ghvae, first_edition):
-    configure(home := tmp_path / "home", f'scorer = "{NAME}"')
+def test_a_topic_keeps_its_revision_until_it_is_rescored(hub, tmp_path, ghvae):
+    home, os.environ["GHVAE_SCORER"] = tmp_path / "home", NAME
     first = hub.upload(save_model(tmp_path / "first"))
     load(home, "a", 0)
-    if first_edition:
-        with Home(home).writing() as db:
-            for table in ("topics", "posts"):
-                db.update(table, {"scorer_version": "null"}, "true")
 
     second = hub.upload(save_model(tmp_path / "second", seed=1))
     load(home, "b", 0)
     load(home, "a", 1)
     (old,), (new,) = scorings(home, "a"), scorings(home, "b")
-    assert (old[0], new[0]) == (None if first_edition else first, second)
+    assert (old[0], new[0]) == (first, second)
     assert old[1] != new[1]
+
+    asked = len(hub.requests)
+    load(home, "a", 2)
+    assert len(hub.requests) == asked  # so it cannot wait for a hub that is out of reach
 
     ghvae("rescore", "--home", home)
     assert scorings(home, "a") == [new]
@@ -99,16 +88,15 @@ def test_xlm_roberta_loads_and_asks_for_no_conversion(hub, xlm_roberta, monkeypa
         transformers.modeling_utils, "auto_conversion", lambda *a, **k: conversions.append(a)
     )
     hub.upload(xlm_roberta)
-    with load_scorer(NAME) as scorer:
-        sentiment, _ = scorer.score(pl.Series(["a good day", "a very bad day " * 100]))
+    short, long = sentiment(NAME, ["a good day", "a very bad day " * 100])
     for thread in threading.enumerate():
         if "conversion" in thread.name:
             thread.join()
-    assert sentiment.null_count() == 0 and sentiment[0] != sentiment[1]
+    assert abs(short - long) > 0
     assert conversions == []
 
 
 def test_a_model_that_the_hub_lacks_is_named(hub, tmp_path):
     hub.upload(tmp_path / "empty")
-    with pytest.raises(SettingsError, match="acme/mood cannot be loaded"), load_scorer(NAME):
-        pass
+    with pytest.raises(SettingsError, match="acme/mood cannot be loaded"):
+        sentiment(NAME, ["good"])

@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 from ghvae.sentiment.language import languages
-from ghvae.sentiment.scorers import load_scorer
 from ghvae.sentiment.unread import describe_unread
 from tests.pipeline import real_data
+from tests.sentiment.scoring import scores
 
 BY_LANGUAGE = {
     "en": "The parcel came late &amp; the box was open",
@@ -17,8 +17,7 @@ BY_LANGUAGE = {
 
 
 def sentiment(texts):
-    with load_scorer("vader") as scorer:
-        return scorer.score(pl.Series(texts))[0]
+    return scores("vader", texts)["sentiment"]
 
 
 def test_languages_have_their_iso_codes_and_only_english_is_scored():
@@ -47,7 +46,7 @@ def test_the_warning_names_languages_shares_and_a_command():
     message = describe_unread("vader", pl.DataFrame(counts, columns, orient="row"))
     assert "752 posts" in message
     assert "75% of the posts (Indonesian 70%, Spanish 5%, other or unknown under 1%)" in message
-    assert "`ghvae rescore --scorer hf:" in message and " --topic 'Bank app'`" in message
+    assert "`ghvae rescore --scorer multilingual --topic 'Bank app'`" in message
 
     few = pl.DataFrame([("shop", "es", 5, 5), ("shop", "en", 995, 0)], columns, orient="row")
     assert describe_unread("vader", few).endswith("under 1% of the posts (Spanish under 1%).")

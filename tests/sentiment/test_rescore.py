@@ -4,9 +4,7 @@ import polars as pl
 import pytest
 
 from ghvae.errors import InputError
-from ghvae.ingest import rescore
 from tests.pipeline import (
-    between,
     configure,
     day,
     query,
@@ -16,7 +14,6 @@ from tests.pipeline import (
     simulated,
     value,
 )
-from tests.promises.released import unpack
 
 # The labels sit far above what the text says, so a change of scorer is a large step.
 POSTS = simulated(45, text=True).with_columns(
@@ -92,22 +89,6 @@ def test_a_dry_run_or_a_failure_changes_nothing(home, ghvae, monkeypatch):
     def fail(run):
         raise InputError("at the last step")
 
-    monkeypatch.setattr(rescore, "score_days", fail)
+    monkeypatch.setattr("ghvae.detection.step.score_days", fail)
     ghvae(*command, status=1)
     assert (home / "manifest.json").read_bytes() == before
-
-
-def test_the_released_scoring_stays_until_it_is_rescored(tmp_path, ghvae):
-    home, advice = unpack(tmp_path), "A better one is there"
-    assert advice in ghvae("status", "--home", home, status=1).stdout  # its posts are stale
-    assert "from vader (version 1)" in ghvae("rescore", "--home", home, "--dry-run").stdout
-
-    posts = between(simulated(61, ["app", "new"], 12), 60, 60).drop("score")
-    run_steps(home, saved(posts.with_columns(text=pl.lit("It isn’t good")), tmp_path / "new.csv"))
-    signs = "select distinct topic, sign(sentiment) from posts where text like 'It isn%' order by 1"
-    assert query(home, signs).rows() == [("app", 1), ("new", -1)]
-
-    ghvae("rescore", "--home", home)
-    assert query(home, signs).rows() == [("app", -1), ("new", -1)]
-    assert advice not in ghvae("status", "--home", home, status=1).stdout
-    assert value(home, "select mode(language) from posts where topic = 'news'") == "en"

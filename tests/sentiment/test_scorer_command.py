@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 
@@ -7,7 +8,7 @@ import pytest
 
 from ghvae.sentiment.advice import better_scorings
 from ghvae.store.home import Home
-from tests.pipeline import between, configure, query, run_steps, saved, simulated, value
+from tests.pipeline import between, query, run_steps, saved, simulated, value
 from tests.sentiment.labelled import reviews, with_names
 
 
@@ -34,9 +35,10 @@ def test_a_scorer_is_trained_tracked_checked_and_kept_by_version(tracked_home, t
     (run,) = client.search_runs([client.get_experiment_by_name("ghvae-scorers").experiment_id])
     assert run.data.metrics["macro_recall"] > 0.9 > run.data.metrics["current_scorer_macro_recall"]
 
-    configure(home, 'scorer = "own:bank"')
     posts = simulated(4).drop("score").with_columns(reviews(120, seed=2)["text"])
-    run_steps(home, saved(between(posts, 0, 1), tmp_path / "first.csv"))
+    first = saved(between(posts, 0, 1), tmp_path / "first.csv")
+    os.environ["GHVAE_SCORER"] = "own:bank"
+    run_steps(home, first)
     assert not advice(home)
     stars = reviews(200).select("text", stars=3 - 2 * pl.col("label"))  # the other way round
     flags = ("--score-column", "stars", "--score-range", 1, 5)

@@ -4,12 +4,15 @@ import polars as pl
 import pytest
 
 from ghvae.errors import SettingsError
+from ghvae.sentiment.embedding import Embedder
+from ghvae.sentiment.own.model import Own
 from ghvae.sentiment.own.training import train
-from ghvae.sentiment.scorer import Scorer
-from ghvae.sentiment.scorers import Scoring, load_scorer, newest
+from ghvae.sentiment.scorer import readable, score_texts
+from ghvae.sentiment.scorers import load_model, newest
 from ghvae.sentiment.transformer import polarities
 from tests.sentiment.labelled import reviews
 from tests.sentiment.models import TOKENS, save_model, transformers
+from tests.sentiment.scoring import scores, sentiment
 
 pytestmark = pytest.mark.slow  # importing transformers takes seconds
 
@@ -25,27 +28,39 @@ def test_scores_agree_with_the_stock_pipeline(model):
     stock = transformers.pipeline("text-classification", model, top_k=None)
     answers = stock(TEXTS, truncation=True, max_length=32)
     shares = [{one["label"]: one["score"] for one in classes} for classes in answers]
-    with load_scorer(f"hf:{model}") as scorer:
-        sentiment, intensity = scorer.score(pl.Series(TEXTS))
-    assert sentiment.std() > 0.01
-    for found, sign in ((sentiment, -1), (intensity, 1)):
+    found = scores(f"hf:{model}", TEXTS)
+    assert found["sentiment"].std() > 0.01
+    for column, sign in (("sentiment", -1), ("intensity", 1)):
         expected = [share["positive"] + sign * share["negative"] for share in shares]
-        assert found.to_list() == pytest.approx(expected, abs=1e-5)
+        assert found[column].to_list() == pytest.approx(expected, abs=1e-5)
 
 
 def test_text_outside_its_vocabulary_is_null(model):
-    with load_scorer(f"hf:{model}") as scorer:
-        sentiment, _ = scorer.score(pl.Series(["今天很好", "unheard words", None, "good day"]))
-        assert scorer.score(pl.Series([None]))[0].to_list() == [None]
-    assert sentiment.is_null().to_list() == [True, True, True, False]
+    found = sentiment(f"hf:{model}", ["今天很好", "unheard words", None, "good day"])
+    assert [one is None for one in found] == [True, True, True, False]
+    assert sentiment(f"hf:{model}", ["今天很好"]) == [None]
 
 
 def test_a_model_without_a_classifier_or_without_files_is_refused(tmp_path):
-    bare = save_model(tmp_path / "bare", "BertModel")
-    with pytest.raises(SettingsError, match="no trained classifier"), load_scorer(f"hf:{bare}"):
-        pass
-    with pytest.raises(SettingsError, match="cannot be loaded"), load_scorer(f"hf:{tmp_path}"):
-        pass
+    with pytest.raises(SettingsError, match="no trained classifier"):
+        score(f"hf:{save_model(tmp_path / 'bare', 'BertModel')}", "good")
+    with pytest.raises(SettingsError, match="cannot be loaded"):
+        score(f"hf:{tmp_path}", "good")
+
+
+def test_classes_without_names_are_refused_until_the_user_names_them(model, tmp_path):
+    name = f"hf:{save_model(tmp_path, labels=['LABEL_0', 'LABEL_1', 'LABEL_2'])}"
+    with pytest.raises(SettingsError, match=r"does not name its classes.*#classes=negative"):
+        score(name, "good")
+    assert score(f"{name}#classes=positive,negative,neutral", "good") == score(
+        f"hf:{model}", "good"
+    )
+    with pytest.raises(SettingsError, match="has 3 classes, and 2 are named"):
+        score(f"{name}#classes=positive,negative", "good")
+
+    # A topic that took it from an earlier release goes on as it began.
+    begun = score_texts(load_model(newest(name, None), None, Embedder("off")), pl.Series(["good"]))
+    assert begun["sentiment"].to_list() == score(f"{name}#classes=neg,neu,pos", "good")
 
 
 @pytest.mark.parametrize(
@@ -67,8 +82,7 @@ def test_a_model_of_something_else_is_refused():
 
 
 def score(scoring, *texts):
-    with load_scorer(scoring) as scorer:
-        return scorer.score(pl.Series(texts))[0].to_list()
+    return sentiment(scoring, texts)
 
 
 def test_a_long_post_fits_roberta_which_has_fewer_positions(tmp_path):
@@ -76,15 +90,13 @@ def test_a_long_post_fits_roberta_which_has_fewer_positions(tmp_path):
     assert score(f"hf:{folder}", "good day " * 100) != [None]
 
 
-def test_accounts_links_and_markup_count_only_in_the_first_edition(model):
+def test_accounts_links_and_markup_do_not_count(model):
     texts = (
         "@good bad day very day http://good.day",
         "@bad <b>bad</b> day very day http://bad.day",
     )
     first, second = score(f"hf:{model}", *(f"{text} day day day day day day" for text in texts))
     assert first == second is not None
-    first, second = score(Scoring(f"hf:{model}", None), "@good bad day", "@bad bad day")
-    assert first != second
 
 
 def test_an_english_model_leaves_other_languages_unread(tmp_path):
@@ -96,19 +108,21 @@ def test_an_english_model_leaves_other_languages_unread(tmp_path):
 
 
 def test_a_folder_that_changed_is_not_taken_for_the_same_scorer(tmp_path):
-    pinned = newest(f"hf:{save_model(tmp_path)}")
+    pinned = newest(f"hf:{save_model(tmp_path)}", None)
     save_model(tmp_path, seed=1)
     with pytest.raises(SettingsError, match="has changed"):
-        score(pinned, "good")
+        load_model(pinned, None, Embedder("off"))
 
 
 def test_an_encoder_adds_its_features_to_an_own_scorer(tmp_path):
     posts = reviews(100)
     words = sorted(set(posts["text"].str.split(" ").explode()))
-    own = train(posts, save_model(tmp_path, "BertModel", tokens=[*TOKENS, *words])).model
+    named = save_model(tmp_path, "BertModel", tokens=[*TOKENS, *words])
+    own = train(readable(posts, {}), Embedder("off"), named).model
     assert abs(own.classifier.coefficients[-16:]).min() > 0
     new = reviews(20, seed=1, labels=(-1, 1))
-    assert Scorer(own).score(new["text"])[0].sign().to_list() == new["label"].to_list()
+    found = score_texts(Own(own, Embedder("off")), new["text"])
+    assert found["sentiment"].sign().to_list() == new["label"].to_list()
 
 
 def test_damaged_weights_are_named(tmp_path):

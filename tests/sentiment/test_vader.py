@@ -1,33 +1,17 @@
-import multiprocessing
 import random
-import subprocess
-import sys
 
 import polars as pl
-import psutil
 import pytest
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from ghvae.errors import SettingsError
-from ghvae.sentiment import vader, vader_worker
-from ghvae.sentiment.scorers import Scoring, check_scorer, load_scorer
-
-TEXTS = [f"{start} {n}" for n in range(200) for start in ("I LOVE it :D", "not good", "a table")]
-SCRIPT = """
-import polars as pl
 from ghvae.sentiment import vader
-from ghvae.sentiment.scorers import load_scorer
-
-pl.thread_pool_size, vader.TEXTS_PER_WORKER = lambda: 2, 1
-with load_scorer("vader") as scorer:
-    print(scorer.score(pl.Series(["good", "bad"]))[0].sign().to_list(), flush=True)
-    input()
-"""
+from ghvae.sentiment.scorers import check_scorer
+from tests.sentiment.scoring import scores
 
 
 def score(texts):
-    with load_scorer("vader") as scorer:
-        return [series.to_list() for series in scorer.score(pl.Series(texts, dtype=pl.String))]
+    return [column.to_list() for column in scores("vader", texts).select("sentiment", "intensity")]
 
 
 def compounds(texts):
@@ -35,24 +19,9 @@ def compounds(texts):
     return [analyzer.polarity_scores(text)["compound"] for text in texts]
 
 
-def workers(parent=None):
-    children = psutil.Process(parent).children()
-    running = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in running if vader_worker.__file__ in child.cmdline()]
-
-
-@pytest.fixture
-def two_workers(monkeypatch):
-    monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
-    monkeypatch.setattr(vader, "TEXTS_PER_WORKER", 100)
-
-
-def test_scores_are_vaders_own_and_few_need_no_worker():
-    with load_scorer("vader") as scorer:
-        sentiment, intensity = scorer.score(pl.Series(TEXTS))
-        assert not workers()
-    assert sentiment.to_list() == compounds(TEXTS)
-    assert intensity.to_list() == sentiment.abs().to_list()
+def test_scores_are_vaders_own():
+    texts = ["I LOVE it :D", "not good", "a table"]
+    assert score(texts) == [compounds(texts), [abs(one) for one in compounds(texts)]]
 
 
 @pytest.mark.parametrize(
@@ -93,42 +62,16 @@ def test_no_texts():
 
 
 def test_equal_texts_are_scored_once(monkeypatch):
-    seen, real = [], vader_worker.compounds
-    monkeypatch.setattr(vader_worker, "compounds", lambda some, _: seen.extend(some) or real(some))
+    seen, real = [], vader.compound
+    monkeypatch.setattr(vader, "compound", lambda text: seen.append(text) or real(text))
     assert score(["good", "bad", "good"])[0] == compounds(["good", "bad", "good"])
     assert seen == ["good", "bad"]
 
 
-def test_workers_give_the_same_scores_survive_a_loss_and_end(two_workers):
-    with load_scorer("vader") as scorer:
-        assert scorer.score(pl.Series(TEXTS))[0].to_list() == compounds(TEXTS)
-        first, _ = workers()
-        first.kill()
-        assert scorer.score(pl.Series(TEXTS))[0].to_list() == compounds(TEXTS)
-    assert not workers()
-
-
-def test_a_script_needs_no_main_guard_and_its_workers_die_with_it(tmp_path):
-    (script := tmp_path / "script.py").write_text(SCRIPT)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, script], text=True, **pipes) as parent:
-        assert parent.stdout.readline() == "[1.0, -1.0]\n"
-        started = workers(parent.pid)
-        parent.kill()
-    _, left = psutil.wait_procs(started, timeout=10)
-    assert len(started) == 2
-    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
-
-
-def test_a_daemonic_process_may_have_workers(two_workers, monkeypatch):
-    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
-    assert score(TEXTS)[0] == compounds(TEXTS)
-
-
 @pytest.mark.parametrize("name", ["Vader", "hf:", "cardiffnlp/roberta", ""])
 def test_an_unknown_scorer_is_refused(name):
-    with pytest.raises(SettingsError, match="Use vader, or hf:"):
-        check_scorer(name)
+    with pytest.raises(SettingsError, match="Use multilingual, vader"):
+        check_scorer(name, None)
 
 
 @pytest.mark.parametrize(
@@ -144,12 +87,3 @@ def test_an_unknown_scorer_is_refused(name):
 )
 def test_emoji_and_markup_count_as_people_mean_them(text, sign):
     assert pl.Series(score([text])[0]).sign().item() == sign
-
-
-def test_the_first_edition_scores_text_as_it_is_stored(two_workers):
-    texts = ["I don’t like it", "<b>horrible</b>", "New kettle 🔥🔥", "aplikasi tolong diperbaiki"]
-    texts += [f"{n} 😡 love" for n in range(200)]
-    with load_scorer(Scoring("vader", None)) as scorer:
-        found = scorer.read(pl.Series([*texts, "El servicio es muy malo y no vuelvo"]))
-    assert found["sentiment"].to_list() == [*compounds(texts), None]
-    assert found["language"][3] == "id"

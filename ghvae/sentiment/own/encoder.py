@@ -1,4 +1,4 @@
-"""A sentence encoder from Hugging Face, whose mean token vector gives a text's meaning."""
+"""An encoder that the user names for an own scorer, in place of the product's."""
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from ghvae.sentiment.network import Network
 MAX_TOKENS = 128  # what the paraphrase models were trained on
 
 
-class Encoder:
+class NamedEncoder:
     def __init__(self, model: str, revision: str) -> None:
         network, tokenizer, missing = hub.load(model, revision, "AutoModel")
         if any(not name.startswith("pooler.") for name in missing):  # the pooler is not used

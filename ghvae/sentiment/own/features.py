@@ -1,20 +1,19 @@
 """What an own scorer sees of a text: weighted n-grams, VADER's opinion, and maybe an encoder's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ghvae.sentiment import vader_worker
+from ghvae.sentiment import vader
 from ghvae.sentiment.own.ngrams import MAX_CHARACTERS, ngrams
 
-if TYPE_CHECKING:
-    from ghvae.sentiment.own.encoder import Encoder
-
 Floats = NDArray[np.float32]
+Encode = Callable[[pl.Series], Floats]
 
 # Each kind of n-gram has length 1, and these weigh the others against that. They are chosen by the
 # held-out macro-recall that `ghvae scorer train` prints; for an encoder, 1 and 2 do about as well.
@@ -30,11 +29,11 @@ class Features:
     dense: Floats
 
     @classmethod
-    def of(cls, texts: pl.Series, encoder: "Encoder | None") -> Self:
-        compound = np.array(vader_worker.compounds(texts.str.head(MAX_CHARACTERS).to_list()))
+    def of(cls, texts: pl.Series, encode: Encode | None) -> Self:
+        compound = np.array([vader.compound(text) for text in texts.str.head(MAX_CHARACTERS)])
         dense = VADER_WEIGHT * np.c_[compound.clip(min=0), -compound.clip(max=0), compound == 0]
-        if encoder:
-            dense = np.c_[dense, ENCODER_WEIGHT * encoder.encode(texts)]
+        if encode:
+            dense = np.c_[dense, ENCODER_WEIGHT * encode(texts)]
         return cls(*ngrams(texts), dense.astype(np.float32))
 
     @classmethod

@@ -2,8 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,13 +10,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
 
-from ghvae.sentiment.own.features import Features, Floats, Vocabulary, design_matrix
-from ghvae.sentiment.own.ngrams import ngrams
+from ghvae.sentiment.embedding import Embedder
+from ghvae.sentiment.encoder import unpack
+from ghvae.sentiment.own.features import Encode, Features, Floats, Vocabulary, design_matrix
+from ghvae.sentiment.scorer import expected_polarity
 
-if TYPE_CHECKING:
-    from ghvae.sentiment.own.encoder import Encoder
-
-TEXTS_PER_ROUND = 2_000  # which bounds the memory that n-grams take
 UNTOLD = "und"  # ISO 639's code for a language that cannot be told; here, one that is not English
 # A language that was not in training is still read if this share of a text's words and pairs is
 # known, as with a dialect or a wrong guess. Of a text in training's language, about 0.6 are.
@@ -28,8 +24,9 @@ MIN_KNOWN_SHARE = 1 / 3
 class About(Struct, frozen=True):
     polarities: list[int]  # of the classes
     languages: list[str]
-    encoder: str | None = None
+    encoder: str | None = None  # one that the user named
     encoder_revision: str | None = None
+    uses_vectors: bool = False  # those of the product's encoder
 
 
 @dataclass(frozen=True)
@@ -60,48 +57,33 @@ class OwnModel:
     trained_digests: NDArray[np.uint64]  # sorted
     held_out_probabilities: Floats
 
-    def reads(self, texts: pl.Series, detected: pl.DataFrame) -> pl.Series:
-        readable = in_languages(detected, self.about.languages)
-        others = (~readable).arg_true()
-        for start in range(0, len(others), TEXTS_PER_ROUND):
-            rows = others.slice(start, TEXTS_PER_ROUND)
-            words, _ = ngrams(texts.gather(rows))
-            readable.scatter(rows, self.classifier.knows(words))
-        return readable
 
-    def score(self, texts: pl.Series) -> pl.DataFrame:
-        probabilities = np.zeros((len(texts), len(self.about.polarities)))
-        for start in range(0, len(texts), TEXTS_PER_ROUND):
-            rows = slice(start, start + TEXTS_PER_ROUND)
-            features = Features.of(texts[rows], self._encoder)
-            probabilities[rows] = self.classifier.probabilities(features)
-        found = digests(texts)
-        trained_on = np.isin(found, self.trained_digests)
-        places = np.searchsorted(self.trained_digests, found[trained_on])
-        probabilities[trained_on] = self.held_out_probabilities[places]
-        return expected_polarity(probabilities, self.about.polarities)
+class Own:
+    """A trained model as a scorer."""
 
-    @cached_property
-    def _encoder(self) -> "Encoder | None":
-        return load_encoder(self.about)
+    def __init__(self, model: OwnModel, embedder: Embedder) -> None:
+        self._model, self._encode = model, load_encoder(model.about, embedder)
+
+    def score(self, posts: pl.DataFrame) -> pl.DataFrame:
+        model, features = self._model, Features.of(posts["text"], self._encode)
+        probabilities = model.classifier.probabilities(features).astype(float)
+        found = digests(posts["unmasked"])
+        trained_on = np.isin(found, model.trained_digests)
+        places = np.searchsorted(model.trained_digests, found[trained_on])
+        probabilities[trained_on] = model.held_out_probabilities[places]
+        learned = in_languages(posts, model.about.languages).to_numpy()
+        probabilities[~(learned | model.classifier.knows(features.words))] = np.nan
+        return expected_polarity(probabilities, model.about.polarities)
 
 
-def load_encoder(about: About) -> "Encoder | None":
+def load_encoder(about: About, embedder: Embedder) -> Encode | None:
+    if about.uses_vectors:
+        return lambda texts: unpack(embedder.packed(texts))
     if not (about.encoder and about.encoder_revision):
         return None
-    from ghvae.sentiment.own.encoder import Encoder
+    from ghvae.sentiment.own.encoder import NamedEncoder
 
-    return Encoder(about.encoder, about.encoder_revision)
-
-
-def expected_polarity(probabilities: NDArray[np.floating], polarities: list[int]) -> pl.DataFrame:
-    signs = np.array(polarities, dtype=float)
-    return pl.DataFrame(
-        {
-            "sentiment": (probabilities @ signs).clip(-1, 1),
-            "intensity": (probabilities @ np.abs(signs)).clip(0, 1),
-        }
-    )
+    return NamedEncoder(about.encoder, about.encoder_revision).encode
 
 
 def named_languages(detected: pl.DataFrame) -> pl.Series:

@@ -11,22 +11,20 @@ from numpy.typing import NDArray
 from ghvae.errors import InputError
 from ghvae.sentiment import hub
 from ghvae.sentiment.accuracy import CLASS_NAMES
-from ghvae.sentiment.cleaning import clean
-from ghvae.sentiment.language import detect
+from ghvae.sentiment.download import OFF, NoEncoderError, encoder_folder
+from ghvae.sentiment.embedding import Embedder
 from ghvae.sentiment.own.features import Features, Vocabulary, design_matrix
 from ghvae.sentiment.own.model import (
-    TEXTS_PER_ROUND,
     UNTOLD,
     About,
     Classifier,
     OwnModel,
     digests,
-    expected_polarity,
     in_languages,
     load_encoder,
     named_languages,
 )
-from ghvae.sentiment.scorer import trimmed
+from ghvae.sentiment.scorer import ROUND_TEXTS, expected_polarity
 
 log = logging.getLogger(__name__)
 
@@ -44,31 +42,43 @@ RARE_CLASS_BOOST = 0.25
 @dataclass(frozen=True)
 class Trained:
     model: OwnModel
-    held_out: pl.DataFrame  # `text` and `label` as given; `sentiment` and `intensity` when held out
+    held_out: (
+        pl.DataFrame
+    )  # the posts, with the `sentiment` and `intensity` that they had when held out
 
 
 def train(
-    posts: pl.DataFrame, encoder: str | None, advance: Callable[[float], None] = lambda _: None
+    posts: pl.DataFrame,
+    embedder: Embedder,
+    encoder: str | None = None,
+    advance: Callable[[float], None] = lambda _: None,
 ) -> Trained:
-    """`posts` has `text`, and a `label` of -1, 0 or 1. `advance` gets shares of the work."""
+    """`posts` are `readable`, with a `label` of -1, 0 or 1. `advance` gets shares of the work.
+
+    `encoder` names a Hugging Face encoder to use in place of the product's.
+    """
     if len(posts) > MAX_POSTS:
         log.warning(f"Training on a random {MAX_POSTS:,} of the {len(posts):,} labelled posts.")
         posts = posts.sample(MAX_POSTS, seed=0)
-    posts = _enough(posts.with_columns(cleaned=clean(trimmed(posts["text"]))))
-    texts, labels = posts["cleaned"], posts["label"].to_numpy()
-    revision = hub.newest_revision(encoder) if encoder else None
-    detected = detect(texts)
-    about = About(np.unique(labels).tolist(), _languages(detected), encoder, revision)
-    loaded, parts = load_encoder(about), []
-    for start in range(0, len(texts), TEXTS_PER_ROUND):
-        parts.append(Features.of(texts.slice(start, TEXTS_PER_ROUND), loaded))
+    posts = _enough(posts)
+    texts, labels = posts["text"], posts["label"].to_numpy()
+    about = About(
+        np.unique(labels).tolist(),
+        _languages(posts),
+        encoder,
+        hub.newest_revision(encoder) if encoder else None,
+        uses_vectors=not encoder and _has_encoder(embedder),
+    )
+    encode, parts = load_encoder(about, embedder), []
+    for start in range(0, len(texts), ROUND_TEXTS):
+        parts.append(Features.of(texts.slice(start, ROUND_TEXTS), encode))
         advance(0.5 * len(parts[-1].dense) / len(texts))
     features = Features.stacked(parts)
 
-    found = digests(texts)
+    found = digests(posts["unmasked"])
     folds = _folds(found, labels)
     held_out = np.zeros((len(texts), len(about.polarities)), dtype=np.float32)
-    readable = in_languages(detected, about.languages).to_numpy(writable=True)
+    readable = in_languages(posts, about.languages).to_numpy(writable=True)
     for fold in range(FOLDS):
         out = folds == fold
         classifier = _fit(features.rows(~out), labels[~out])
@@ -80,14 +90,23 @@ def train(
     distinct, first, counts = np.unique(found, return_index=True, return_counts=True)
     once = counts == 1
     model = OwnModel(about, _fit(features, labels), distinct[once], held_out[first[once]])
-    scores = expected_polarity(held_out, about.polarities)
-    scores = scores.select(pl.when(pl.Series(readable)).then(pl.all()).name.keep())
-    return Trained(model, posts.select("text", "label").hstack(scores))
+    held_out[~readable] = np.nan
+    return Trained(model, posts.hstack(expected_polarity(held_out, about.polarities)))
+
+
+def _has_encoder(embedder: Embedder) -> bool:
+    try:
+        encoder_folder(embedder.place)
+    except NoEncoderError as error:
+        if embedder.place != OFF:
+            log.warning("The scorer learns from words alone. %s", error)
+        return False
+    return True
 
 
 def _enough(posts: pl.DataFrame) -> pl.DataFrame:
-    posts = posts.filter(pl.col("cleaned") != "")
-    counts = dict(posts.unique("cleaned", keep="first")["label"].value_counts().iter_rows())
+    posts = posts.filter(pl.col("text") != "")
+    counts = dict(posts.unique("text", keep="first")["label"].value_counts().iter_rows())
     found = ", ".join(f"{counts.get(label, 0):,} {name}" for label, name in CLASS_NAMES.items())
     if len(counts) == 1:
         raise InputError(
