@@ -65,11 +65,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     scorer: Annotated[
         str,
         Meta(
-            description="What scores the text of new topics: vader, own:NAME from `ghvae scorer "
-            "train`, or hf: and a Hugging Face model or its folder. A topic keeps its scorer and "
-            "version until `ghvae rescore`."
+            description="What scores the text of new topics: multilingual, vader, own:NAME from "
+            "`ghvae scorer train`, or hf: and a Hugging Face model or its folder. A topic keeps "
+            "its scorer and version until `ghvae rescore`."
         ),
-    ] = "vader"
+    ] = "multilingual"
     encoder: Annotated[
         str,
         Meta(
