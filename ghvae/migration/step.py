@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ghvae import sql
 from ghvae.config import FILE_NAME, Settings, load_settings
 from ghvae.flows.pipeline import update
-from ghvae.migration import models, posts
+from ghvae.migration import models, posts, servers
 from ghvae.run import Run
 from ghvae.store import warehouse
 from ghvae.store.checksums import checksum
@@ -44,6 +44,8 @@ def migrate(home: Home) -> None:
     """For the holder of the home's lock."""
     log.info("Upgrading %s to format %s. Its history is scored again, once.", home.path, FORMAT)
     _drop_removed_settings(home)
+    servers.clear_prefect(home.path)
+    servers.drop_our_requirement(home.path)
     with home.working("upgrade"):
         with home.one_commit():
             with home.writing() as db:

@@ -8,6 +8,7 @@ from ghvae import sql
 from ghvae.alerts.text import counted
 from ghvae.export.state import Copies
 from ghvae.store.session import Session
+from ghvae.tracking.state import Tracked
 
 Row = dict[str, Any]
 
@@ -42,7 +43,7 @@ def today(db: Session, day: date) -> list[Row]:
 def faults(db: Session) -> list[str]:
     """What steps have left for a person to fix. Each takes its own back once it is fixed."""
     found = [str(failure) for failure in db.load(Copies).failing_copies]
-    found += filter(None, [db.manifest.state.get("champion_note")])
+    found += filter(None, [db.load(Tracked).champion_note])
     if db.count("alerts") and (unsent := db.rows(_UNSENT)):
         found.append(f"Not delivered, {counted(len(unsent), 'alert')}: {unsent[0]['last_error']}")
     return found
