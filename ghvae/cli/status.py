@@ -12,7 +12,7 @@ from ghvae.terminal.output import as_json, plain, write_table
 
 SHOWN = 20  # rows of each part; the JSON has all
 _PARTS = {
-    "open_events": ("event_id", "topic", "alarmed_at", "kind", "severity", "summary"),
+    "open_events": ("event_id", "topic", "state", "alarmed_at", "severity", "summary"),
     "today": ("topic", "status", "n_posts", "expected_posts", "n_negative", "expected_negative"),
     "sources": ("source", "last_polled_at", "last_post_at", "stale"),
     "topics": ("topic", "scorer", "last_post_on", "scored_through", "stale"),

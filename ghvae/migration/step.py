@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ghvae import sql
+from ghvae.alerts.outbox import catch_up
 from ghvae.config import FILE_NAME, Settings, load_settings
 from ghvae.flows.pipeline import update
 from ghvae.migration import models, posts, servers
@@ -59,6 +60,8 @@ def migrate(home: Home) -> None:
                     db.manifest.state.pop(key, None)
             posts.rescore_unversioned(run)
             update(run)
+            with home.writing() as db:
+                catch_up(db, run.settings)
         warehouse.publish(home)
         home.finish()
 
@@ -74,10 +77,13 @@ def _drop_removed_settings(home: Home) -> None:
 
 
 def _settings_of_the_past(db: Transaction) -> Settings:
-    """A setting that was changed since the last run holds for new days only, as it always does."""
+    """A setting that was changed since the last run holds for new days only, as it always does.
+
+    Embedding is slow and needs a download, so it is left to the next run, which can resume it.
+    """
     settings = load_settings(db.home)
     timezone = db.timezone if db.count("posts") else settings.timezone
-    return replace(settings, timezone=timezone, **db.load(_Scored).scored_with)
+    return replace(settings, timezone=timezone, encoder="off", **db.load(_Scored).scored_with)
 
 
 def _convert_manifest(db: Transaction) -> None:

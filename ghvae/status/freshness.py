@@ -12,6 +12,7 @@ from ghvae.status.current import Row
 from ghvae.store.home import Home
 from ghvae.store.manifest import FORMAT
 from ghvae.store.session import Days, Session
+from ghvae.tracking.state import moved_alias
 
 UNSCORED = timedelta(2)  # yesterday may still be waiting for its run
 SHOWN_RUNS = 5
@@ -35,7 +36,7 @@ def home_status(home: Home, settings: Settings | None = None) -> Row:
         today = now.astimezone(ZoneInfo(db.load(Days).timezone or settings.timezone)).date()
         sources, topics = _sources(db, settings, now), _topics(db, settings, today)
         status = {
-            "notices": _notices(db, home, sources, now),
+            "notices": _notices(db, home, settings, sources, now),
             "posts": db.count("posts"),
             "champion": next(iter(db.rows(sql.relation("status/champion"))), None),
             "sources": sources,
@@ -53,7 +54,9 @@ def home_status(home: Home, settings: Settings | None = None) -> Row:
     return {"home": str(home.path), "stale": bool(problems), "problems": problems, **status}
 
 
-def _notices(db: Session, home: Home, sources: list[Row], now: datetime) -> list[str]:
+def _notices(
+    db: Session, home: Home, settings: Settings, sources: list[Row], now: datetime
+) -> list[str]:
     """What is worth knowing, and no failure."""
     if db.manifest.format < FORMAT:
         return [f"The home has format {db.manifest.format}. Any other command upgrades it."]
@@ -67,7 +70,12 @@ def _notices(db: Session, home: Home, sources: list[Row], now: datetime) -> list
         f"{gap['started_at']:%Y-%m-%d %H:%M} to {gap['ended_at']:%Y-%m-%d %H:%M} UTC."
         for gap in db.rows("from gaps where ended_at >= ? order by all", [now - GAPS_SHOWN_FOR])
     ]
-    return [*passed_over, *gaps, *better_scorings(db, home.path)]
+    return [
+        *passed_over,
+        *gaps,
+        *moved_alias(home, db),
+        *better_scorings(db, home.path, settings.scorer),
+    ]
 
 
 def _sources(db: Session, settings: Settings, now: datetime) -> list[Row]:

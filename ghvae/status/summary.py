@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ghvae import sql
 from ghvae.alerts.text import counted
+from ghvae.errors import without_secrets
 from ghvae.run import Counts, Period, Run
 from ghvae.status import current
 from ghvae.status.current import Row
@@ -14,6 +15,7 @@ from ghvae.store.session import Session
 
 SHOWN = 10  # of each kind; the tables have the rest
 PARTIAL = "Partial"  # the state of a run that ended, though something that it did failed
+_QUOTED = re.compile(r"""(?P<advice>`\w+ = [^`]*`)|(?<!\w)(['"])(?:\\.|(?!\2).)*(?:\2|$)""")
 _REASONS = "select source, line, reason from rejected_rows"
 
 
@@ -30,7 +32,7 @@ def lines(run: Run) -> list[str]:
         found += [f"Event    {_event_line(event)}" for event in new[:SHOWN]]
         if len(new) > SHOWN:
             found.append(f"         and {len(new) - SHOWN:,} less severe")
-        found += [f"Open     {_event_line(event)}" for event in still_open[:SHOWN]]
+        found += [f"Ongoing  {_event_line(event)}" for event in still_open[:SHOWN]]
         found += [f"Today    {line}" for line in _today(current.today(db, run.today))]
         notes = dict.fromkeys([*run.notes, *current.faults(db)])
     return found + [f"Note     {note}" for note in notes]
@@ -47,8 +49,8 @@ def markdown(run: Run) -> str:
     # Only their first sentences, since their advice is out of date.
     earlier = [text.partition(". ")[0] for text in period.problems if text not in run.problems]
     sections = {
-        "What failed": _list([_code(problem) for problem in (*run.problems, *faults)], None),
-        "What failed in earlier runs, and not in this one": _list([*map(_code, earlier)], None),
+        "What failed": _list([*map(_message, (*run.problems, *faults))], None),
+        "What failed in earlier runs, and not in this one": _list([*map(_message, earlier)], None),
         "What came in": _came_in(run, period, rejected),
         "What drifted": [
             f"Scored {_scored(period.days_scored, len(new))}.",
@@ -57,7 +59,7 @@ def markdown(run: Run) -> str:
         "Still open": _list([_event(run, event) for event in still_open]),
         "Today so far": _list([_code(line) for line in _today(today)], None),
         "Models": _list(_trainings(run)),
-        "Notes": _list([_code(note) for note in run.notes if note not in faults]),
+        "Notes": _list([_message(note) for note in run.notes if note not in faults]),
     }
     return "\n\n".join(
         part for title, parts in sections.items() if parts for part in (f"## {title}", *parts)
@@ -76,6 +78,12 @@ def verdict(run: Run) -> tuple[str, str]:
     stored = counted(run.total.stored, "post")
     scored = _scored(run.days_scored, len(run.new_events))
     return "Completed", f"Stored {stored}, rejected {run.total.rejected:,}; scored {scored}."
+
+
+def without_quotes(message: str) -> str:
+    """Our messages show posts and cells only in quotes, or below their first line."""
+    first_line = without_secrets(message).partition("\n")[0]
+    return _QUOTED.sub(lambda found: found["advice"] or "…", first_line)
 
 
 def _why_not_trained(db: Session) -> str:
@@ -142,7 +150,7 @@ def _events(db: Session, new_ids: list[str]) -> tuple[list[Row], list[Row]]:
 
 
 def _event_line(event: Row) -> str:
-    return f"{event['topic']}: {event['summary']} ({event['event_id']})"
+    return f"{event['topic']}, {event['state']}: {event['summary']} ({event['event_id']})"
 
 
 def _event(run: Run, event: Row) -> str:
@@ -154,7 +162,7 @@ def _event(run: Run, event: Row) -> str:
 
 def _today(topics: list[Row]) -> list[str]:
     """A line for each topic that stands out, and one for the others."""
-    unusual = [row for row in topics if row["status"] in ("surge", "warning")]
+    unusual = [row for row in topics if row["status"] in ("surge", "incident", "warning")]
     shown = (topics if len(topics) == 1 else unusual)[:SHOWN]
     found = [f"{row['topic']}: {row['status']}, {_so_far(row)}" for row in shown]
     if rest := Counter(row["status"] for row in topics if row not in shown):
@@ -201,6 +209,10 @@ def _list(items: Sequence[str], most: int | None = SHOWN) -> list[str]:
     if len(items) > len(shown):
         shown.append(f"and {len(items) - len(shown):,} more")
     return ["\n".join(f"- {item}" for item in shown)] if shown else []
+
+
+def _message(text: str) -> str:
+    return _code(without_quotes(text))
 
 
 def _command(run: Run, name: str, *arguments: str) -> str:

@@ -3,6 +3,13 @@ select
     topic,
     case
         when bool_or(status = 'surge') then 'surge'
+        -- An hour's forecast follows an incident that lasts, and its hours then look ordinary.
+        when
+            topic in (
+                select e.topic from drift_events as e
+                where e.state = 'open' and e.kind != 'trend' and e.direction != 'up'
+            )
+            then 'incident'
         when bool_or(status = 'warning') then 'warning'
         else arg_max(status, hour)
     end as status,

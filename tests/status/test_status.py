@@ -7,6 +7,7 @@ import pytest
 
 from ghvae.flows.runs import running
 from ghvae.store.home import Home
+from ghvae.tracking.state import Tracked
 from tests.pipeline import START, configure, run_steps, saved, simulated
 
 
@@ -95,7 +96,7 @@ def test_a_post_in_the_future_does_not_make_a_dead_topic_fresh(tmp_path, ghvae):
 
 def test_a_refused_champion_and_a_typo_are_problems(quiet, ghvae):
     with Home(quiet).writing() as db:
-        db.state["champion_note"] = "Version 1 goes on scoring."
+        db.save(Tracked(champion_note="Version 1 goes on scoring."))
     configure(quiet, "min_post = 5")
     typo, champion = status(ghvae, quiet, 1)["problems"]
     assert "`min_post`" in typo and champion == "Version 1 goes on scoring."

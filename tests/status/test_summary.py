@@ -58,13 +58,20 @@ def test_both_summaries_show_open_events_and_today(tmp_path):
         db.upsert("drift_hours", [hour | {"topic": t, "status": s} for t, s in statuses.items()])
     surge = "a: surge, 90 posts (10 expected), 60 negative (2 expected)"
     assert lines(run)[-3:] == [
-        "Open     a: A *fall*. (e)",
+        "Ongoing  a, open: A *fall*. (e)",
         f"Today    {surge}",
         "Today    other topics: 2 stable",
     ]
     shown = markdown(run)
     assert "## Still open\n\n- `a`: surge, down, open (`e`). See `ghvae explain" in shown
     assert surge in shown and "fall" not in shown and "log in" not in shown
+
+
+def test_a_summary_keeps_advice_to_paste_and_no_quoted_cell(tmp_path):
+    with running(tmp_path, "daily") as run:
+        run.source_errors.append("""'zebra' is no time. Add `date_format = "%d/%m"`.\nzebra""")
+    assert """`` … is no time. Add `date_format = "%d/%m"`. ``""" in markdown(run)
+    assert "zebra" not in markdown(run)
 
 
 def test_a_retraining_that_trains_nothing_gives_the_true_reason(tmp_path):
