@@ -13,6 +13,7 @@ from ghvae.errors import InputError
 from ghvae.readers.options import ReadOptions
 
 Flags = dict[str, Any]  # fields of ReadOptions
+FROM_TEXT: Flags = {"from_text": True}
 
 MAX_OFFERS = 4
 MAX_FOLLOW_UPS = 3  # further choices that one offer may lead to

@@ -73,7 +73,7 @@ class Reading:
     def lines(self) -> list[str]:
         """How the source was read, to print and to keep."""
         groups = (
-            ("platform", "records", "encoding", "time"),
+            ("platform", "records", "stacked", "encoding", "time"),
             ("text", "sentiment"),
             ("id", "author", "topic", "watched"),
             ("url", "reach", "attributes", "left out"),

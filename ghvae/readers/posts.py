@@ -17,8 +17,8 @@ from ghvae.readers.fields.cells import as_text, is_filler, shown, without_emails
 from ghvae.readers.fields.reach import read_reach
 from ghvae.readers.fields.scales import Labels, Scale, Scores
 from ghvae.readers.fields.texts import read_text, read_words
-from ghvae.readers.formats.columnar import frame_chunk
-from ghvae.readers.formats.table import Chunk, Rejection, Table
+from ghvae.readers.formats.columnar import rows_as_json
+from ghvae.readers.formats.table import Chunk, Rejection
 from ghvae.readers.options import ReadOptions
 from ghvae.readers.topic_scale import BY_NAMES, TopicScale
 from ghvae.readers.wording import describe_plan, describe_post
@@ -34,9 +34,9 @@ _NO_NUMBER = pl.lit(None, pl.Float64)
 
 class PostMaker:
     def __init__(
-        self, table: Table, plan: Plan, options: ReadOptions, context: Context, reading: Reading
+        self, plan: Plan, options: ReadOptions, context: Context, reading: Reading
     ) -> None:
-        self._table, self._plan, self._options, self._reading = table, plan, options, reading
+        self._plan, self._options, self._reading, table = plan, options, reading, plan.table
         self._topics = topics.Topics(context)
         self._topic = self._topics.spelled(topics.default_topic(options))
         rules = {self._topics.spelled(topic): words for topic, words in context.keywords.items()}
@@ -54,13 +54,12 @@ class PostMaker:
         reading.rough_times = plan.rough_times
         topic = plan.topic or ("(by keywords)" if self._keywords else f"({self._topic})")
         if rules and plan.text and not self._keywords:
-            topic += (
-                f", since {'the column' if plan.topic else '--topic'} wins over the [topics] rules"
-            )
-        reading.mapping.update(describe_plan(table, plan, topic))
+            winner = "the column" if plan.topic else "--topic"
+            topic += f", since {winner} wins over the [topics] rules"
+        reading.mapping.update(describe_plan(plan, topic))
 
     def batches(self) -> Iterator[Batch]:
-        for chunk in _one_ahead(self._table.chunks(self._plan.columns)):
+        for chunk in _one_ahead(self._plan.table.chunks(self._plan.columns)):
             yield self._batch(chunk)
         self._check_whole()
         self._reading.warnings.extend(self._warnings())
@@ -82,10 +81,8 @@ class PostMaker:
         if unwanted.any():
             posts, cells = posts.filter(~unwanted), cells.filter(~unwanted)
         posts = self._with_details(posts, cells)
-        if self._plan.topic:
-            posts = posts.with_columns(
-                topic=self._topics.read(cells[self._plan.topic], self._topic)
-            )
+        if column := self._plan.topic:
+            posts = posts.with_columns(topic=self._topics.read(cells[column], self._topic))
         if self._options.year:
             self._months.update(posts["created_at"].dt.strftime("%Y-%m").unique())
         self._counts["posts"] += posts.height
@@ -115,7 +112,7 @@ class PostMaker:
                 created_at=pl.when(~is_filler(cells[plan.core])).then(pl.lit(UNDATED))
             )
         # Without an id, a post is known by its text as the release that stored it read it.
-        from_json = self._table.is_json and not (plan.note == BY_NAMES and plan.id is None)
+        from_json = self._plan.table.is_json and not (plan.note == BY_NAMES and plan.id is None)
         posts = posts.with_columns(
             id=_NO_TEXT if ids is None else ids,
             topic=pl.lit(self._topic),
@@ -164,33 +161,23 @@ class PostMaker:
     def _rejections(
         self, chunk: Chunk, posts: pl.DataFrame, bad: pl.Series, skipped: Counter[str]
     ) -> list[Rejection]:
-        rows = bad.arg_true()
+        rows, time = bad.arg_true(), self._plan.time
         cells, posts = chunk.cells[rows], posts[rows]
-        cells, time = cells[self._plan.core], self._plan.time
-        time_faults = time.times.faults(time.cells(cells)) if time else ["it is empty"] * len(rows)
+        core, written = cells[self._plan.core], chunk.raw(rows.to_list())
+        kept = rows_as_json(cells) if self._leaves_out else written
+        time_faults = time.times.faults(time.cells(core)) if time else ["it is empty"] * len(rows)
+        is_filled = pl.select(pl.any_horizontal(as_text(one).is_not_null() for one in core))
         rejections = []
-        written = chunk.raw(rows.to_list())
-        kept = (
-            frame_chunk(chunk.cells, chunk.lines).raw(rows.to_list())
-            if self._leaves_out
-            else written
-        )
-        for line, raw, kept_raw, timeless, time_fault, fault, filler, has_cells in zip(
-            chunk.lines.gather(rows),
-            written,
-            kept,
-            posts["created_at"].is_null(),
-            time_faults,
-            posts["fault"],
-            is_filler(cells),
-            pl.select(pl.any_horizontal(as_text(one).is_not_null() for one in cells)).to_series(),
-            strict=True,
+        for at, (filler, filled) in enumerate(
+            zip(is_filler(core), is_filled.to_series(), strict=True)
         ):
-            if filler and has_cells:
+            if filler and filled:
                 skipped["a repeat of the header"] += 1
-            elif not filler or _has_content(raw):
-                rejections.append(Rejection(line, time_fault if timeless else fault, kept_raw))
-                self._counts["bad scores"] += not timeless
+            elif not filler or any(map(str.isalnum, written[at])):  # in a column of no role
+                is_timed = posts["created_at"][at] is not None
+                reason = posts["fault"][at] if is_timed else time_faults[at]
+                rejections.append(Rejection(chunk.lines[rows[at]], reason, kept[at]))
+                self._counts["bad scores"] += is_timed
         return rejections
 
     def _check_whole(self) -> None:
@@ -202,9 +189,8 @@ class PostMaker:
                 "New Year. Split it there, and give each part its year."
             )
         scale, n_bad = self._plan.scale, self._counts["bad scores"]
-        if isinstance(scale, Scores) and n_bad > max(
-            MAX_OUTSIDE_SHARE * self._counts["posts"], 100
-        ):
+        most_bad = max(MAX_OUTSIDE_SHARE * self._counts["posts"], 100)
+        if isinstance(scale, Scores) and n_bad > most_bad:
             raise InputError(
                 f"{n_bad:,} values of {scale.column!r} are not numbers from {scale.low:g} to "
                 f"{scale.high:g}. Add --score-range LOW HIGH, or --from-text."
@@ -269,8 +255,3 @@ def _on_scale(
     return posts.with_columns(
         posts[name].clone().scatter(rows, read[name]) for name in ("sentiment", "intensity")
     )
-
-
-def _has_content(raw: str) -> bool:
-    """Whether a row whose chosen columns are empty has anything in the others."""
-    return any(map(str.isalnum, raw))

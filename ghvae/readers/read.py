@@ -112,7 +112,7 @@ def _read(
         for hint in (*table.hints, *plan.hints):
             if advice := hint.advice(options, attempt) or hint.otherwise:
                 reading.warnings.append(f"{hint} {advice}".rstrip())
-        maker = PostMaker(table, plan, options, context, reading)
+        maker = PostMaker(plan, options, context, reading)
 
     def batches() -> Iterator[Batch]:
         with _naming(name):

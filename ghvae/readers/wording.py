@@ -9,14 +9,13 @@ from ghvae.readers.advice import with_keys as with_keys
 from ghvae.readers.choice.plan import Plan
 from ghvae.readers.exports.records import ROLES
 from ghvae.readers.fields.cells import shown
-from ghvae.readers.formats.table import Table
 
 MAX_LISTED = 12  # columns
 
 
-def describe_plan(table: Table, plan: Plan, topic: str) -> dict[str, str]:
+def describe_plan(plan: Plan, topic: str) -> dict[str, str]:
     """Where each role comes from."""
-    attributes = plan.attributes
+    table, attributes = plan.table, plan.attributes
     left_out = [
         f"{_listed(columns)} ({why})"
         for columns, why in ((attributes.personal, "personal"), (attributes.surplus, "no room"))
@@ -25,6 +24,7 @@ def describe_plan(table: Table, plan: Plan, topic: str) -> dict[str, str]:
     mapping = {
         "platform": table.platform and table.platform.name,
         "records": table.records,
+        "stacked": ", ".join(map(" or ".join, table.stacked.items())),
         "id": plan.id or "(from content)",
         "time": plan.time and plan.time.describe(),
         "text": " + ".join(plan.text),

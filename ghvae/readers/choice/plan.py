@@ -7,15 +7,17 @@ from itertools import chain
 
 import polars as pl
 
-from ghvae.readers.advice import Choice, Flags
+from ghvae.readers.advice import Choice
 from ghvae.readers.batch import Context
 from ghvae.readers.choice import details, identity
 from ghvae.readers.choice.agreement import Witness
+from ghvae.readers.choice.fitting import Fitter
 from ghvae.readers.choice.sample import DATE, MOST, Sample, take_sample
-from ghvae.readers.choice.sentiment import SentimentChooser
+from ghvae.readers.choice.sentiment import check_scale, find_scale
+from ghvae.readers.choice.stacked import unstacked
 from ghvae.readers.choice.text import choose_text
 from ghvae.readers.choice.time import TimeChooser, ages_behind
-from ghvae.readers.choice.topic import choose_topic
+from ghvae.readers.choice.topic import choose_topic, shared_titles
 from ghvae.readers.exports.records import ROLES
 from ghvae.readers.fields import flags, names, topics
 from ghvae.readers.fields.links import Links
@@ -30,6 +32,7 @@ _WEIBO = re.compile("(?i)微博|weibo|转发数|发布工具|attitudes_count")  
 
 @dataclass
 class Plan:
+    table: Table
     time: TimeColumn | None = None  # None only where no time is needed
     text: tuple[str, ...] = ()  # one column, or a title and a body
     id: str | None = None
@@ -68,37 +71,46 @@ def make_plan(table: Table, options: ReadOptions, context: Context) -> Plan | No
         role: flags.resolve_all(role, wanted, table.columns)
         for role, wanted in flags.flagged(options).items()
     }
-    given["keep"] = tuple(
-        flags.resolve("keep", n, table.columns) for n in options.keep_column or ()
-    )
-    sample = take_sample(table, options, list(chain(*given.values())))
+    asked = options.keep_column or ()
+    given["keep"] = tuple(flags.resolve("keep", name, table.columns) for name in asked)
+    flagged = list(chain(*given.values()))
+    sample = take_sample(table, options, flagged)
     if sample is None:
         return None
-    if not any(given.values()) and all(name.isdigit() for name in table.columns):
-        raise sample.choice("it has no header, so its columns go by position.", *_offers(sample))
+    if not table.stacked and (merged := unstacked(sample, flagged)):
+        return make_plan(merged, options, context)
+    if not flagged and all(name.isdigit() for name in table.columns):
+        given |= _by_position(sample)
     implied = {role: (name,) for role, name in ROLES.items()} if table.platform else {}
     return _Planner(sample, implied | given, context).plan()
 
 
-def _offers(sample: Sample) -> list[Flags]:
+def _by_position(sample: Sample) -> dict[str, tuple[str, ...]]:
     """Without names, a column of stars or classes cannot be told from any other small number."""
 
     def holding(pattern: str) -> list[str]:
         return [name for name in sample.columns if sample[name].share(pattern) >= MOST]
 
     prose = [name for name in sample.columns if sample[name].is_prose]
-    texts = [name for name in prose if sample[name].is_varied] or prose
-    offer = {"time_column": "".join(holding(DATE)[:1]), "text_column": "+".join(texts)}
+    times, texts = holding(DATE), [name for name in prose if sample[name].is_varied] or prose
+    scores = holding(r"^([1-5]([.,][05])?|-?[01][.,][0-9]+)$")
+    rated = [{"score_column": name} for name in scores]
+    rated = rated or [{"label_column": name} for name in holding(r"^-?[0-4]$")]
+    if len(times) == len(texts) == 1 and not rated:
+        return {"time": (times[0],), "text": (texts[0],)}
+    offer = {"time_column": "".join(times[:1]), "text_column": "+".join(texts)}
     offer = {key: name for key, name in offer.items() if name}
-    stars, classes = holding(r"^[1-5]([.,][05])?$"), holding(r"^-?[0-4]$")
-    rated = [{"score_column": name} for name in stars] or [{"label_column": n} for n in classes]
-    return [offer | more for more in rated[:2]] + ([] if stars or not offer else [offer])
+    raise sample.choice(
+        "it has no header, so its columns go by position.",
+        *(offer | more for more in [*rated[:2], *([] if scores or not offer else [{}])]),
+        otherwise="Name them with --time-column and --text-column.",
+    )
 
 
 class _Planner:
     def __init__(self, sample: Sample, given: dict[str, tuple[str, ...]], context: Context) -> None:
         self._sample, self._given, self._context = sample, given, context
-        self._options, self._plan = sample.options, Plan()
+        self._options, self._plan = sample.options, Plan(sample.table)
 
     @property
     def _free(self) -> list[str]:
@@ -114,17 +126,17 @@ class _Planner:
         plan, sample = self._plan, self._sample
         plan.topic = self._one("topic")
         if not (plan.topic or self._options.topic):
-            shown = {self._one("watch"), *self._given["keep"]} - {
-                *names.candidates("topic", self._free)
-            }
-            free = [name for name in self._free if name not in shown]
+            # A product that the user watches or keeps is meant to stay within its topic.
+            within = {self._one("watch"), *self._given["keep"]}
+            free = [n for n in self._free if n not in within or "topic" in names.ranks(n)]
             plan.topic = choose_topic(sample, free, self._context, plan.hints)
         kept = self._kept_scales()
         plan.note = min((scale.note for scale in kept if scale.note), default=None)
-        plan.text = self._given.get("text") or choose_text(
-            sample, self._free, plan.note == BY_NAMES
-        )
-        times = self._choose_time() if self._context.needs_time else None
+        by_names = plan.note == BY_NAMES
+        plan.text = self._given.get("text") or choose_text(sample, self._free, by_names)
+        if not (plan.topic or self._options.topic):
+            plan.hints += shared_titles(sample, self._free)
+        times = self._choose_time(by_names) if self._context.needs_time else None
         self._choose_scale(times, kept)
         self._refuse_twins()
         self._choose_id()
@@ -141,25 +153,20 @@ class _Planner:
     def _kept_scales(self) -> set[TopicScale]:
         """Those of the topics that the first rows go to."""
         context, default = self._context, topics.default_topic(self._options)
-        known = topics.Topics(context)
+        known, rules = topics.Topics(context), () if self._options.topic else context.keywords
+        found = list(map(known.spelled, [default, *rules]))
         if self._plan.topic and context.scales:
             found = known.read(self._sample.cells[self._plan.topic].unique(), default).to_list()
-        else:
-            found = map(
-                known.spelled, [default, *(() if self._options.topic else context.keywords)]
-            )
         return set(map(TopicScale.parse, {context.scales[n] for n in found if n in context.scales}))
 
-    def _choose_time(self) -> pl.Series:
+    def _choose_time(self, by_names: bool) -> pl.Series:
         """Return the times of the sample, which loses its rows without one, such as a total."""
         plan, sample = self._plan, self._sample
         is_weibo = any(map(_WEIBO.search, sample.table.columns))
         zone = "Asia/Shanghai" if is_weibo and not plan.note else self._context.timezone
         chooser = TimeChooser(sample, self._free, zone)
         name = self._one("time")
-        plan.time = (
-            chooser.named(name) if name else chooser.choose(plan.text, plan.note == BY_NAMES)
-        )
+        plan.time = chooser.named(name) if name else chooser.choose(plan.text, by_names)
         times = plan.time.read(sample.cells)
         if times.has_nulls():
             dated = sample.cells.filter(times.is_not_null())
@@ -181,39 +188,31 @@ class _Planner:
         scales = {scale._replace(note=plan.note, of_first_release=False) for scale in kept}
         shared = scales.pop() if len(scales) == 1 else None
         witness = Witness(sample, plan.text, self._context.score_texts)
-        chooser = SentimentChooser(
-            sample, self._free, bool(plan.text), times, shared, witness, plan.hints
+        fitter = Fitter(sample, bool(plan.text), shared, witness)
+        role = "score" if "score" in self._given else "label"
+        name = self._one(role)
+        scale = (
+            fitter.fit(role, name, is_flagged=True)
+            if name
+            else find_scale(fitter, self._free, plan.hints)
         )
-        flagged = [
-            (role, self._given[role][0]) for role in ("score", "label") if role in self._given
-        ]
-        plan.scale = chooser.choose(next(iter(flagged), None))
+        if scale:
+            check_scale(fitter, scale, self._free, times)
+        plan.scale = scale.on(shared) if scale and shared else scale
         if witness.failure:
             plan.warnings.append(f"No column was checked against the texts: {witness.failure}")
 
     def _refuse_twins(self) -> None:
-        """Two columns of one name, or two that take turns, leave open which is meant."""
+        """Two columns of one name leave open which is meant."""
         plan, sample = self._plan, self._sample
-        rating = plan.scale.columns[0] if plan.scale else None
-        chosen = {
-            "text": plan.text[-1] if plan.text else None,
-            "time": plan.time and plan.time.written[0],
-            "label" if plan.scale and plan.scale.kind == "label" else "score": rating,
-        }
-        for role, name in chosen.items():
-            twin = f"{name}.1"
-            if name and twin in self._free and role not in self._given and not plan.note:
-                is_copy = sample.cells[name].equals(sample.cells[twin], check_dtypes=False)
-                if sample[twin].filled and not is_copy:
+        chosen = {"text": plan.text[-1:], "time": plan.time.written[:1] if plan.time else ()}
+        chosen |= {plan.scale.kind: plan.scale.columns} if plan.scale else {}
+        for role in () if plan.note else chosen.keys() & {"text", "time", "score", "label"}:
+            for name in () if role in self._given else chosen[role]:
+                twin = f"{name}.1"
+                is_filled = twin in self._free and sample[twin].filled
+                if is_filled and not sample.cells[name].equals(sample.cells[twin]):
                     raise sample.ambiguous(role, [name, twin])
-        for other in names.candidates("stars", self._free) + names.candidates("score", self._free):
-            if rating and sample.take_turns(rating, other):
-                raise sample.choice(
-                    f"some rows have their rating in {rating!r} and the others in {other!r}, as "
-                    "where two exports are stacked. Save each as a file, or score the text.",
-                    {"from_text": True},
-                    columns=[rating, other],
-                )
 
     def _choose_id(self) -> None:
         plan, sample, given = self._plan, self._sample, self._one("id")

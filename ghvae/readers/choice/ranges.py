@@ -29,13 +29,14 @@ _CLASSES = [  # the codes that must occur, and those that may
 
 @dataclass
 class Values:
+    name: str
     words: Counter[str]
     numbers: Counter[float]
 
     @classmethod
     def of(cls, sample: Sample, name: str, in_percent: bool = False) -> "Values":
         """Of the whole file, since one that is sorted by rating starts with a single class."""
-        values, first = cls(Counter(), Counter()), as_number(sample.spread[name])
+        values, first = cls(name, Counter(), Counter()), as_number(sample.spread[name])
         is_plain = (first.is_between(-1, 0, closed="none")).any()  # signed scores need no more
         for cells in [sample.cells[name]] if is_plain else sample.scan(name):
             found = cells.alias("cell").value_counts().sort("count", descending=True)
@@ -75,10 +76,10 @@ class Values:
     def share(self, low: float, high: float) -> float:
         return sum(n for number, n in self.numbers.items() if low <= number <= high) / self.n
 
-    def fit(self, span: Range) -> bool:
+    def fit(self, span: Range, stray_share: float = STRAY_SHARE) -> bool:
         low, high = (0, 5) if span == (1, 5) else sorted(span)
         n_outside = round(self.n * (1 - self.share(low, high)))
-        return n_outside <= max(STRAY_SHARE * self.n, self.n >= 3)
+        return n_outside <= max(stray_share * self.n, self.n >= 3 and not self.are_whole)
 
     def end_at(self, top: float) -> bool:
         return self.n >= MIN_ROWS and self.share(top, top) >= MIN_TOP_SHARE

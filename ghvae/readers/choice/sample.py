@@ -23,7 +23,7 @@ MAX_SHOWN_COLUMNS = 40
 MOST = 0.9  # of rows, for a rule to hold of a column
 
 DATE = (
-    r"^.{0,45}(\d{1,4}[-/.年]\d\d?[-/.月]\d|\pL{3,}\.? \d\d?\pL{0,2},? (\d{4}|\d\d:\d\d)"
+    r"^.{0,45}(\d{1,4}[-/.年년] ?\d\d?[-/.月월] ?\d|\pL{3,}\.? \d\d?\pL{0,2},? (\d{4}|\d\d:\d\d)"
     r"|\d\pL{0,2}\.?[ -](de )?\pL{3,}\.?,?[ -](de )?\d{4}).{0,45}( \| .*)?$"
 )
 EPOCH = r"^1[0-9]{9}([0-9]{3})?(\.[0-9]+)?$"
@@ -97,13 +97,6 @@ class Sample:
     def first_filled(self, columns: Sequence[str]) -> str | None:
         """If all are empty here, the first."""
         return next((name for name in columns if self[name].filled), next(iter(columns), None))
-
-    def take_turns(self, one: str, other: str) -> bool:
-        """Whether each row fills one of two columns, as where two exports are stacked."""
-        if not 0.05 <= self[other].filled < 1 or self[one].filled == 1:
-            return False
-        first, second = (~is_missing(self.spread[name]) for name in (one, other))
-        return bool(first.any() and not (first & second).any() and (first | second).mean() >= MOST)  # type: ignore[operator]
 
     def is_dropped(self, name: str) -> bool:
         patterns = [pattern.casefold() for pattern in self.options.drop_column or ()]

@@ -42,8 +42,6 @@ def _bodies(sample: Sample, free: Sequence[str], has_title: bool) -> list[str]:
         starts_empty = any(not sample[one].filled for one in names.candidates("text", free, USUAL))
         return [] if starts_empty else _unnamed(sample, free, has_title)
     best = named[0]
-    if turns := [name for name in named[1:] if sample.take_turns(best, name)]:
-        return [best, turns[0]]
     for rival in named[1:]:
         best = rival if _beats(sample, rival, best, has_title) else best
     if (rank := names.ranks(best)["text"]) > NESTED:

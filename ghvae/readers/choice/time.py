@@ -95,12 +95,6 @@ class TimeChooser:
         # A column of any name may give the same moments their zone.
         others = [] if best.precision[:2] == (True, True) else self._unclaimed()
         for other in found + self._readable(others, {}):
-            if self.sample.take_turns(best.name, other.name):
-                raise self.sample.choice(
-                    f"some rows have their time in {best.name!r} and the others in "
-                    f"{other.name!r}, as where two exports are stacked. Save each as a file.",
-                    columns=[best.name, other.name],
-                )
             best = other if other.refines(best) else best
         return best.column
 

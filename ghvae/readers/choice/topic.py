@@ -7,7 +7,7 @@ import polars as pl
 from ghvae.readers.advice import Choice
 from ghvae.readers.batch import Context
 from ghvae.readers.choice.sample import MOST, Sample
-from ghvae.readers.fields import names
+from ghvae.readers.fields import names, vocabulary
 from ghvae.readers.fields.names import USUAL
 from ghvae.readers.fields.topics import DEFAULT_TOPIC, MAX_TOPIC_CHARACTERS, same_topic, tidy
 from ghvae.readers.topic_scale import TopicScale
@@ -47,6 +47,16 @@ def choose_topic(
     if len(values) > 1 and not sample[products].is_varied:
         hints.append(Choice(f"These are one topic, though {cause}.", offer))
     return None
+
+
+def shared_titles(sample: Sample, free: Sequence[str]) -> list[Choice]:
+    """A title that many posts share may be a game's, and may as well be a thread's."""
+    titles = [name for name in free if vocabulary.squash(name) == "title"]
+    return [
+        Choice(f"These are one topic, though {name!r} may name products.", {"topic_column": name})
+        for name in titles
+        if 1 < sample[name].distinct <= min(MAX_PRODUCTS, len(sample[name].values) // 3)
+    ]
 
 
 def _names_things(sample: Sample, name: str) -> bool:

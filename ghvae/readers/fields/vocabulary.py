@@ -34,7 +34,8 @@ USUAL = {
     "label": """sentiment(label|class|category) sentiment label [a-z]+sentiment polarity
         情感(倾向)? sentimiento sentimento stimmung tonalit(y|e|at)""",
     "stars": "stars starrating rating reviewrating overall",
-    "verdict": "votedup up (is|do|would|reviews?do)?recommend(ed|s|ation)?(ind)? ispositive",
+    "verdict": """votedup up (is|do|would|reviews?do)?recomm?[ae]nd(e|ed|s|ation|ado)?(ind)?
+        ispositive""",
     "positive": f"{_CLASS}pos(itive)?{_CLASS}",
     "negative": f"{_CLASS}neg(ative)?{_CLASS}",
     "repost": "is(retweet|repost|reblog) retweetedstatusid(str)?",
@@ -75,7 +76,7 @@ OTHER_TIMES = word_set(
     indexed exported export extracted extraction imported ingested inserted loaded downloaded added
     processed captured seen deleted expires last first joined birth experience event visit visited
     stay stayed travel trip flown watched purchase purchased release released start end played
-    zone signup registered duration length elapsed runtime position offset"""
+    zone version signup registered duration length elapsed runtime position offset"""
 )
 CHANGED = word_set("updated update edited edit modified changed")
 CREATED = word_set(
@@ -114,7 +115,7 @@ NAMING = word_set(
 FILLERS = word_set("meta attributes info data details extra raw snippet")
 RATINGS = word_set(
     """rating ratings star stars rate bubbles bewertung sterne nota estrellas estrelas
-    calificacion puntuacion puan оценка рейтинг 评分 星级"""
+    calificacion puntuacion puan оценка рейтинг 评分 星级 별점 평점 評価"""
 )
 AROUND_A_RATING = (
     POSTS | PEOPLE | word_set("reviews overall score value im given numeric bubble of out 5 10")

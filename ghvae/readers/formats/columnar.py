@@ -113,10 +113,11 @@ def numbered_chunks(frames: Iterable[pl.DataFrame]) -> Iterator[Chunk]:
 
 
 def frame_chunk(frame: pl.DataFrame, lines: pl.Series) -> Chunk:
-    def raw(rows: list[int]) -> list[str]:
-        # As numbers, since Python has no date for some of the values that get a row rejected.
-        shown = frame[rows].with_columns(pl.selectors.temporal().to_physical())
-        filled = ({k: v for k, v in row.items() if v is not None} for row in shown.to_dicts())
-        return [json.dumps(row, default=str, ensure_ascii=False) for row in filled]
+    return Chunk(frame, lines, lambda rows: rows_as_json(frame[rows]))
 
-    return Chunk(frame, lines, raw)
+
+def rows_as_json(frame: pl.DataFrame) -> list[str]:
+    # As numbers, since Python has no date for some of the values that get a row rejected.
+    rows = frame.with_columns(pl.selectors.temporal().to_physical()).to_dicts()
+    filled = ({key: cell for key, cell in row.items() if cell is not None} for row in rows)
+    return [json.dumps(row, default=str, ensure_ascii=False) for row in filled]

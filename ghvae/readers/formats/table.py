@@ -1,7 +1,7 @@
 """What every format is reduced to before its cells get a meaning."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class Table:
     is_json: bool = False
     records: str | None = None  # where in each JSON value the rows are, if not at its top
     zone_note: str = ""  # a line above the header that names the zone
+    stacked: Mapping[str, str] = field(default_factory=dict)  # whose gaps another column fills
     hints: Sequence[Choice] = ()  # of what the file holds besides
 
     def scan(self, *columns: str) -> Iterator[pl.DataFrame]:

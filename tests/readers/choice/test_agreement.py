@@ -36,6 +36,13 @@ def test_the_rating_is_the_column_that_agrees_with_the_texts():
     assert not result.warned
 
 
+def test_so_is_a_yes_or_no():
+    result = read(
+        {"kupiony": [votes > 2 for votes in VOTES], "polecam": [stars > 3 for stars in STARS]}
+    )
+    assert result.reading.mapping["sentiment"] == "polecam (yes is 1, no is -1)"
+
+
 def test_a_number_that_does_not_agree_is_no_rating():
     assert not read({"liczba": VOTES}).warned
     with pytest.raises(InputError, match="'score' does not agree with the texts"):
@@ -80,7 +87,7 @@ def test_a_bad_week_out_of_ten_is_not_read_as_stars():
 
 def test_a_scale_that_changes_is_refused_and_a_bad_stretch_is_not():
     out_of_ten = [2 * stars for stars in STARS[60:]]
-    with pytest.raises(InputError, match="changes between five and ten points on 2024-03-02"):
+    with pytest.raises(InputError, match="between five and ten points on 2024-03-02"):
         read({"rating": STARS[:60] + out_of_ten})
     bad_stretch = read({"rating": [1, 2, 1, 4] * 15 + out_of_ten}, said=[1] * 60 + STARS[60:])
     assert bad_stretch.reading.scale == "scores 1 to 10"

@@ -32,6 +32,7 @@ def read(columns, kept=None, **options):
         ({"Score": [0.55, 0.48], "Up": ["✅", "❌"]}, [1, -1], "labels"),
         ({"mood": ["bearish", "bullish"]}, [-1, 1], "labels"),
         ({"given": [f"Rated {n} stars out of five stars" for n in (1, 4)]}, [-1, 0.5], "labels"),
+        ({"score": [1, None], "rating": [None, 4]}, [-1, 0.5], "scores 1 to 5"),
         ({"rating": ["1/10", "10/10"]}, [-1, 1], "labels"),
         ({"rating": ["1.0 out of 5 stars", "4.0 out of 5 stars"]}, [-1, 0.5], "labels"),
     ],
@@ -64,6 +65,11 @@ def test_a_row_of_totals_does_not_decide_the_scale(column):
     assert (result["sentiment"], result.rejected_lines) == ([1, -1, 0.5], [4])
 
 
+def test_stacked_ratings_on_two_scales_are_refused():
+    with pytest.raises(InputError, match="on another scale"):
+        read({"score": [4, None], "rating": [None, 9]})
+
+
 def test_a_flag_reads_yes_and_no():
     for flag in ("score_column", "label_column"):
         assert read({"happy": ["yes", "no"]}, **{flag: "happy"})["sentiment"] == [1, -1]
@@ -85,6 +91,9 @@ def test_one_strong_label_does_not_halve_the_others(kept):
         ("classes 0 to 2", {"label": [0, 1]}, [-1, 0]),
         ("classes 1 to 5", {"label": [2, 3]}, [-0.5, 0]),
         ("scores 1 to 5", {"score": [1, 1], "reviewId": [1, 2]}, [-1, -1]),
+        ("scores 1 to 5", {"rating": [4.3, 4.3], "review_rating": [1, 5]}, [-1, 1]),
+        ("labels", {"score_overall": [2, 5], "recommend": ["no", "yes"]}, [-1, 1]),
+        ("text (upgraded)", {"rating": [1, 5]}, [None, None]),
         ("scores 0 to 1", {"score": [0.25, 0.5]}, [-0.5, 0]),
         ("scores -1 to 1", {"score": [0, 1]}, [0, 1]),
         ("scores 1 to 10", {"rating": [1, 4]}, [-1, -1 / 3]),

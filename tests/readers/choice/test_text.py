@@ -95,6 +95,11 @@ def test_a_file_without_a_header_shows_each_column(tmp_path):
     assert f"\n  2: '100', '101'\n  3: '{written()[0]}'" in str(refusal.value)
 
 
+def test_a_file_without_a_header_is_read_where_it_leaves_no_choice(tmp_path):
+    rows = [f"ann,{time},{text},1200" for time, text in zip(written(), TEXTS, strict=True)]
+    assert read(tmp_path / "export.csv", "\n".join(rows))["text"] == TEXTS
+
+
 def test_what_reddit_puts_in_a_posts_place_is_no_text():
     removed = [
         "[ Removed by Reddit on account of violating the [content policy](/help/contentpolicy). ]",

@@ -3,6 +3,7 @@ import pytest
 
 from ghvae.errors import InputError
 from ghvae.readers.batch import Context
+from ghvae.readers.choice import sample
 from tests.readers.reading import read, read_table, utc
 from tests.readers.tables import EPOCHS, TEXTS, TIMES, local, read_columns, written
 
@@ -85,10 +86,14 @@ def test_the_time_that_is_named_like_the_text_comes_first():
     assert read_columns(columns)["created_at"] == TIMES * 5
 
 
-def test_two_exports_that_are_stacked_are_refused():
-    columns = {"at": local()[:3] + [None] * 3, "date": [None] * 3 + local()[3:], "text": TEXTS}
-    with pytest.raises(InputError, match="in 'date' and the others in 'at'"):
-        read_columns(columns)
+@pytest.mark.parametrize("n_sampled", [2, 6])
+def test_each_row_of_stacked_exports_is_read_from_the_columns_that_it_fills(monkeypatch, n_sampled):
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", n_sampled)
+    play, apple = {"at": local(), "content": TEXTS}, {"date": local(), "review": TEXTS}
+    columns = {name: cells[:3] + [None] * 3 for name, cells in play.items()}
+    columns |= {name: [None] * 3 + cells[3:] for name, cells in apple.items()}
+    result = read_columns(columns)
+    assert (result["created_at"], result["text"]) == (TIMES, TEXTS)
 
 
 def test_another_time_never_stands_in_for_one_that_cannot_be_read():
@@ -120,10 +125,13 @@ def test_times_worked_out_from_ages_are_rough():
         "Bewertet in Deutschland am 3. März 2024",
         "3 марта 2024 г.",
         "3 Maret 2024",
+        "2024년 3월 3일",
     ],
 )
 def test_a_review_sites_date(day):
-    assert read_columns({"date": [day], "text": TEXTS[0]})["created_at"] == [utc(2024, 3, 3)]
+    assert read_columns({"when written": [day], "text": TEXTS[0]})["created_at"] == [
+        utc(2024, 3, 3)
+    ]
 
 
 def test_a_videos_length_is_no_clock():

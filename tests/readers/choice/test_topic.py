@@ -25,6 +25,10 @@ def test_other_groups_are_not(columns):
     assert set(read(columns)["topic"]) == {"all"}
 
 
+def test_a_title_that_many_posts_share_is_offered():
+    assert "--topic-column title" in read({"title": APPS}).warned
+
+
 def test_aspects_that_cut_across_products_are_asked_about_once():
     columns = {"topic": ["speed"] * 3 + ["price"] * 3, "company": APPS}
     with pytest.raises(InputError, match="--topic-column company or --topic-column topic"):
