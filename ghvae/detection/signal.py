@@ -11,7 +11,7 @@ FINDINGS = pl.Schema(
     {
         **EVENTS.polars("topic", "started_on", "detected_on", "ended_on", "kind", "p_value"),
         # The rest may be left out. A surge's direction and size are then measured on its days.
-        **EVENTS.polars("direction", "size", "summary", "alarmed_at", "latest_day", "signals"),
+        **EVENTS.polars("direction", "size", "alarmed_at", "latest_day", "signals"),
         "lasted": pl.Boolean(),  # it ended as the new normal, and not by recovering
         "term": pl.String(),
         # A finding about one thing, and not about the whole topic, has these too.

@@ -99,6 +99,7 @@ class Explanation:
         yield from (self._title(), self.summary, "", *self.why)
         evidence = self._card().evidence
         sections = {
+            "In the posts' words": [row["item"] for row in evidence["title"]],
             "Where the change is": [
                 f"{row['item']}: {wording.slice_change(row)}" for row in evidence["slice"]
             ],

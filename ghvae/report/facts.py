@@ -5,8 +5,14 @@ from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 import polars as pl
+from msgspec import Struct
 
 Row = dict[str, Any]
+
+
+class Demo(Struct, frozen=True):
+    simulated: str | None = None  # the demo's last day, in a home that it made
+    mixed: bool = False
 
 
 class Span(NamedTuple):

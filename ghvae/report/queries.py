@@ -9,7 +9,7 @@ from ghvae import sql
 from ghvae.config import Settings
 from ghvae.errors import InputError
 from ghvae.names import unknown
-from ghvae.report.facts import Facts, Row, Span
+from ghvae.report.facts import Demo, Facts, Row, Span
 from ghvae.store.session import Session
 
 TABLES = (  # all that the report reads, but for `sources`
@@ -25,15 +25,6 @@ MAX_HOURLY_TOPICS = 200
 CONTEXT_DAYS = 42  # drawn before a chosen period, and before an event
 SILENCE_SHOWN = 28  # days drawn after a topic's last post
 FIRST_DAY, LAST_DAY = date(1970, 1, 1), date(2199, 12, 31)  # that may be asked for
-
-_STALE_SOURCES = """
-select source, last_error is not null as failing
-from sources
-where source in (select unnest($configured::varchar[])) and (
-    failing or epoch($now - coalesce(last_post_at, first_polled_at)) > silent_after_hours * 3600
-)
-order by source
-"""
 
 
 @dataclass(frozen=True)
@@ -77,8 +68,8 @@ def read_facts(db: Session, settings: Settings, scope: Scope, now: datetime) -> 
         all_events=len(events),
         through=through,
         written_at=now,
-        simulated=bool(db.state.get("simulated")),
-        mixed=bool(db.state.get("mixed")),
+        simulated=bool(db.load(Demo).simulated),
+        mixed=db.load(Demo).mixed,
         false_alarm_rate=settings.false_alarm_rate,
         min_posts=settings.min_posts,
     )
@@ -122,7 +113,8 @@ def read_hours(db: Session, spans: pl.DataFrame, zone: str) -> pl.DataFrame:
 
 def stale_sources(db: Session, settings: Settings, now: datetime) -> list[Row]:
     configured = [source.label for source in settings.sources]
-    return db.rows(_STALE_SOURCES, {"configured": configured, "now": now}) if configured else []
+    params = {"configured": configured, "now": now}
+    return db.rows(sql.relation("report/stale_sources"), params) if configured else []
 
 
 def _period(scope: Scope, latest: date) -> Span:

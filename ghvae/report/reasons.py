@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.report.facts import Row
-from ghvae.report.wording import amount, count, moment, rarity, signed
+from ghvae.report.wording import amount, count, moment, rarity, signed, span
 
 
 class Thresholds(NamedTuple):
@@ -38,6 +38,8 @@ def mood_reason(day: Row, thresholds: Thresholds) -> str:
         f"expected{f' on a {day_kind}' if (day_kind := day['calendar']) else ''}, and "
         f"{rarity(day['p_value'])} ordinary days look as unusual."
     )
+    if pooled := day["pooled_days"]:
+        seen += f" It had few posts, so {span(min(pooled), max(pooled))} were judged as one."
     if day["status"] == "drift":
         return f"Drift. {seen}"
     verdict = "A warning, short of drift." if day["status"] == "warning" else "No drift."
@@ -82,7 +84,7 @@ def _why_unjudged(day: Row, min_posts: int) -> str:
     if day["n_scored"] < min_posts:
         return (
             f"{day['n_scored']:,} of {count(day['n_posts'], 'post')} had a sentiment, and it "
-            f"takes {min_posts} (`min_posts`)"
+            f"takes {min_posts} (`min_posts`), with those of the days just before"
         )
     return (
         f"it takes {MIN_SEGMENTS} of the {WINDOW_DAYS} days before with at least "

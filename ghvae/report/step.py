@@ -13,7 +13,7 @@ import psutil
 from ghvae.config import Settings
 from ghvae.errors import HomeError
 from ghvae.ingest.copies import note_copy
-from ghvae.report.facts import Facts
+from ghvae.report.facts import Demo, Facts
 from ghvae.report.queries import TABLES, Scope, read_facts, stale_sources
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home
@@ -59,7 +59,7 @@ def _stamp(db: Session, settings: Settings, now: datetime) -> str:
     """A digest of all that the page is made from, the code that makes it included."""
     about = (
         [part.name for table in TABLES if table not in HOURLY for part in db.parts(table)],
-        [db.state.get(key) for key in ("simulated", "mixed")],
+        db.load(Demo),
         (settings.timezone, settings.false_alarm_rate, settings.min_posts),
         settings.alarms_per_year,
         stale_sources(db, settings, now),

@@ -41,6 +41,7 @@ select
     s.p_value,
     s.direction,
     s.calendar,
+    s.pooled_days,
     c.n_negative,
     c.p_value as surge_p_value,
     c.alarm_posts as alarm_negative,

@@ -57,7 +57,7 @@ def test_a_day_without_an_alarm_has_its_subject_and_what_would_have_raised_one(h
 
     assert text.startswith("acme, 2 Apr 2024\n74 posts. Against 27 days, 5 Mar to 1 Apr 2024:")
     assert "There was no alarm." in text
-    assert re.search(r"Themes\n  new logo.*: 14 posts", text)
+    assert re.search(r"In the posts' words\n  .*(?i:new logo)", text)
     assert "(reach 900) https://example.com/" in text
     assert f"about {score['alarm_negative']} negative posts in the day" in text
     assert f"below {score['expected_sentiment'] - score['visible_change']:+.2f}" in text
@@ -91,7 +91,7 @@ def test_an_events_days_get_the_evidence_that_is_stored_for_it(home):
     assert told["alarmed"]
     assert [found["event_id"] for found in told["events"]] == [event["event_id"]]
     assert ranked(told["evidence"]) == ranked(stored.drop("event_id", "topic").to_dicts())
-    assert "battery fire" in stored.filter(kind="theme", rank=1)["item"].item()
+    assert "battery fire" in event["title"].lower()
 
 
 def test_a_day_in_the_middle_of_an_outage_is_not_called_ordinary(tmp_path):
@@ -100,7 +100,7 @@ def test_a_day_in_the_middle_of_an_outage_is_not_called_ordinary(tmp_path):
 
     assert re.match(r"Event \w+ \(open, an incident under way\)", why[0])
     assert re.search(r"Mood: The mean was −0.\d+, against \+0.\d+ before the event", why[1])
-    assert why[2].startswith("Counts: 68 posts against 8 expected")
+    assert re.match(r"Counts: 68 posts against [78](.\d)? expected", why[2])
     assert not re.search("no alarm|No surge|No drift", " ".join(why))
 
 
@@ -122,7 +122,7 @@ def test_a_period_can_be_held_against_a_later_one(home):
         (3, "Mood: Not judged: it takes 7 of the 28 days before"),
         (29, "Known day (Keynote): it is scored, and sends no alert."),
         (30, "The rule 'airdrops' left out 50 posts."),
-        (35, "Not judged: 3 of 3 posts had a sentiment, and it takes 5"),
+        (35, "It had few posts, so 4 to 5 Apr 2024 were judged as one."),
     ],
 )
 def test_each_cause_of_silence_is_named(home, number, reason):

@@ -13,6 +13,7 @@ from ghvae.cli.report import report as command
 from ghvae.config import Settings
 from ghvae.errors import HomeError, InputError
 from ghvae.report import queries as report_facts
+from ghvae.report.facts import Demo
 from ghvae.report.queries import Scope
 from ghvae.report.step import write_report
 from ghvae.store.home import Home
@@ -254,7 +255,7 @@ def test_only_simulated_data_is_called_simulated(tmp_path):
     home = make_home(tmp_path, calm(3))
     assert "Simulated" not in words(home)
     with home.writing() as db:
-        db.state["simulated"] = True
+        db.save(Demo("2024-03-03"))
 
     assert "Simulated data" in words(home)
 
