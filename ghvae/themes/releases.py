@@ -43,6 +43,12 @@ class Counts(NamedTuple):
         return Counts(*(part.sum(axis=0, keepdims=True) for part in self))
 
 
+def version_rank(name: str) -> int | None:
+    """How surely a column of this name holds the product's version: 0 is best, None not at all."""
+    letters = re.sub(r"[\W_]", "", name.lower())
+    return next((n for n, known in enumerate(_VERSION_NAMES) if re.fullmatch(known, letters)), None)
+
+
 def count_versions(db: Transaction, span: Span) -> set[str]:
     """Rebuild the span's rows of `version_days`, and return the topics that had or have any."""
     span.view(db, "posts")
@@ -50,8 +56,7 @@ def count_versions(db: Transaction, span: Span) -> set[str]:
     ranked = sorted(
         (rank, name, topic)
         for topic, name in names.rows()
-        for rank, pattern in enumerate(_VERSION_NAMES)
-        if re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower()))
+        if (rank := version_rank(name)) is not None
     )
     topics = {topic for *_, topic in ranked}
     if db.parts("version_days", *span):
