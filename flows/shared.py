@@ -4,7 +4,6 @@
 """
 
 import logging
-import re
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,15 +19,12 @@ from prefect.logging.handlers import APILogHandler
 from prefect.runtime import deployment, flow_run
 from prefect.states import Completed, Failed
 
-from ghvae.errors import GhvaeError, without_secrets
+from ghvae.errors import GhvaeError
 from ghvae.flows.runs import publish, running
 from ghvae.run import Run
-from ghvae.status.summary import PARTIAL, markdown, verdict
+from ghvae.status.summary import PARTIAL, markdown, verdict, without_quotes
 
 RETRY_SECONDS = [2.0, 10.0]
-
-# A string as `repr` writes it. An apostrophe within or after a word opens none.
-_QUOTED = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1).)*(?:\1|$)""")
 
 
 class Failure(Exception):
@@ -46,11 +42,6 @@ class Failure(Exception):
             failure = cls(f"{type(error).__name__} in {place}. `ghvae status` has its message.")
         failure.error = error
         return failure
-
-
-def without_quotes(message: str) -> str:
-    """Our messages show posts and cells only in quotes, or below their first line."""
-    return _QUOTED.sub("…", without_secrets(message).partition("\n")[0])
 
 
 def flow(work: Callable[..., Run]) -> Any:

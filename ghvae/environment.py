@@ -1,5 +1,7 @@
 """What Prefect and MLflow read from the environment. Set it before either is imported."""
 
+import base64
+import json
 import os
 import time
 from contextlib import suppress
@@ -52,6 +54,11 @@ def sign_in(home: Path) -> None:
     """Give the secret to each client that calls this home's `serve`, and to no other."""
     if is_served(home, os.environ.get("PREFECT_API_URL", "")):
         os.environ["PREFECT_API_AUTH_STRING"] = f"{USER}:{secret(home)}"
+    if credentials := os.environ.get("PREFECT_API_AUTH_STRING"):
+        # Prefect's subscriber to events would send them only once its websocket is open.
+        headers = json.loads(os.environ.get("PREFECT_CLIENT_CUSTOM_HEADERS") or "{}")
+        headers["Authorization"] = f"Basic {base64.b64encode(credentials.encode()).decode()}"
+        os.environ["PREFECT_CLIENT_CUSTOM_HEADERS"] = json.dumps(headers)
     if is_served(home, os.environ.get("MLFLOW_TRACKING_URI", "")):
         os.environ |= {"MLFLOW_TRACKING_USERNAME": USER, "MLFLOW_TRACKING_PASSWORD": secret(home)}
 

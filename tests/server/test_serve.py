@@ -1,3 +1,4 @@
+import base64
 import os
 import re
 import socket
@@ -128,6 +129,7 @@ def test_a_poll_alerts_of_a_surge_once_and_a_bad_file_is_one_message(served, ghv
     in_prefect = [entry["message"] for entry in ask(f"{served.api}/logs/filter")]
     assert any("timeless.csv" in message for message in in_prefect)
     assert "Traceback" not in "".join(in_prefect) + served.log.read_text()
+    assert "WebSocket" not in served.log.read_text()  # the guard lets Prefect's own clients in
 
 
 def test_the_printed_links_open_both_uis(served):
@@ -166,7 +168,9 @@ def test_mlflow_shows_the_champion_and_has_no_assistant(served):
 
 def test_the_secret_is_in_no_log_command_line_or_other_file(served):
     password = secret(served.home.path)
+    header = base64.b64encode(f"ghvae:{password}".encode()).decode()
     commands = [process.cmdline() for process in alive(served.process.children(recursive=True))]
-    assert password not in f"{commands} {served.log.read_text()}"
     files = [path for path in served.home.path.rglob("*") if path.is_file()]
-    assert [path.name for path in files if password.encode() in path.read_bytes()] == ["secret"]
+    for form, holders in ((password, ["secret"]), (header, [])):
+        assert form not in f"{commands} {served.log.read_text()}"
+        assert [path.name for path in files if form.encode() in path.read_bytes()] == holders
