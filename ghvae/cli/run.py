@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 SETTINGS = ("scorer", "false_alarm_rate", "min_posts")
 TRIED_FIRST = 5  # files that are opened before anything is started or written
-SHOWN_ROWS = 5
+SHOWN_ROWS, SHOWN_NAMES = 5, 5
 
 
 @click.command()
@@ -35,7 +35,7 @@ SHOWN_ROWS = 5
 def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None:
     """Ingest files and the configured sources, train if due, score and publish.
 
-    PATHS are files, folders or globs.
+    PATHS are files, folders, zips or globs.
     """
     export(given, *SETTINGS)
     options = {key: value for key, value in given.items() if value is not None}
@@ -45,7 +45,7 @@ def run(paths: tuple[str, ...], home: Path, dry_run: bool, **given: Any) -> None
         from ghvae.sentiment.scorers import check_scorer
         from ghvae.store.home import Home
 
-        check_scorer(settings.scorer)
+        check_scorer(settings.scorer, home)
         if paths:
             _try_reading(paths, reading, settings, home, show=dry_run)
         elif options or (dry_run and not Home(home).exists()):
@@ -72,10 +72,14 @@ def _try_reading(
     paths: Sequence[str], options: ReadOptions, settings: Settings, home: Path, show: bool
 ) -> None:
     from ghvae.ingest.files import named_files, reading_context
+    from ghvae.readers.paths import find
     from ghvae.readers.read import read_file
     from ghvae.store.home import Home
 
     context = reading_context(settings, Home(home))
+    if others := [path.name for written in paths for path in find(written).passed_over]:
+        more = f" and {len(others) - SHOWN_NAMES:,} more" if len(others) > SHOWN_NAMES else ""
+        log.warning("Not read, for their suffix: %s%s.", ", ".join(others[:SHOWN_NAMES]), more)
     for file in islice(named_files(paths, options), None if show else TRIED_FIRST):
         reading, batches = read_file(file.path, options, context)
         batch = next(iter(batches), None)
@@ -87,18 +91,20 @@ def _try_reading(
         for warning in reading.warnings:
             log.warning("%s", warning)
         if batch:
-            _show(batch, settings.scorer if reading.sentiment_from == "text" else None)
+            _show(batch, settings if reading.sentiment_from == "text" else None, home)
 
 
-def _show(batch: Any, scorer: str | None) -> None:
+def _show(batch: Any, scoring: Settings | None, home: Path) -> None:
+    """The first posts and rejected rows. With `scoring`, the texts are scored first."""
     import polars as pl
 
-    from ghvae.sentiment.scorers import load_scorer
+    from ghvae.sentiment import masking, scorer, scorers
 
     posts = batch.posts.head(SHOWN_ROWS)
-    if scorer:
-        with load_scorer(scorer) as loaded:
-            posts = posts.with_columns(sentiment=loaded.score(posts["text"])[0])
+    if scoring:
+        names = masking.names_of(posts["topic"].unique(), scoring)
+        scored = scorer.score_posts(scorers.default_model(scoring, home), posts, names)
+        posts = posts.with_columns(scored["sentiment"])
     posts = posts.select(
         "id", "topic", "created_at", "sentiment", "author", pl.col("text").str.head(60)
     )

@@ -20,7 +20,7 @@ MAX_FOLLOW_UPS = 3  # further choices that one offer may lead to
 SOME_YEAR = 2020  # stands for the user's own while an offer is tried; it has a February 29
 
 _OF_A_SCALE = {"score_column", "label_column", "score_range"}  # which --from-text would void
-_FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)")
+_FLAG = re.compile(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: LOW HIGH)?")
 _IN_SETTINGS = re.compile(r"(Add --.*\. )?\(In a source of ghvae\.toml: (.*)\.\)")
 
 
@@ -78,7 +78,7 @@ def _quoted(value: str) -> str:
 
 def _as_toml(offer: Flags) -> str:
     return " with ".join(
-        f"`{key} = {'YEAR' if key == 'year' else json.dumps(value, ensure_ascii=False)}`"
+        "`year`" if key == "year" else f"`{key} = {json.dumps(value, ensure_ascii=False)}`"
         for key, value in offer.items()
     )
 
@@ -98,10 +98,12 @@ def as_keys(message: str) -> str:
 
     def key(flag: re.Match[str]) -> str:
         name = flag[1].replace("-", "_")
+        if name in ("from_text", "keep_repeats", "replace"):
+            return f"`{name} = true`"
         return f"`{name}`" if name in ReadOptions.__struct_fields__ else flag[0]
 
     def place(found: re.Match[str]) -> str:
-        if "=" in found[2]:
+        if "=" in found[2] or found[2] == "`year`":
             return f"Add {found[2]} to the source's entry in ghvae.toml."
         return (found[1] or "") + "Keys go in the source's entry in ghvae.toml."
 

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+import zipfile
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +16,24 @@ def test_a_dry_run_shows_the_reading_and_writes_nothing(tmp_path, ghvae):
     out = ghvae("run", file, "--dry-run", "--home", tmp_path / "home", *flags).stdout
     assert "time: Datum" in out and "2024-02-01" in out and "soon" in out
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_zip_is_read_and_what_it_passes_over_is_named(tmp_path, ghvae):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("a.csv", "date,stars\n2024-01-31,5\n")
+        archive.writestr("b.pdf", "")
+    result = ghvae("run", tmp_path / "all.zip", "--dry-run", "--home", tmp_path / "home")
+    assert "sentiment: stars" in result.stdout
+    assert "Not read, for their suffix: b.pdf." in result.stderr
+
+
+def test_text_outside_ascii_is_taken_and_printed_under_the_c_locale(tmp_path):
+    (file := tmp_path / "café.csv").write_text("date,stars,text\n2024-01-31,5,好 😡\n")
+    arguments = ["run", file, "--dry-run", "--topic", "Café", "--home", tmp_path / "home"]
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    out = subprocess.check_output([sys.executable, "-m", "ghvae", *arguments], env=ascii_only)
+    assert "topic: (Café)" in out.decode()
+    assert "好 😡" in out.decode()
 
 
 def test_a_dry_run_shows_what_an_exclusion_would_take(tmp_path, ghvae):

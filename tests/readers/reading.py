@@ -1,5 +1,7 @@
 """Read a file whole, and hold every reader to the same contract."""
 
+import re
+import tomllib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -51,6 +53,16 @@ def _whole(reading, batches):
     assert posts["created_at"].null_count == posts["topic"].null_count == 0
     assert rejected["reason"].null_count == rejected["raw"].null_count == 0
     return Result(reading, pl.DataFrame(posts), pl.DataFrame(rejected))
+
+
+def offers(message):
+    """Each offer of a message, from the keys that it gives for ghvae.toml."""
+    keys = re.search(r"\(In a source of ghvae\.toml: (.*)\.\)", message)[1]
+    each = ("\n".join(re.findall("`(.*?)`", one)) for one in re.split("(?<=`) or ", keys))
+    return [
+        {key: tuple(v) if isinstance(v, list) else v for key, v in tomllib.loads(one).items()}
+        for one in each
+    ]
 
 
 def attributes(result):

@@ -8,7 +8,7 @@ import pytest
 
 from ghvae.errors import InputError
 from ghvae.readers.advice import as_keys
-from tests.readers.reading import read
+from tests.readers.reading import offers, read
 from tests.readers.tables import TEXTS, read_columns, written
 
 
@@ -16,13 +16,6 @@ def refusal(columns, **options):
     with pytest.raises(InputError) as raised:
         read_columns(columns, **options)
     return str(raised.value)
-
-
-def offers(message):
-    """Each offer, from the keys that the message gives for ghvae.toml."""
-    keys = re.search(r"\(In a source of ghvae\.toml: (.*)\.\)", message)[1]
-    each = (re.findall("`(.*?)`", one) for one in re.split("(?<=`) or ", keys))
-    return [tomllib.loads("\n".join(lines)) for lines in each]
 
 
 def test_an_offer_comes_with_all_else_that_the_file_needs():
@@ -46,6 +39,17 @@ def test_a_watched_source_gets_keys_to_paste_and_no_values():
         'Add `time_column = "timestamp"` or `time_column = "date"` to the source\'s entry in '
         "ghvae.toml."
     )
+
+
+def test_each_key_of_a_watched_source_s_advice_is_toml():
+    message = as_keys(
+        refusal({"date": written(), "text": TEXTS, "score": [0.1 * n for n in range(6)]})
+    )
+    assert [tomllib.loads(span) for span in re.findall("`(.*?)`", message)] == [
+        {"score_range": [0, 1]},
+        {"score_range": [-1, 1]},
+        {"from_text": True},
+    ]
 
 
 SECRETS = ("ann@example.com", "5550100", "hunter2")

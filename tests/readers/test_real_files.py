@@ -1,12 +1,13 @@
 """Public files as their owners saved them."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from ghvae.errors import InputError
 from ghvae.readers.batch import Context
-from tests.readers.reading import read, utc
+from tests.readers.reading import offers, read, utc
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 
@@ -89,3 +90,31 @@ def test_an_export_needs_no_flag(name, n_posts, first, columns, sentiment):
     assert (result.posts.height, result["created_at"][0]) == (n_posts, first)
     assert columns.items() <= result.reading.mapping.items()
     assert result["sentiment"][0] == sentiment
+
+
+EXPECTED = DATA / "exports" / "expected.json"
+CASES = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else {}
+REFUSED = {  # each with the flags that it then offers first
+    "airline_bad_week_of_ten.csv": {"score_range": (1, 10)},
+    "airline_month_only.csv": {"time_column": "date_flown", "date_format": "%B %Y"},
+    "companies_with_aspect_topic.csv": {"topic_column": "company"},
+    "lounge_scale_changes.csv": {"label_column": "recommended"},
+    "trustpilot_no_header.csv": {"time_column": "1", "text_column": "3+4", "score_column": "2"},
+}
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "edited_review_same_date.csv"])
+def test_a_misread_export_is_right_or_offers_what_makes_it_so(name):
+    path, case, flags = DATA / "exports" / name, CASES[name], REFUSED.get(name, {})
+    if flags:
+        assert case["may_refuse"]
+        with pytest.raises(InputError) as refusal:
+            read(path)
+        assert offers(str(refusal.value))[0] == flags
+    result = read(path, **flags)
+    first = result.posts.sort("created_at", maintain_order=True).row(0, named=True)
+    assert (result.posts.height, len(set(result["topic"]))) == (case["posts"], case["topics"])
+    assert f"{first['created_at']:%F %H:%M}" == case["first_time_utc"]
+    assert case["first_text_has"] in first["text"]
+    if result.reading.sentiment_from != "text":
+        assert first["sentiment"] * case["first_sign"] > 0

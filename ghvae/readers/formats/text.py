@@ -147,7 +147,7 @@ def _detect(block: bytes) -> str:
     encoding = chardet.detect(block[start:], include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(
-            "it is not text, a workbook or Parquet. If it is text, add --encoding, such as "
-            "--encoding utf-8."
+            "it is not text, a workbook or Parquet. If it is text, name its "
+            "encoding with --encoding."
         )
     return encoding

@@ -57,15 +57,15 @@ def _check_rival(
     n_best, n_rival = (sum(counts[one] for one in some) for some in (for_best, for_rival))
     if n_rival > STRAY_SHARE * n_best:
         raise InputError(
-            f"its dates are in two orders, as in {_example(for_best[0])} and "
-            f"{_example(for_rival[0])}. Fix them, or name the right one with --date-format."
+            f"its dates are in two orders, as in {_example(for_best[0])!r} and "
+            f"{_example(for_rival[0])!r}. Fix them, or name the right one with --date-format."
         )
     differing = [written for written, day in ours.items() if theirs.get(written, day) != day]
     # One date among many may be a slip, and then it must not decide for the rest.
     if differing and n_best <= (counts.total() > 1 / STRAY_SHARE):
         example = _example(differing[0])
         raise Choice(
-            f"the date {example} may be {ours[differing[0]]} or {theirs[differing[0]]}, and the "
+            f"the date {example!r} may be {ours[differing[0]]} or {theirs[differing[0]]}, and the "
             "others do not tell.",
             *({"date_format": _like(example, order)} for order in (best, rival)),
             otherwise="Name their order with --date-format.",
@@ -86,7 +86,7 @@ def _check_half_converted(
     left = texts.values()
     if len(dates) > 1 and left and max(day.day for day in dates) <= 12 < min(d.day for d in left):
         raise InputError(
-            f"dates after the 12th, such as {_example(next(iter(texts)))}, are text, and the "
+            f"dates after the 12th, such as {_example(next(iter(texts)))!r}, are text, and the "
             "others were converted by a spreadsheet, which swaps their day and month. Use the "
             "original export, or add --date-format to take them as they are."
         )
