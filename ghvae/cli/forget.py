@@ -9,8 +9,6 @@ from ghvae.errors import InputError
 from ghvae.terminal.options import home_option
 from ghvae.terminal.output import plain
 
-SHOWN_TOPICS = 20
-
 
 @click.command()
 @home_option
@@ -23,6 +21,12 @@ SHOWN_TOPICS = 20
     help="Erase the text, link, reach and attributes of posts before this day. Sentiment stays.",
 )
 @click.option("--topic", help="Erase in this topic only; default: in all.")
+@click.option(
+    "--at",
+    type=click.DateTime(["%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%dT%H:%M:%S.%f%z"]),
+    metavar="TIME",
+    help="The post's time with its offset, where different posts have the --id.",
+)
 @click.option("--dry-run", is_flag=True, help="Show what it would erase; write nothing.")
 def forget(
     home: Path,
@@ -30,6 +34,7 @@ def forget(
     authors: tuple[str, ...],
     text_before: datetime | None,
     topic: str | None,
+    at: datetime | None,
     dry_run: bool,
 ) -> None:
     """Erase posts by id or author, or the text of old posts. They do not come back."""
@@ -39,27 +44,27 @@ def forget(
         raise InputError("Say what to erase, with --id, --author or --text-before.")
     if not all(name.strip("@ \t") for name in ids + authors):
         raise InputError("An --id or --author is empty. Nothing was erased.")
+    if at and not ids:
+        raise InputError("--at chooses among the posts of an --id. Nothing was erased.")
     Home(home).require()
 
-    from ghvae.flows.pipeline import update
-    from ghvae.flows.runs import publish, running
+    from ghvae.flows.runs import command
+    from ghvae.ingest.copies import listed, outside_the_home
     from ghvae.ingest.forget import Request, forget_posts, preview
 
     day = text_before.date() if text_before else None
-    request = Request([name.strip() for name in ids], authors, day, topic)
+    request = Request([name.strip() for name in ids], authors, day, topic, at)
     if dry_run:
         with Home(home).reading() as db:
             erased = preview(db, request)
     else:
-        with running(home, "forget") as run:
+        with command(home, "forget") as run:  # without its arguments, which would be stored
             erased = forget_posts(run, request)
-            update(run)
-            publish(run)
-    click.echo(
+    lines = [
         f"{'Would erase' if dry_run else 'Erased'} {erased.posts:,} posts, the text of "
-        f"{erased.texts:,} others and {erased.rejected:,} rejected rows. "
-        "Your own files and backups still have them."
-    )
-    if erased.topics:
-        shown, rest = erased.topics[:SHOWN_TOPICS], erased.topics[SHOWN_TOPICS:]
-        click.echo(plain(f"Topics: {', '.join(shown)}" + f" and {len(rest):,} more" * bool(rest)))
+        f"{erased.texts:,} others and {erased.rejected:,} rejected rows.",
+        *listed("Topics", erased.topics),
+        *listed("Your own files are not changed. The posts came from", erased.sources),
+        *outside_the_home(home),
+    ]
+    click.echo("\n".join(map(plain, lines)))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from ghvae.terminal.options import home_option
 from ghvae.terminal.output import plain
 
 if TYPE_CHECKING:
+    from ghvae.run import Run
     from ghvae.store.session import Session
 
 log = logging.getLogger(__name__)
@@ -34,14 +35,12 @@ def topics() -> None:
 @dry_run_option
 def rename(old: str, new: str, home: Path, dry_run: bool) -> None:
     """Give a topic another name. Its scores, event ids and marks stay."""
-    from ghvae.flows.runs import command
     from ghvae.ingest.topics import check_rename, contents, rename_topic
 
-    with _reading(home) as db:
+    with _changing(home, dry_run, "rename", old, new) as (db, run):
         check_rename(db, old, new)
         held = contents(db, old)
-    if not dry_run:
-        with command(home, "topics") as run:
+        if run:
             rename_topic(run, old, new)
     _tell(home, old, f"{'Would rename' if dry_run else 'Renamed'} {old!r} to {new!r}: {held}.")
 
@@ -53,15 +52,13 @@ def rename(old: str, new: str, home: Path, dry_run: bool) -> None:
 @dry_run_option
 def merge(old: str, into: str, home: Path, dry_run: bool) -> None:
     """Move a topic's posts into another with the same scorer and scale, and score that again."""
-    from ghvae.flows.runs import command
     from ghvae.ingest.topics import check_merge, contents, merge_topics
 
-    with _reading(home) as db:
+    with _changing(home, dry_run, "merge", old, into) as (db, run):
         check_merge(db, old, into)
         both = f"{old!r} ({contents(db, old)}) into {into!r} ({contents(db, into)})"
-    if dry_run:
-        return _tell(home, old, f"Would merge {both}, and score it again.")
-    with command(home, "topics") as run:
+        if not run:
+            return _tell(home, old, f"Would merge {both}, and score it again.")
         repeats = merge_topics(run, old, into)
     shared = f" Posts that both had, now stored once: {repeats:,}." if repeats else ""
     _tell(home, old, f"Merged {both}.{shared}", *run.notes)
@@ -73,26 +70,28 @@ def merge(old: str, into: str, home: Path, dry_run: bool) -> None:
 @dry_run_option
 def drop(name: str, home: Path, dry_run: bool) -> None:
     """Delete a topic with its posts, results and marks. Its files may be loaded again."""
-    from ghvae.flows.runs import command
+    from ghvae.ingest.copies import outside_the_home
     from ghvae.ingest.topics import contents, drop_topic, find_topic
 
-    with _reading(home) as db:
+    with _changing(home, dry_run, "drop", name) as (db, run):
         find_topic(db, name)
         held = contents(db, name)
-    if not dry_run:
-        with command(home, "topics") as run:
+        if run:
             drop_topic(run, name)
-    _tell(home, name, f"{'Would drop' if dry_run else 'Dropped'} {name!r}: {held}.")
+    dropped = f"{'Would drop' if dry_run else 'Dropped'} {name!r}: {held}."
+    _tell(home, name, dropped, *outside_the_home(home))
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator["Session"]:
+def _changing(path: Path, dry_run: bool, *words: str) -> Iterator[tuple["Session", "Run | None"]]:
+    """The tables as they are, and the run that changes them, unless it is a dry one."""
+    from ghvae.flows.runs import command
     from ghvae.store.home import Home
 
-    home = Home(path)
-    home.require()
-    with home.reading() as db:
-        yield db
+    Home(path).require()
+    changing = nullcontext() if dry_run else command(path, "topics", *words)
+    with changing as run, Home(path).reading() as db:
+        yield db, run
 
 
 def _tell(home: Path, old: str, *lines: str) -> None:

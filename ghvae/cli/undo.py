@@ -7,8 +7,6 @@ import click
 from ghvae.terminal.options import home_option
 from ghvae.terminal.output import plain
 
-SHOWN_TOPICS = 20
-
 
 @click.command()
 @click.argument("import_id")
@@ -24,13 +22,14 @@ def undo(import_id: str, home: Path, dry_run: bool) -> None:
     Home(home).require()
 
     from ghvae.flows.runs import command
+    from ghvae.ingest.copies import listed, outside_the_home
     from ghvae.ingest.undo import preview, undo_import
 
     if dry_run:
         with Home(home).reading() as db:
             undone = preview(db, import_id)
     else:
-        with command(home, "undo") as run:
+        with command(home, "undo", import_id) as run:
             undone = undo_import(run, import_id)
     lines = [
         f"{'Would take' if dry_run else 'Took'} back import {import_id}, of {undone.source}.",
@@ -39,12 +38,10 @@ def undo(import_id: str, home: Path, dry_run: bool) -> None:
     if undone.staying:
         lines.append(f"Posts that stay, since another import also brought them: {undone.staying:,}")
     if undone.reverted:
-        lines.append(f"Posts that lose what it corrected or filled in: {undone.reverted:,}")
-    if undone.topics:
-        shown, rest = undone.topics[:SHOWN_TOPICS], undone.topics[SHOWN_TOPICS:]
-        lines.append(f"Topics: {', '.join(shown)}" + f" and {len(rest):,} more" * bool(rest))
+        lines.append(f"Posts that lose what it edited or filled in: {undone.reverted:,}")
+    lines += listed("Topics", undone.topics)
     if undone.trained_since:
         lines.append(
             "Models trained since then stay. `ghvae retrain` trains one without these posts."
         )
-    click.echo("\n".join(map(plain, lines)))
+    click.echo("\n".join(map(plain, lines + outside_the_home(home))))

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 import polars as pl
+from msgspec import Struct, field
 
-from ghvae.exclusions.rules import covers, excluded_by
+from ghvae import sql
+from ghvae.exclusions.rules import excluded_by
 from ghvae.exclusions.settings import Exclusion
 from ghvae.store.manifest import Part
 from ghvae.store.session import Session, typed
@@ -15,13 +17,10 @@ POSTS_AT_ONCE = 50_000
 _OF_UNBUILT_DAYS = (
     "day between '{}' and '{}' and (topic, day) in (select (topic, day) from unbuilt)"
 )
-_WITH_CHANGES = """
-select {columns} from (
-    select old.* replace (if(changes.row is null, old.excluded_by, changes.rule) as excluded_by)
-    from (select *, file_row_number as row from {part}) as old
-    left join changes using (row)
-)
-"""
+
+
+class AppliedRules(Struct, frozen=True):
+    author_rules: list[str] = field(default_factory=list)  # the names of those that read no text
 
 
 def apply_to_new_posts(db: Transaction, rules: Sequence[Exclusion]) -> None:
@@ -36,28 +35,20 @@ def apply_to_history(db: Transaction, rules: Sequence[Exclusion]) -> None:
     days = [_apply(db, rules, part, "true") for part in db.parts("posts")]
     if days:
         db.upsert("unbuilt", pl.concat(days).unique())
+    db.save(AppliedRules([rule.name for rule in rules if not rule.reads_text]))
 
 
 def judged_posts(
     db: Session, rules: Sequence[Exclusion], part: Part, where: str = "true"
 ) -> Iterator[pl.DataFrame]:
     """A part's posts in batches, each with `rule`: what its `excluded_by` should be."""
-    # Erased text cannot be matched again, so such a post stays with the rule that took it.
-    erased = [
-        pl.when(
-            pl.col("text").is_null() & (pl.col("excluded_by") == rule.name) & covers(rule)
-        ).then(pl.lit(rule.name))
-        for rule in rules
-        if rule.reads_text
-    ]
-    verdict = pl.coalesce(*erased, excluded_by(rules))
-    text = "text" if rules else "null::varchar as text"
-    query = f"""
-        select file_row_number as row, topic, day, author, sentiment, excluded_by, {text}
-        from {db.scan("posts", [part])} where {where}
-    """
-    db.execute("from unbuilt limit 0")  # makes the view that `where` may name
-    for batch in db.connection.sql(query).to_arrow_reader(POSTS_AT_ONCE):
+    # Erased text cannot be matched again, so its post stays excluded whatever becomes of the rule.
+    by_text = ~pl.col("excluded_by").is_in(db.load(AppliedRules).author_rules)
+    verdict = pl.coalesce(pl.when("is_erased", by_text).then("excluded_by"), excluded_by(rules))
+    _view_part(db, part, where)
+    db.execute("from forgotten limit 0")  # makes the view that the query names
+    posts = db.connection.sql(sql.relation("exclusions/judged_posts"))
+    for batch in posts.to_arrow_reader(POSTS_AT_ONCE):
         yield pl.DataFrame(batch).with_columns(rule=verdict)
 
 
@@ -73,6 +64,12 @@ def _apply(db: Transaction, rules: Sequence[Exclusion], part: Part, where: str) 
     if not any(len(batch) for batch in found):
         return pl.DataFrame(schema={"topic": pl.String, "day": pl.Date})
     changes = pl.concat(found)
-    rows = _WITH_CHANGES.format(columns=typed("posts"), part=db.scan("posts", [part]))
+    _view_part(db, part)
+    rows = f"select {typed('posts')} from ({sql.relation('exclusions/with_changes')})"
     db.swap("posts", [part], db.write(rows, changes=changes.select("row", "rule")))
     return changes.filter("moved").select("topic", "day").unique()
+
+
+def _view_part(db: Session, part: Part, where: str = "true") -> None:
+    posts = f"select *, file_row_number as row from {db.scan('posts', [part])} where {where}"
+    db.execute(f"create or replace temp view part_posts as {posts}")

@@ -8,7 +8,8 @@ import polars as pl
 from ghvae.exclusions.rules import account, as_toml, cashtags, hashtags, plain_text, takes
 from ghvae.exclusions.settings import Exclusion
 
-MAX_COLLATERAL = 0.02  # the share of ordinary posts that a suggested rule may take
+MAX_COLLATERAL = 0.02  # the share of the posts before the event that a suggested rule may take
+MAX_OTHERS = 0.01  # of the posts that it takes: those with no sign of a campaign
 MIN_SHARE = 0.1  # of the event's posts, that it must take
 MIN_OF_CHANGE = 0.5  # the share of the change of mean sentiment that must go with them
 MIN_ERRORS = 3  # standard errors; a smaller change comes and goes with any posts, by chance
@@ -18,13 +19,11 @@ MIN_POSTS = 3  # with a word or author, for it to be listed
 MIN_GROWTH = 20  # of its share of the posts
 MIN_GAIN = 0.1  # a further word must add this share to the posts that those before it take
 MOST_WORDS, MOST_AUTHORS = 8, 30
-# Of the posts that words take: the share with a link or tags, over that of ordinary posts.
-PROMOTIONAL = 0.4
-COMPLAINING = 0.1  # the same, of the share that is negative
+MIN_FLOOD = 10  # posts of one author in the event; a person who complains writes fewer
 
 _DURING = pl.col("during")
 _PROMOTES = pl.col("text").str.contains(r"(?i)https?://|www\.|t\.me/|(?:^|\s)[#$]\pL")
-_OF_INCIDENTS_TOO = {"words", "max_hashtags"}
+_IS_CAMPAIGN = pl.col("is_campaign")
 _WORD = r"\b\pL{4,}\b"
 
 
@@ -34,27 +33,40 @@ def suggest_rule(
     """The rule as TOML, or None if none takes the change and spares ordinary posts.
 
     `sample` has `during`, `text`, `author` and `sentiment`, for posts before and during an event.
-    A real incident has words and hashtags of its own too. So unless the event is known to be a
-    `campaign`, those are suggested only if their posts advertise, and are no complaints.
+    A rule must take the campaign's posts alone, so that it never hides a real complaint. People
+    word a real fault alike too, so copies count only if the event is known to be a `campaign`.
     """
     if sample["during"].n_unique() < 2:
         return None
+    sample = sample.with_columns(is_campaign=_has_sign_of_campaign(campaign))
+    if _share(sample.filter(_DURING), _IS_CAMPAIGN) < MIN_SHARE:
+        return None
     best, most = None, 0.0
-    for conditions in _candidates(sample, campaign):
+    for conditions in _candidates(sample):
         taken = sample.with_columns(taken=takes(Exclusion(name="campaign", **conditions)))
         share = _share(taken.filter(_DURING), pl.col("taken"))
         if (
             share >= max(MIN_SHARE, CLEARLY_MORE * most)
             and _share(taken.filter(~_DURING), pl.col("taken")) <= MAX_COLLATERAL
+            and _share(taken.filter("taken"), ~_IS_CAMPAIGN) <= MAX_OTHERS
             and _removes_change(taken)
-            and (campaign or _OF_INCIDENTS_TOO.isdisjoint(conditions) or _advertises(taken))
         ):
             best, most = conditions, share
     topics = [topic] if topic else []
     return as_toml(Exclusion(name="campaign", topics=topics, **best)) if best else None
 
 
-def _candidates(sample: pl.DataFrame, campaign: bool) -> Iterator[dict[str, Any]]:
+def _has_sign_of_campaign(count_copies: bool) -> pl.Expr:
+    """Whether a post advertises without complaining, is one of a flood, or is a copy."""
+    text, author = pl.col("text"), account(pl.col("author"))
+    advertises = _PROMOTES & (pl.col("sentiment") >= 0)
+    floods = author.is_not_null() & (_DURING.sum().over(author) >= MIN_FLOOD)
+    letters = plain_text(text).str.replace_all(r"https?://\S+|@\w+|\PL", "")
+    is_copy = (letters != "") & ~text.str.starts_with("RT @") & (pl.len().over(letters) >= MIN_POSTS)
+    return pl.any_horizontal(advertises, floods, is_copy & count_copies).fill_null(False)
+
+
+def _candidates(sample: pl.DataFrame) -> Iterator[dict[str, Any]]:
     """The conditions of each kind of rule, the least likely to take innocent posts first."""
     text = pl.col("text")
     authors = _new_items(sample, pl.concat_list(account(pl.col("author"))))
@@ -65,27 +77,24 @@ def _candidates(sample: pl.DataFrame, campaign: bool) -> Iterator[dict[str, Any]
         usual = sample.filter(~_DURING).select(count.quantile(1 - MAX_COLLATERAL / 2, "higher"))
         if usual.item() is not None:
             yield {key: max(int(usual.item()), 2)}
-    if not campaign:
-        if not _has_more_ads(sample):
-            return
-        sample = sample.filter(~_DURING | _PROMOTES)
     without_links = plain_text(text).str.replace_all(r"https?://\S+|@\w+", "/")
     if words := _covering(_new_items(sample, without_links.str.extract_all(_WORD))):
-        texts = sample.filter(_DURING).select(without_links).to_series()
+        texts = sample.filter(_DURING, _IS_CAMPAIGN).select(without_links).to_series()
         yield {"words": [_phrase_around(word, texts) for word in words]}
 
 
 def _new_items(sample: pl.DataFrame, items: pl.Expr) -> pl.DataFrame:
-    """A row for each post of the event and item of it that ordinary posts all but lack."""
+    """A row for each post of the campaign and item of it that other posts all but lack."""
     before, during = (
         side.sum().over("item") / sample.select(side.sum()).item() for side in (~_DURING, _DURING)
     )
     return (
-        sample.select("during", post=pl.int_range(pl.len()), item=items.list.unique())
+        sample.select("during", "is_campaign", post=pl.int_range(pl.len()), item=items.list.unique())
         .explode("item")
         .drop_nulls("item")
         .filter(
             _DURING,
+            (~_IS_CAMPAIGN).mean().over("item") <= MAX_OTHERS,
             before <= pl.min_horizontal(during / MIN_GROWTH, MAX_COLLATERAL / 2),
             _DURING.sum().over("item") >= MIN_POSTS,
         )
@@ -134,16 +143,3 @@ def _removes_change(sample: pl.DataFrame) -> bool:
     error = float(sample.group_by("during").agg(variance)["sentiment"].sum()) ** 0.5
     clear = abs(whole) >= MIN_ERRORS * error
     return flood or (clear and abs(left) <= (1 - MIN_OF_CHANGE) * abs(whole))
-
-
-def _has_more_ads(sample: pl.DataFrame) -> bool:
-    """A quick test that spares most real incidents the search for words."""
-    before, during = (_share(sample.filter(during=side), _PROMOTES) for side in (False, True))
-    return during - before >= MIN_SHARE * PROMOTIONAL
-
-
-def _advertises(sample: pl.DataFrame) -> bool:
-    ordinary, taken = sample.filter(~_DURING), sample.filter(_DURING, pl.col("taken"))
-    negative = pl.col("sentiment") < 0
-    complains = _share(taken, negative) - _share(ordinary, negative) > COMPLAINING
-    return not complains and _share(taken, _PROMOTES) - _share(ordinary, _PROMOTES) >= PROMOTIONAL

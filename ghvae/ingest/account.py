@@ -2,36 +2,20 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import msgspec
-
 from ghvae.ingest.imports import Row
-from ghvae.ingest.repeats.sift import Sifted
+from ghvae.ingest.queries import define_macros, query, temp_view
+from ghvae.ingest.repeats.staged import Delivery
 from ghvae.ingest.stage import ReadJob, Staged
 from ghvae.readers.batch import Reading
-from ghvae.readers.wording import with_keys
 from ghvae.run import Counts, Run
 from ghvae.store.session import scan
 from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
-
-_NEW_REJECTED = """
-select distinct on (line, digest) * from (
-    select $source as source, if($has_lines, line, null) as line, reason, raw,
-        md5(coalesce(raw, '')) as digest, $now as rejected_at, $import_id as import_id
-    from {rows}
-) as new
-anti join (select digest from rejected_rows where raw is null) using (digest)
-where not exists (
-    from rejected_rows as old
-    where (old.source, old.digest) = (new.source, new.digest)
-        and old.line is not distinct from new.line
-)
-"""
 
 
 @dataclass(frozen=True)
@@ -49,9 +33,6 @@ class Load:
 
     def row(self, now: datetime) -> Row:
         job, counts = self.job, self.counts
-        given = {k: v for k, v in msgspec.structs.asdict(job.file.options).items() if v}
-        if given["reposts"] == "keep":
-            del given["reposts"]
         return {
             "import_id": job.import_id,
             "source": job.file.name,
@@ -62,8 +43,9 @@ class Load:
             "skipped": counts.skipped.total(),
             "rejected": counts.rejected,
             "reading": "\n".join(self.reading.lines()),
-            "options": msgspec.json.encode(given).decode(),
+            "options": job.options,
             "sha256": job.content.digest,
+            "file_bytes": job.content.size,
             "copy_of": self.known_as and (self.known_as["copy_of"] or self.known_as["import_id"]),
             "fingerprint": job.fingerprint,
             "mapping": self.reading.mapping,
@@ -72,17 +54,24 @@ class Load:
 
 
 def account(
-    db: Transaction, run: Run, job: ReadJob, staged: Staged, sifted: Sifted, stored: int
+    db: Transaction, run: Run, job: ReadJob, staged: Staged, file: Delivery, stored: int
 ) -> Load:
-    """Count a file's records, list its bad rows, and warn where the user may not expect it."""
-    for warning in (*staged.reading.warnings, *map(with_keys, _warnings(job, sifted))):
-        log.warning("%s: %s", job.file.name, warning)
-    skipped = staged.reading.skipped + Counter(forgotten=sifted.forgotten)
-    counts = Counts(stored, sifted.repeats, skipped, _store_rejected(db, run, job, staged))
-    if sifted.filled:
-        run.notes.append(f"{job.file.name} filled in the sentiment of {sifted.filled:,} posts.")
-    if job.file.options.replace and sifted.corrections:
-        run.notes.append(f"{job.file.name} corrected {sifted.corrections:,} posts.")
+    """Count a file's records, list its bad rows, and say what the user may not expect."""
+    name = job.file.name
+    for warning in staged.reading.warnings:
+        log.warning("%s: %s", name, warning)
+    if file.doubtful:
+        log.warning(
+            f"{name}: {file.doubtful:,} rows look like stored posts, but too little agrees to be "
+            f"sure, so they were kept. If they are repeats, `ghvae undo {job.import_id}` takes "
+            "the file back."
+        )
+    if file.filled:
+        run.notes.append(f"{name} filled in the sentiment of {file.filled:,} posts.")
+    if file.edited:
+        run.notes.append(f"{name} replaced {file.edited:,} posts with their edited versions.")
+    skipped = staged.reading.skipped + Counter(forgotten=file.forgotten)
+    counts = Counts(stored, file.repeats, skipped, _store_rejected(db, run, job, staged))
     return Load(job, staged.reading, counts)
 
 
@@ -110,36 +99,11 @@ def tell(run: Run, load: Load) -> None:
     run.columns[file.name], run.readings[file.name] = reading.mapping, lines
 
 
-def _warnings(job: ReadJob, sifted: Sifted) -> Iterator[str]:
-    undo = f"`ghvae undo {job.import_id}`"
-    if sifted.by_content:
-        yield (
-            f"{sifted.by_content:,} rows without an id that the home knows have the time and "
-            "content of stored posts, and were taken for repeats. If they are other posts, add "
-            "--keep-repeats."
-        )
-    if sifted.doubtful:
-        yield (
-            f"{sifted.doubtful:,} rows may be stored posts with another time or id. That cannot be "
-            f"told, so they were stored. If they are repeats, {undo} takes the file back."
-        )
-    if sifted.renamed:
-        yield (
-            "Other stored posts have these rows' ids and times, so their ids got a suffix. If they "
-            f"are corrections, run {undo} and load the file with --replace."
-        )
-    if sifted.corrections and not job.file.options.replace:
-        yield (
-            f"{sifted.corrections:,} repeats have another text, sentiment or time than the stored "
-            "post, which was kept. If they are corrections, add --replace; if they are other "
-            "posts, add --keep-repeats."
-        )
-
-
 def _store_rejected(db: Transaction, run: Run, job: ReadJob, staged: Staged) -> int:
     if not staged.rejected:
         return 0
-    rows, file = scan(staged.rejected), job.file
-    params = {"source": file.name, "has_lines": file.has_lines, "import_id": job.import_id}
-    db.append("rejected_rows", _NEW_REJECTED.format(rows=rows), params | {"now": run.started_at})
-    return db.value(f"select count(*) from {rows}")
+    define_macros(db)
+    temp_view(db, "bad_rows", f"from {scan(staged.rejected)}")
+    params = {"source": job.file.name, "has_lines": job.file.has_lines, "import_id": job.import_id}
+    db.append("rejected_rows", query("new_rejected"), params | {"now": run.started_at})
+    return db.value("select count(*) from bad_rows")

@@ -1,25 +1,30 @@
 """Store files of posts: read, drop repeats, score the text, and commit all of it in one step."""
 
 import logging
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
+from msgspec import Struct
 
 from ghvae.config import Settings
 from ghvae.ingest import imports
 from ghvae.ingest.account import Load, account, account_for_known, tell
 from ghvae.ingest.repeats import versions
-from ghvae.ingest.repeats.matching import Delivery
-from ghvae.ingest.repeats.sift import Sifted, sift
-from ghvae.ingest.repeats.staged import with_ids
-from ghvae.ingest.stage import File, ReadJob, Staged, Workers, content_of, locally, read_files
+from ghvae.ingest.repeats.deduplicate import deduplicate
+from ghvae.ingest.repeats.staged import Delivery, with_ids
+from ghvae.ingest.stage import (
+    File,
+    ReadJob,
+    Staged,
+    Workers,
+    content_of,
+    digests_up_to,
+    locally,
+    read_files,
+)
 from ghvae.ingest.topic_scoring import Brought, add_topics, kept_scales, new_scales
 from ghvae.readers.batch import Context
 from ghvae.readers.options import ReadOptions
@@ -32,6 +37,11 @@ from ghvae.store.transaction import Transaction
 log = logging.getLogger(__name__)
 
 DEMO_FILE = "simulated.parquet"
+
+
+class Demo(Struct, frozen=True):
+    simulated: str | None = None  # the last day of the demo's posts, if the home has them
+    mixed: bool = False  # it has real posts too
 
 
 def reading_context(settings: Settings, home: Home | None = None) -> Context:
@@ -96,34 +106,27 @@ def ingest_files(
         tell(run, load)
 
 
-def score_changed(db: Transaction, part: Path) -> Path:
-    """Score a part's posts that have no scorer, because their text was corrected."""
-    read = pq.read_table(part, columns=["topic", "scorer"])
-    topics = pc.unique(read.filter(pc.field("scorer").is_null())["topic"]).to_pylist()
-    return score_parts(score_jobs(db, {part: topics}))[0] if topics else part
-
-
 def _store(db: Transaction, run: Run, jobs: Sequence[ReadJob], workers: Workers) -> list[Load]:
     staged, scales = _read(db, jobs, workers)
-    sifted = _sift(db, jobs, staged)
+    files = list(_deliveries(db, jobs, staged))
+    deduplicate(db, files)
     brought = [
-        Brought(job.file.name, read.reading, _topics(left.days))
-        for job, read, left in zip(jobs, staged, sifted, strict=True)
+        Brought(job.file.name, read.reading, _topics(file.days))
+        for job, read, file in zip(jobs, staged, files, strict=True)
     ]
     add_topics(db, run.settings, brought, scales)
     unscored = {
-        part: file.topics
-        for file, left in zip(brought, sifted, strict=True)
-        if file.reading.sentiment_from == "text"
-        for part in left.parts
+        part: own.topics
+        for own, file in zip(brought, files, strict=True)
+        if own.reading.sentiment_from == "text"
+        for part in file.parts
     }
     scored = dict(zip(unscored, workers(score_parts, score_jobs(db, unscored)), strict=True))
     warn_of_unread_text(db, list(scored.values()))
-    stored = [sum(db.adopt("posts", scored.get(p, p)) for p in left.parts) for left in sifted]
-    db.upsert("unbuilt", pl.concat([left.days for left in sifted]).unique())
-    if any(left.repeats for left in sifted):
-        versions.fold_stale(db, partial(score_changed, db))
-    return [account(db, run, *each) for each in zip(jobs, staged, sifted, stored, strict=True)]
+    stored = [sum(db.adopt("posts", scored.get(p, p)) for p in file.parts) for file in files]
+    db.upsert("unbuilt", pl.concat([file.days for file in files]).unique())
+    versions.apply_changes(db)
+    return [account(db, run, *each) for each in zip(jobs, staged, files, stored, strict=True)]
 
 
 def _read(
@@ -153,22 +156,33 @@ def _read(
     return staged, kept | new
 
 
-def _sift(db: Transaction, jobs: Sequence[ReadJob], staged: Sequence[Staged]) -> list[Sifted]:
-    files = []
+def _deliveries(
+    db: Transaction, jobs: Sequence[ReadJob], staged: Sequence[Staged]
+) -> Iterator[Delivery]:
+    earlier = db.frame("select import_id, source, sha256, file_bytes from imports")
+    by_digest = defaultdict(list)
+    for import_id, digest in earlier["import_id", "sha256"].rows():
+        by_digest[digest].append(import_id)
     for job, read in zip(jobs, staged, strict=True):
-        digest, options = job.content.digest[:16], job.file.options
-        file = Delivery(
-            with_ids(db, read.posts, digest) if read.n_ids < read.n_posts else read.posts,
+        file, digest = job.file, job.content.digest
+        # A file that grows begins with what it was, so all of those posts are in it.
+        shorter = earlier.filter(pl.col("file_bytes") < job.content.size, source=file.name)
+        beginnings = digests_up_to(file.path, shorter["file_bytes"] if file.has_lines else [])
+        own = [n for known in (digest, *dict(beginnings)) for n in by_digest[known]]
+        by_digest[digest].append(job.import_id)
+        yield Delivery(
+            job.import_id,
+            with_ids(db, read.posts, digest[:16]) if read.n_ids < read.n_posts else read.posts,
             read.days,
-            digest,
-            has_ids=read.n_ids > 0,
+            file.source,
+            digest[:16],
+            job.options,
+            own,
+            from_platform=not file.has_lines,
             rough_times=read.reading.rough_times,
-            replace=options.replace,
-            keep_repeats=options.keep_repeats,
+            replace=file.options.replace,
+            keep_repeats=file.options.keep_repeats,
         )
-        files.append(file)
-    origins = {tuple(map(s.reading.mapping.get, ("id", "time"))) for s in staged if s.n_posts}
-    return sift(db, files, alike=len(origins) == 1 and all(s.n_ids == s.n_posts for s in staged))
 
 
 def _topics(days: pl.DataFrame) -> list[str]:
@@ -176,6 +190,7 @@ def _topics(days: pl.DataFrame) -> list[str]:
 
 
 def _warn_of_demo_home(db: Transaction, files: Sequence[File]) -> None:
-    if db.state.get("simulated") and any(file.name != DEMO_FILE for file in files):
-        db.state["mixed"] = True
+    demo = db.load(Demo)
+    if demo.simulated and any(file.name != DEMO_FILE for file in files):
+        db.save(demo, mixed=True)
         log.warning("This home holds the demo's simulated posts too. --home starts a clean one.")

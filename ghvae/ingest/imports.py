@@ -1,4 +1,4 @@
-"""The list of imports, and the files that are known by their content."""
+"""The list of imports, and the files that are known by tsuccessor content."""
 
 import hashlib
 import json
@@ -10,15 +10,15 @@ from typing import Any
 
 import msgspec
 
+from ghvae.ingest.queries import query
 from ghvae.store.session import Session, literal
 from ghvae.store.transaction import Transaction
 
 Row = dict[str, Any]
 
-_KNOWN = """
-from known_files join imports using (import_id)
-where fingerprint in (select unnest(?::varchar[])) order by import_id::bigint
-"""
+
+class Numbering(msgspec.Struct, frozen=True):
+    imports: int = 0  # the last number given; that of an import that was undone is not used again
 
 
 def fingerprint(digest: str, *choices: Any) -> str:
@@ -33,8 +33,10 @@ def _release() -> str:
 
 def known_files(db: Session, fingerprints: Iterable[str]) -> dict[str, list[Row]]:
     """The imports that had each fingerprint, the earliest first."""
+    if not db.count("known_files"):
+        return {}
     found = defaultdict(list)
-    for row in db.rows(_KNOWN, [list(fingerprints)]) if db.count("known_files") else ():
+    for row in db.rows(query("known_files"), {"fingerprints": list(fingerprints)}):
         as_json = {name: json.loads(row[name]) for name in ("mapping", "skipped_by_reason")}
         found[row["fingerprint"]].append(row | as_json)
     return dict(found)
@@ -53,7 +55,7 @@ def add(db: Transaction, rows: list[Row]) -> None:
     )
     db.append("imports", "from new", new=new)
     db.append("known_files", "from new where fingerprint != ''", new=new)
-    db.state["imports"] = max(int(row["import_id"]) for row in rows)
+    db.save(Numbering(max(int(row["import_id"]) for row in rows)))
 
 
 def first_copy(db: Session, import_id: str) -> Row | None:
@@ -63,24 +65,25 @@ def first_copy(db: Session, import_id: str) -> Row | None:
 
 
 def remove(db: Transaction, import_id: str) -> None:
-    """Strike an import and its bad rows. Its first copy, if it has one, takes its place."""
-    if heir := first_copy(db, import_id):
-        names = {"old": import_id, "heir": heir["import_id"]}
-        moved = {"copy_of": f"nullif({literal(heir['import_id'])}, import_id)"}
+    """Delete an import and its bad rows. Its first copy, if it has one, takes its place."""
+    if successor := first_copy(db, import_id):
+        names = {"old": import_id, "successor": successor["import_id"]}
+        moved = {"copy_of": f"nullif({literal(successor['import_id'])}, import_id)"}
         db.update("imports", moved, f"copy_of = {literal(import_id)}")
-        rows = "select * replace ($heir as import_id, $source as source) from rejected_rows"
+        rows = "select * replace ($successor as import_id, $source as source) from rejected_rows"
         db.append(
-            "rejected_rows", f"{rows} where import_id = $old", names | {"source": heir["source"]}
+            "rejected_rows",
+            f"{rows} where import_id = $old",
+            names | {"source": successor["source"]},
         )
     for table in ("imports", "known_files", "rejected_rows"):
         db.delete(table, "import_id = ?", [import_id])
 
 
 def next_number(db: Session) -> int:
-    """The number of an import that was undone is not used again."""
-    return db.state.get("imports", 0) + 1
+    return db.load(Numbering).imports + 1
 
 
-def topics_changed(db: Transaction) -> None:
+def read_files_again(db: Transaction) -> None:
     """Posts were erased or moved, so every file must be read before it is taken for a repeat."""
     db.swap("known_files", db.parts("known_files"), None)

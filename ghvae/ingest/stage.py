@@ -4,12 +4,14 @@ Outputs get fresh names and count only once the writer adopts them, so a job can
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
 import polars as pl
 import pyarrow as pa
 
@@ -19,6 +21,7 @@ from ghvae.ingest.tables import POSTS
 from ghvae.progress import progress
 from ghvae.readers.batch import Context, Reading
 from ghvae.readers.options import ReadOptions
+from ghvae.readers.paths import on_disk, open_binary
 from ghvae.readers.read import read_file
 from ghvae.sentiment.language import languages
 from ghvae.sentiment.scorers import FROM_COLUMN
@@ -44,7 +47,7 @@ class File:
     options: ReadOptions
     source: str  # as `posts` names it
     name: str  # as messages and `rejected_rows` name it
-    has_lines: bool = True  # a platform's answer has none that the user could look up
+    has_lines: bool = True  # false for a platform's answer, whose ids are then trusted
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Content:
     """A file's bytes at one moment."""
 
     digest: str
+    size: int
     stamp: tuple[int, ...]  # changes with any write to the file
 
 
@@ -62,6 +66,14 @@ class ReadJob:
     context: Context
     scratch: Path
     import_id: str
+
+    @property
+    def options(self) -> str:
+        """Those that the user gave, as JSON."""
+        given = {k: v for k, v in msgspec.structs.asdict(self.file.options).items() if v}
+        if given["reposts"] == "keep":
+            del given["reposts"]
+        return msgspec.json.encode(given).decode()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -96,14 +108,25 @@ def local_day(timezone: str) -> pl.Expr:
 def content_of(file: File) -> Content:
     try:
         stamp = _stamp(file.path)
-        with file.path.open("rb") as opened:
-            return Content(hashlib.file_digest(opened, "sha256").hexdigest(), stamp)
+        ((digest, size),) = digests_up_to(file.path, [sys.maxsize])
+        return Content(digest, size, stamp)
     except OSError as error:
         raise InputError(f"{file.path} cannot be opened: {error.strerror}.") from None
 
 
+def digests_up_to(path: Path, sizes: Iterable[int]) -> Iterator[tuple[str, int]]:
+    """For each size, the SHA-256 and the number of the file's bytes up to it."""
+    digest, done = hashlib.sha256(), 0
+    with open_binary(path) as opened:
+        for size in sorted(sizes):
+            while block := opened.read(min(size - done, 1 << 20)):
+                digest.update(block)
+                done += len(block)
+            yield digest.hexdigest(), done
+
+
 def _stamp(path: Path) -> tuple[int, ...]:
-    status = path.stat()
+    status = on_disk(path).stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -112,7 +135,7 @@ def _read_unchanged(job: ReadJob, advance: Callable[[float], None]) -> Staged:
     try:
         return _read(job, advance)
     finally:
-        if not job.file.path.exists() or _stamp(job.file.path) != job.content.stamp:
+        if not on_disk(job.file.path).exists() or _stamp(job.file.path) != job.content.stamp:
             raise InputError(
                 f"{job.file.path} changed while it was read, so nothing was stored. Load it again "
                 "once it is written whole."

@@ -53,8 +53,8 @@ UNBUILT = Table(
 
 FORGOTTEN = Table(
     "forgotten",
-    "One row an erased post or author, so that it is not stored again.",
-    ("digest", "topic"),
+    "One row an erased post, author, rejected row or period of text, so that it stays erased.",
+    ("digest", "topic", "text_before"),
     (
         Column("digest", "VARCHAR", "SHA-256 of a post's id and time, of its id, or of an author."),
         Column("topic", "VARCHAR", "The topic in which it was erased; NULL for all."),

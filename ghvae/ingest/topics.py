@@ -5,8 +5,9 @@ from typing import Any
 from ghvae.config import Settings
 from ghvae.errors import InputError
 from ghvae.exclusions.rules import toml_line
-from ghvae.ingest import imports
-from ghvae.ingest.merge import merge_posts
+from ghvae.ingest import erasure, imports
+from ghvae.ingest.queries import query
+from ghvae.ingest.repeats.merging import merge_posts
 from ghvae.ingest.topic_scoring import kept_scales
 from ghvae.names import unknown
 from ghvae.readers.fields.topics import MAX_TOPIC_CHARACTERS
@@ -24,11 +25,6 @@ BY_TOPIC = [table for table in TABLES.values() if "topic" in table.names]
 # Erased posts must stay out under the old name too, since a source may go on using it.
 OUTLIVES_TOPIC = "forgotten"
 
-_DAYS = """
-select $into as topic, day from (from unbuilt union select topic, day from segments
-    union select topic, day from posts) where topic in ($old, $into) group by day
-"""
-
 
 def rename_topic(run: Run, old: str, new: str) -> None:
     """Nothing is scored again, so every id, score and mark stays."""
@@ -45,7 +41,7 @@ def merge_topics(run: Run, old: str, into: str) -> int:
     with run.home.writing() as db:
         run.check_zone(db)
         check_merge(db, old, into)
-        db.upsert("unbuilt", db.frame(_DAYS, {"old": old, "into": into}))
+        db.upsert("unbuilt", db.frame(query("merged_days"), {"old": old, "into": into}))
         repeats = merge_posts(db, old, into)
         db.delete("windows", "topic = ?", [old])
         _relabel(db, old, into)
@@ -57,9 +53,11 @@ def drop_topic(run: Run, name: str) -> None:
     with run.home.writing() as db:
         run.check_zone(db)
         find_topic(db, name)
+        erasure.blank_rejected_of_topic(db, name)
         for table in BY_TOPIC:
             if table.name != OUTLIVES_TOPIC:
                 db.delete(table.name, "topic = ?", [name])
+        erasure.erase_leftovers(db)
         _after_change(db, run.settings)
 
 
@@ -81,8 +79,9 @@ def check_rename(db: Session, old: str, new: str) -> None:
         raise InputError("The new name is not UTF-8.")
     if new == old:
         raise InputError(f"The topic is called {new!r} already.")
-    if db.value("select count(*) from topics where topic = ?", [new]):
-        raise InputError(f"The topic {new!r} exists. To join the two, use `ghvae topics merge`.")
+    for name in db.frame("select topic from topics where topic != ?", [old])["topic"]:
+        if name.casefold() == new.casefold():
+            raise InputError(f"The topic {name!r} exists. To join them, use `ghvae topics merge`.")
 
 
 def check_merge(db: Session, old: str, into: str) -> None:
@@ -91,9 +90,11 @@ def check_merge(db: Session, old: str, into: str) -> None:
         raise InputError(f"A topic cannot be merged into itself, and both are {old!r}.")
     scales = kept_scales(db)
     for row in rows:
-        row["scale"] = str(TopicScale.parse(scales[row["topic"]])._replace(of_first_release=False))
+        row["scale"] = str(
+            TopicScale.parse(scales[row["topic"]])._replace(note=None, of_first_release=False)
+        )
     for column in ("scorer", "scorer_version", "scale"):
-        one, other = (row[column] or "of the first release" for row in rows)
+        one, other = (row[column] for row in rows)
         if one != other:
             what = column.replace("_", " ")
             raise InputError(
@@ -152,6 +153,6 @@ def _has_twin(table: Table) -> str:
 
 
 def _after_change(db: Transaction, settings: Settings, *renamed: str) -> None:
-    imports.topics_changed(db)
+    imports.read_files_again(db)
     ruled = {topic for rule in settings.exclude for topic in rule.topics}
     request_build(db, all_exclusions=not ruled.isdisjoint(renamed))

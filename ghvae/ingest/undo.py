@@ -1,13 +1,11 @@
 """Take an import back, so that the tables are as if it had never been."""
 
-from functools import partial
 from typing import NamedTuple
 
-from ghvae import sql
 from ghvae.errors import InputError
-from ghvae.ingest import imports
-from ghvae.ingest.files import score_changed
+from ghvae.ingest import erasure, imports
 from ghvae.ingest.imports import Row
+from ghvae.ingest.queries import query
 from ghvae.ingest.repeats import versions
 from ghvae.names import nearest
 from ghvae.run import Run
@@ -21,7 +19,7 @@ class Undone(NamedTuple):
     source: str
     removed: int
     staying: int  # posts that it stored, and another import also brought
-    reverted: int  # posts of other imports that it corrected or filled in
+    reverted: int  # posts of other imports that it edited or filled in
     topics: list[str]
     trained_since: bool  # so a model may have learned from its posts
 
@@ -29,10 +27,8 @@ class Undone(NamedTuple):
 def preview(db: Session, import_id: str) -> Undone:
     """What taking the import back would do."""
     row = find_import(db, import_id)
-    has_heir = imports.first_copy(db, import_id) is not None
-    found = db.frame(
-        sql.relation("ingest/repeats/undone"), {"import": import_id, "has_heir": has_heir}
-    )
+    params = {"import": import_id, "has_successor": imports.first_copy(db, import_id) is not None}
+    found = db.frame(query("versions/undone"), params)
     counts = (int(found[column].sum()) for column in ("removed", "staying", "reverted"))
     removed, staying, reverted = counts
     trained = removed > 0 and db.value(_TRAINED_SINCE, [row["imported_at"]]) > 0
@@ -48,9 +44,9 @@ def undo_import(run: Run, import_id: str) -> Undone:
 
 
 def take_back(db: Transaction, import_id: str) -> None:
-    heir = imports.first_copy(db, import_id)
-    versions.take_back(db, import_id, heir, partial(score_changed, db))
+    versions.take_back(db, import_id, imports.first_copy(db, import_id))
     imports.remove(db, import_id)
+    erasure.erase_leftovers(db)
 
 
 def find_import(db: Session, import_id: str) -> Row:

@@ -1,9 +1,12 @@
 import shutil
+from datetime import date
 
 import polars as pl
 import pytest
 
 from ghvae.config import load_settings
+from ghvae.flows.runs import running
+from ghvae.ingest.forget import Request, forget_posts
 from ghvae.ingest.preview import preview_run
 from ghvae.readers.options import ReadOptions
 from ghvae.segments.frames import segments_and_windows
@@ -63,16 +66,17 @@ def test_a_rule_takes_posts_as_they_come_in_a_home_and_in_memory(homes, tmp_path
     ]
 
 
-def test_a_post_whose_text_was_erased_stays_with_its_rule(spammed, caplog):
-    configure(spammed, RULE)
-    load(spammed)
-    with Home(spammed).writing() as db:
-        db.update("posts", {"text": "null"}, "true")
-        db.state["text_erased_before"] = "2030-01-01"
-    configure(spammed, RULE + '[[exclude]]\nname = "tags"\nmax_hashtags = 9\ntopics = ["Acme"]')
+def test_a_post_whose_text_was_erased_stays_excluded_unless_its_author_was(spammed, caplog):
+    ((author,),) = rows(spammed, "select min(author) from posts where text not like '%http%'")
+    configure(spammed, f'{RULE}[[exclude]]\nname = "bots"\nauthors = ["{author}"]')
+    with running(spammed, "forget") as run:
+        forget_posts(run, Request(text_before=date(2025, 12, 1)))
+    assert {rule for rule, _ in rows(spammed, EXCLUDED)} == {"airdrops", "bots"}
+
+    configure(spammed, RULE.replace("airdrops", "renamed") + 'topics = ["Acme"]')
     load(spammed)
     assert rows(spammed, EXCLUDED) == [("airdrops", 100)]
-    assert "before 2030-01-01 was erased, so a new or changed rule cannot" in caplog.text
+    assert "before 2025-12-01 was erased, so a new or changed rule cannot" in caplog.text
     assert "names the topic 'Acme', which this home lacks. The nearest is 'acme'" in caplog.text
 
 

@@ -55,3 +55,21 @@ def test_posts_that_leave_the_mean_within_its_noise_get_no_rule():
 
 def test_spam_that_did_not_make_the_change_gets_no_rule():
     assert suggested(chatter(20, 60, mood=-0.7) + spam(20, 15)) is None
+
+
+def test_a_rule_against_spam_spares_the_complaints_of_the_same_day():
+    outage = [
+        post | {"text": f"{post['text']} outage {'abcdefghij'[at % 10]}x{'klm'[at % 3]}"}
+        for at, post in enumerate(chatter(20, 25, mood=-0.7))
+    ]
+    assert suggested(spam(20, 90) + outage)["words"] == ["airdrop", "presale"]
+
+
+def test_copies_get_no_rule_where_people_use_their_words_too():
+    copies = chatter(20, 60, mood=-0.9, text="refund")
+    people = [
+        post | {"text": f"I want a refund for {thing}"}
+        for post, thing in zip(chatter(20, 3, mood=-0.9), ("May", "June", "July"), strict=True)
+    ]
+    assert suggested(copies)["words"] == ["refund"]
+    assert suggested(copies + people) is None

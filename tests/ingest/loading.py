@@ -7,6 +7,7 @@ import polars as pl
 
 from ghvae.flows.runs import running
 from ghvae.ingest.files import ingest_paths
+from ghvae.ingest.undo import take_back
 from ghvae.readers.options import ReadOptions
 from ghvae.store.home import Home
 
@@ -17,6 +18,11 @@ def ingest(home, *paths, **options):
     with running(home, "ingest") as run:
         ingest_paths(run, [str(path) for path in paths], ReadOptions(**options))
     return run.total
+
+
+def undo(home, import_id):
+    with Home(home).writing() as db:
+        take_back(db, str(import_id))
 
 
 def stored(home, sql="from posts order by all"):
@@ -43,3 +49,9 @@ def stream(n=120, days=6, seed=0, first_id=1):
             "score": random.uniform(-1, 1, n).round(4),
         }
     )
+
+
+def reviews(n, days, seed):
+    """Simulated reviews with no more than a date and stars."""
+    stars = np.random.default_rng([seed, 1]).choice(5, n, p=[0.15, 0.05, 0.1, 0.2, 0.5]) + 1
+    return stream(n, days, seed).select(date=pl.col("created_at").dt.date(), stars=stars)

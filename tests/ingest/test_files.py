@@ -2,8 +2,6 @@ import logging
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ghvae.errors import InputError, SettingsError
 from ghvae.flows.runs import running
@@ -103,47 +101,10 @@ def test_two_exports_that_count_from_one_do_not_collide(home, tmp_path):
     assert len(stored(home)) == 2
 
 
-def test_a_repeat_that_says_something_else_is_warned_of(home, tmp_path, caplog):
-    for text in ("good", "bad"):
-        ingest(home, written(tmp_path / "a.csv", "id,created_at,text", f"1,2024-01-01,{text}"))
-    assert stored(home)["text"].to_list() == ["good"]
-    assert "1 repeats have another text" in caplog.text
-
-
 def test_equal_rows_without_ids_stay_as_many_posts(home, tmp_path):
     file = written(tmp_path / "a.csv", "date,label", *["2024-01-01,positive"] * 500)
     assert [ingest(home, file).stored for _ in range(2)] == [500, 0]
     assert stored(home)["id"].n_unique() == 500
-
-
-def test_an_overlap_without_ids_names_the_setting_that_keeps_it(home, tmp_path, caplog):
-    ingest(home, written(tmp_path / "a.csv", "date,label", *["2024-01-01,positive"] * 3))
-    rows = ["2024-01-01,positive"] * 2 + ["2024-01-02,negative"]
-    other = written(tmp_path / "b.csv", "date,label", *rows)
-    assert ingest(home, other).stored == 1
-    assert "2 rows without an id" in caplog.text and "--keep-repeats" in caplog.text
-    assert [ingest(home, other, keep_repeats=True).stored for _ in range(2)] == [2, 0]
-    assert ingest(home, tmp_path / "a.csv", keep_repeats=True).stored == 0
-
-
-ROWS = st.lists(
-    st.tuples(st.sampled_from(["", "x1", "x2"]), st.integers(1, 2), st.sampled_from([-0.5, 0.5])),
-    min_size=1,
-    max_size=12,
-)
-
-
-@settings(max_examples=4, deadline=None, derandomize=True, database=None)
-@given(rows=ROWS, data=st.data())
-def test_identity_does_not_depend_on_the_order_of_rows(tmp_path_factory, rows, data):
-    folder = tmp_path_factory.mktemp("identity")
-    expected = sum(not id for id, _, _ in rows) + len({(id, day) for id, day, _ in rows if id})
-    added = []
-    for order in (rows, data.draw(st.permutations(rows))):
-        lines = [f"{id},2024-01-0{day},{score}" for id, day, score in order]
-        file = written(folder / "a.csv", "id,created_at,score", *lines)
-        added.append(ingest(folder / "home", file, id_column="id", score_range=(-1, 1)).stored)
-    assert added == [expected, 0]
 
 
 def test_a_bad_row_is_listed_once_and_the_good_ones_load(home, tmp_path):
@@ -223,3 +184,19 @@ def test_the_limit_on_topics_holds_across_runs(home, tmp_path):
 def test_real_files_are_accounted_for(home, name, options, records, posts):
     counts = ingest(home, real_data(name), **options)
     assert (counts.records, counts.stored, len(stored(home))) == (records, posts, posts)
+
+
+def test_spellings_of_a_topic_are_one_within_a_command_and_after_it(home, tmp_path):
+    files = [
+        written(tmp_path / f"{n}.csv", "date,topic,label", f"2024-01-0{n},{name},positive")
+        for n, name in enumerate(("Acme", "ACME", "acme"), 1)
+    ]
+    for some in (files[:2], files[2:]):
+        ingest(home, *some)
+    assert stored(home, "select topic, count(*) from posts group by 1").rows() == [("Acme", 3)]
+
+
+def test_a_spreadsheet_s_copy_of_a_real_file_repeats_it(home):
+    ingest(home, real_data("airline_tweets.csv"))
+    copy = real_data("airline_tweets_from_excel.csv")
+    assert ingest(home, copy).stored < 14_485 / 100

@@ -3,7 +3,8 @@ import shutil
 import polars as pl
 import pytest
 
-from tests.ingest.loading import ingest, stored, stream
+from tests.ingest.loading import ingest, stored, stream, written
+from tests.ingest.marker import traces
 from tests.pipeline import between, day, query, results, run_steps, saved, simulated, value
 
 POSTS = simulated(25, shifts={20: -0.9}, text=True)
@@ -26,13 +27,6 @@ def loaded(tmp_path_factory):
 @pytest.fixture
 def home(loaded, tmp_path):
     return shutil.copytree(loaded, tmp_path, dirs_exist_ok=True) / "home"
-
-
-def traces(home, word):
-    """The files of the home that hold the word, in any form that can still be read."""
-    found = [p for p in home.rglob("*") if p.is_file() and word.encode() in p.read_bytes()]
-    found += [p for p in home.rglob("*.parquet") if word in str(pl.read_parquet(p).rows())]
-    return found + ["warehouse"] * (word in str(results(home)))
 
 
 def test_a_post_is_erased_everywhere_and_does_not_come_back(home, tmp_path, ghvae):
@@ -95,6 +89,35 @@ def test_a_post_of_one_topic_is_erased_and_stays_out_in_any_form(tmp_path, ghvae
         counts = ingest(home, saved(again, tmp_path / "again.csv"), topic="a")
         assert (counts.stored, counts.skipped) == (0, {"forgotten": 1})
     assert stored(home, "select topic from posts where id = '7'").rows() == [("b",)]
+
+
+def test_an_id_that_two_exports_use_erases_one_post(tmp_path, ghvae):
+    home, first, other = tmp_path / "home", stream(30), stream(10, seed=1)
+    ingest(home, saved(first, tmp_path / "first.csv"))
+    ingest(home, saved(first[5:].drop("id").with_row_index("id", 1), tmp_path / "again.csv"))
+    assert "Would erase 1 posts" in ghvae("forget", "--home", home, "--id", 7, "--dry-run").stdout
+
+    ingest(home, saved(other, tmp_path / "other.csv"))
+    problem, *choices = ghvae("forget", "--home", home, "--id", 7, status=1).stderr.splitlines()
+    assert "2 different posts" in problem and len(stored(home)) == 40
+    (choice,) = (line for line in choices if other["created_at"][6].isoformat() in line)
+    ghvae("forget", "--home", home, *choice.split())
+    assert stored(home, "select source from posts where id = '7'").rows() == [("first.csv",)]
+    assert len(stored(home)) == 39
+
+
+def test_erasing_one_topic_s_text_leaves_the_others_as_they_were(tmp_path, ghvae):
+    home, header = tmp_path / "home", "id,created_at,topic,text,score"
+    rows = ("1,2024-01-01 10:00,a,secret,-0.5", "2,2024-01-01 11:00,b,,0.5")
+    ingest(home, written(tmp_path / "ab.csv", header, *rows, "3,never,a,secret,0", "4,never,b,kept,0"))
+    ingest(home, written(tmp_path / "c.csv", "date,score", "2024-01-01,-0.5", "kept,0"), topic="c")
+    assert "future" in ghvae("forget", "--home", home, "--text-before", "2062-01-01", status=1).stderr
+    ghvae("forget", "--home", home, "--text-before", day(5), "--topic", "a")
+    assert traces(home, "secret") == []
+    assert stored(home, "select count(*) from rejected_rows where raw like '%kept%'").item() == 2
+
+    ingest(home, written(tmp_path / "more.csv", header, rows[0], rows[1].replace(",,", ",late,")))
+    assert stored(home, "select text from posts where topic < 'c' order by id").rows() == [(None,), ("late",)]
 
 
 @pytest.mark.parametrize("arguments", [(), ("--author", "@"), ("--id", "")])

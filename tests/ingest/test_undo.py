@@ -5,9 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from ghvae.ingest.undo import take_back
-from ghvae.store.home import Home
-from tests.ingest.loading import ingest, stored, written
+from tests.ingest.loading import ingest, stored, undo, written
 from tests.pipeline import between, results, run_steps, saved, simulated, value
 
 TABLES = (
@@ -69,11 +67,6 @@ def test_a_dry_run_and_an_unknown_id_change_nothing(home, ghvae):
     for given in ("7", "data/wrnog.csv"):
         assert "nearest is 2, of wrong.csv" in ghvae("undo", given, "--home", home, status=1).stderr
     assert (home / "manifest.json").read_bytes() == before
-
-
-def undo(home, import_id):
-    with Home(home).writing() as db:
-        take_back(db, str(import_id))
 
 
 def test_posts_stay_until_the_last_copy_of_their_file_is_taken_back(tmp_path):

@@ -24,6 +24,7 @@ IMPORTS = Table(
         Column("options", "VARCHAR", "The flags or keys that it was read with, as JSON."),
         Column("sha256", "VARCHAR", "SHA-256 of the file."),
         Column("copy_of", "VARCHAR", "An earlier import of the same bytes under another name."),
+        Column("file_bytes", "BIGINT", "The file's size, by which it is known when it has grown."),
     ),
 )
 
@@ -58,7 +59,7 @@ REPEATS = Table(
         UTC_DAY,
         IMPORT_ID,
         SOURCE,
-        Column("replaces", "BOOLEAN", "It came as a correction."),
+        Column("replaces", "BOOLEAN", "It came as an edit or a correction."),
         *(column for column in POSTS.columns if column.name in _OF_THE_FILE),
     ),
     published=False,

@@ -1,100 +1,76 @@
--- Grain: one row an incoming post that has a held post's id, and another time.
--- Inputs: new_posts and old_posts (unmatched.sql), and matches (the pairs with equal times).
--- Two exports may both count from 1, so one pair proves little. All the pairs with one earlier
--- delivery decide together whether the two number their posts alike.
-with lone_new as (
-    select * from new_posts
-    where has_id
-    qualify count(*) over (partition by topic, id) = 1
-),
-
-lone_old as (
-    select old_posts.* from old_posts
-    semi join lone_new on old_posts.topic = lone_new.topic and old_posts.id = lone_new.id
-    qualify count(*) over (partition by old_posts.delivery, old_posts.topic, old_posts.id) = 1
-),
-
-pairs as (
+-- Grain: one row an incoming post that is an earlier post under the same id.
+-- Inputs: incoming and earlier.
+-- A long id, or a platform's, names one post. A short one may be a row's number, so all the
+-- pairs with one earlier import decide together whether the two number their posts alike.
+with candidates as (
     select
         n.place as new_place,
         o.place as old_place,
-        o.delivery,
+        coalesce(o.import_id, o.source) as delivery,
+        o.is_own,
         n.t - o.t as shift,
         is_unique_id(n.id) as is_unique,
-        o.is_of_format_1 and o.source = n.source as is_read_anew,
-        is_rounding(n.t - o.t, greatest(n.unit, o.unit)) as is_rounded,
-        is_rounding_or_zone(n.t - o.t, greatest(n.unit, o.unit)) as is_aligned,
-        coalesce(
-            n.gist = o.gist,
-            abs(n.sentiment - o.sentiment) < 0.006 and coalesce(n.who = o.who, true),
-            true
-        ) as agrees,
-        case
-            when not n.distinctive then null
-            when n.gist = o.gist then n.gist
-            when n.gist is null and score_key(n.sentiment) = score_key(o.sentiment)
-                then hash(score_key(n.sentiment))
-        end as proof
-    from lone_new as n
-    inner join lone_old as o on n.topic = o.topic and n.id = o.id
+        $from_platform and n.source = o.source as is_of_platform,
+        hash(n.t, n.text_hash, n.score) as kind,
+        greatest(time_unit(n.created_at), time_unit(o.created_at)) as unit,
+        is_rounding(shift, unit) as same_time,
+        is_rounding_or_zone(shift, unit) or $rough_times as is_aligned,
+        author_key(n.author) = author_key(o.author) as same_author,
+        n.text_hash = o.text_hash as same_text,
+        same_text is false or scores_differ(n.score, o.score) as differs,
+        n.attributes_hash != o.attributes_hash as other_attributes,
+        not is_source_id(n.id) as is_content_id
+    from incoming as n
+    inner join earlier as o on n.topic = o.topic and n.id = base_id(o.id)
+    -- An id that is made from content is all that is left of an erased text.
+    where is_source_id(n.id) or (o.is_erased and n.t = o.t)
+    qualify row_number() over (partition by new_place, delivery order by abs(shift), differs) = 1
 ),
 
-at_equal_times as (
+deliveries as (
     select
         delivery,
-        count(*) as n_equal
-    from matches
-    group by delivery
-    having avg(differs::int) <= 0.1
-),
-
-evidence as (
-    select
-        delivery,
-        count(*) as n,
-        count(distinct proof) as n_proofs,
-        count(distinct shift) as n_shifts,
-        max(abs(shift)) as widest,
-        avg(is_unique::int) as unique_ids,
-        avg(agrees::int) as agreeing,
-        avg(is_rounded::int) as rounded,
-        avg(is_aligned::int) as aligned,
-        avg((agrees and is_aligned)::int) as agreeing_and_aligned,
-        bool_and(is_read_anew) as read_anew,
-        -- As between a day's export and the next day's, if both were made to one pattern.
-        min(shift) = max(shift) and min(shift) % 86400e6::bigint = 0 as whole_days_apart
-    from pairs
-    group by delivery
-),
-
-verdicts as (
-    select
-        e.delivery,
-        e.unique_ids >= 0.5
-        or (e.read_anew and e.aligned >= 0.9)
-        or (not $keep_repeats and (
-            coalesce(q.n_equal, 0) >= greatest(e.n, 3)
-            or ($rough_times and e.agreeing >= 0.5)
-            or (e.agreeing_and_aligned >= 0.9 and (e.n >= 3 or e.n_proofs > 0 or e.widest < 60e6))
-            or (
-                e.n_proofs >= e.n / 2
-                and not e.whole_days_apart and (e.n >= 3 or e.widest < 86400e6)
+        avg((is_aligned and not differs and other_attributes is not true)::int) >= 0.97
+        and (count(distinct kind) >= 10 or $rough_times)
+        or (
+            not $keep_repeats and avg(same_time::int) >= 0.9 and (
+                not $counts_rows
+                or $replace
+                or avg(((unit <= 1e6 or same_author or same_text) is true)::int) >= 0.5
+                or (count(*) < 10 and max(unit) < 86400e6)
             )
-            or (e.rounded >= 0.9 and ($replace or (e.widest < 60e6 and e.n_shifts >= 5)))
-        )) as is_repeat,
-        e.agreeing_and_aligned >= 0.5 or e.n_proofs >= e.n / 2 as is_likely
-    from evidence as e
-    left join at_equal_times as q on e.delivery = q.delivery
+        ) as shares_ids,
+        -- One file that is read in another way has not been edited.
+        bool_and(is_own) and avg(differs::int) > 0.5 as is_read_anew
+    from candidates
+    group by delivery
+),
+
+best as (
+    select
+        c.new_place,
+        c.old_place,
+        c.shift,
+        c.differs and not d.is_read_anew as is_edit
+    from candidates as c
+    inner join deliveries as d on c.delivery = d.delivery
+    where
+        c.is_of_platform
+        or (c.is_unique and c.same_time)
+        or (c.is_own and c.is_aligned and not (c.differs and c.unit = 86400e6 and not d.is_read_anew))
+        or (
+            not (c.differs and c.same_author is false) and (
+                c.is_unique or c.is_content_id or d.shares_ids
+                or (c.same_author and not ($counts_rows or $keep_repeats))
+            )
+        )
+    qualify row_number() over (partition by c.new_place order by abs(c.shift), c.differs) = 1
 )
 
 select
-    p.new_place,
-    p.old_place,
-    v.is_repeat
-from pairs as p
-inner join verdicts as v on p.delivery = v.delivery
-where v.is_repeat or (v.is_likely and p.agrees and (p.is_aligned or p.proof is not null))
-qualify row_number() over (
-    partition by p.new_place
-    order by v.is_repeat desc, p.agrees desc, abs(p.shift) asc, p.old_place asc
-) = 1
+    new_place,
+    old_place,
+    is_edit,
+    true as is_sure
+from best
+qualify row_number() over (partition by old_place order by abs(shift), new_place) = 1

@@ -3,15 +3,17 @@
 import shutil
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 
-from ghvae.ingest.repeats import same_days, screening
-from ghvae.ingest.undo import take_back
+from ghvae.flows.runs import running
+from ghvae.ingest.files import ingest_files
+from ghvae.ingest.stage import File
+from ghvae.readers.options import ReadOptions
 from ghvae.store import transaction
-from ghvae.store.home import Home
-from tests.ingest.loading import ingest, stored, stream, written
-from tests.pipeline import between, saved
+from tests.ingest.loading import ingest, reviews, stored, stream, undo, written
+from tests.pipeline import between, real_data, saved
 
 TIME = pl.col("created_at")
 LABEL = pl.when(pl.col("score") > 0).then(pl.lit("positive")).otherwise(pl.lit("negative"))
@@ -73,62 +75,146 @@ def test_another_export_that_counts_from_one_is_stored_whole(home_of, tmp_path, 
     assert (ingest(home_of(kind), other).stored, caplog.text) == (120, "")
 
 
-def test_exports_with_dates_and_row_numbers_collide_only_with_a_warning(tmp_path, caplog):
-    for kind in ("text", "scores"):
-        first, second = (
-            saved(WAYS["as dates"](KINDS[kind](stream(seed=seed))), tmp_path / f"{seed}.csv")
-            for seed in (1, 2)
+@pytest.mark.parametrize("numbered", [False, True])
+def test_two_files_of_one_month_s_dates_and_stars_are_stored_whole(tmp_path, caplog, numbered):
+    files = [reviews(600, 30, seed) for seed in (1, 2)]
+    if numbered:
+        files = [file.with_row_index("id", 1) for file in files]
+    paths = [saved(file, tmp_path / f"{at}.csv") for at, file in enumerate(files)]
+    assert (ingest(tmp_path / "home", *paths).stored, caplog.text) == (1_200, "")
+    assert stored(tmp_path / "home").n_unique(["id", "created_at"]) == 1_200
+
+
+def test_dates_and_stars_that_overlap_are_repeats_though_some_reviews_have_gone(tmp_path):
+    home, month = tmp_path / "home", reviews(600, 30, 1)
+    ingest(home, saved(month[:410], tmp_path / "a.csv"))  # it ends in the middle of a day
+    ingest(home, saved(reviews(600, 30, 2), tmp_path / "other_shop.csv"))
+    later = pl.concat([month[190:250], month[251:300], month[301:]])
+    counts = ingest(home, saved(later, tmp_path / "b.csv"))
+    assert (counts.stored, counts.repeats) == (190, 218)
+
+
+@pytest.mark.parametrize("content", ["labels", "the same labels", "texts"])
+def test_two_regions_with_six_posts_a_minute_are_stored_whole(tmp_path, content):
+    paths = []
+    for seed, region in enumerate(("north", "south")):
+        random = np.random.default_rng(seed * (content != "the same labels"))
+        minutes = pl.duration(minutes=pl.int_range(pl.len()) // 6)
+        posts = pl.DataFrame({"score": random.uniform(-1, 1, 600).round(3)}).with_columns(
+            created_at=pl.datetime(2024, 1, 1) + minutes, region=pl.lit(region)
         )
-        ingest(tmp_path / kind, first, second)
-    assert len(stored(tmp_path / "text")) == 240 > len(stored(tmp_path / "scores"))
-    assert "if they are other posts, add --keep-repeats" in caplog.text
-    ingest(tmp_path / "scores", second, keep_repeats=True)
-    assert len(stored(tmp_path / "scores")) == 240
+        if content == "texts":
+            opening = "Thank you for asking what I think of the new version of the app. " * 2
+            posts = posts.with_columns(text=pl.format(opening + "{}", "score"))
+        else:
+            posts = posts.with_columns(label=LABEL).drop("score")
+        paths.append(saved(posts, tmp_path / f"{region}.csv"))
+    assert ingest(tmp_path / "home", *paths).stored == 1_200
 
 
 def test_what_cannot_be_told_is_stored_with_a_warning(home_of, tmp_path, caplog):
     few = WAYS["under other ids"](KINDS["labels"](stream()[60:65]))
     assert ingest(home_of("labels"), saved(few, tmp_path / "few.csv")).stored == 5
-    assert "cannot be told" in caplog.text and "`ghvae undo 2`" in caplog.text
+    assert "5 rows look like stored posts" in caplog.text and "`ghvae undo 2`" in caplog.text
 
 
-def test_an_edited_post_is_kept_as_it_was_until_replace(tmp_path, caplog):
-    home, header = tmp_path / "home", "id,created_at,text"
-    ingest(
-        home, written(tmp_path / "a.csv", header, "1745000000123456789,2024-01-01 10:00,I love it")
-    )
-    edited = written(tmp_path / "b.csv", header, "1745000000123456789,2024-01-09 12:31,I hate it")
-    assert ingest(home, edited).stored == 0 and "--replace" in caplog.text
-    post = "select text, sentiment > 0, day::varchar from posts"
-    assert stored(home, post).rows() == [("I love it", True, "2024-01-01")]
-    ingest(home, edited, replace=True)
-    assert stored(home, post).rows() == [("I hate it", False, "2024-01-09")]
-    assert len(stored(home, "from unbuilt")) == 2
+def test_a_text_that_is_one_of_a_kind_is_a_repeat_among_other_posts(home_of, tmp_path):
+    shared = pl.concat([stream()[10:90:20], stream(seed=1)]).drop("id", "score")
+    counts = ingest(home_of("text"), saved(shared, tmp_path / "search.csv"))
+    assert (counts.stored, counts.repeats) == (120, 4)
 
 
-def test_many_files_in_one_run_are_held_against_each_other(tmp_path, monkeypatch):
-    monkeypatch.setattr(screening, "MANY_FILES", 3)
+def test_a_file_that_grows_repeats_all_that_it_had(tmp_path):
+    rows, home = ["2024-01-01,positive"] * 2, tmp_path / "home"
+    for more in ("2024-01-01,negative", "2024-01-01,positive", "2024-01-02,positive"):
+        rows.append(more)
+        ingest(home, written(tmp_path / "a.csv", "date,label", *rows))
+        assert len(stored(home)) == len(rows)
+
+
+def test_keep_repeats_keeps_what_no_id_shows_to_be_a_repeat(home_of, tmp_path):
+    home = home_of("scores")
+    again = saved(KINDS["scores"](stream()[:100]).drop("id"), tmp_path / "again.csv")
+    assert [ingest(home, again, keep_repeats=keep).stored for keep in (False, True)] == [0, 100]
+    assert ingest(home, again.rename(tmp_path / "moved.csv"), keep_repeats=True).stored == 0
+
+
+HEADER = "id,created_at,author,text"
+POST = "select text, sentiment > 0, day::varchar from posts"
+LOVED = ("I love it", True, "2024-01-01")
+
+
+@pytest.mark.parametrize(
+    ("id", "time"),
+    [("1745000000123456789", "2024-09-09 12:31"), ("880", "2024-03-01"), ("1", "2024-01-01 10:00")],
+)
+def test_an_edit_replaces_its_post_until_it_is_taken_back(tmp_path, id, time):
+    home, first = tmp_path / "home", f"{id},2024-01-01 10:00,ana,I love it"
+    ingest(home, written(tmp_path / "a.csv", HEADER, first))
+    edit = written(tmp_path / "b.csv", HEADER, f"{id},{time},ana,I hate it")
+    assert ingest(home, edit).stored == 0
+    hated = ("I hate it", False, time[:10])
+    assert stored(home, POST).rows() == [hated]
+    assert set(stored(home, "select day::varchar from unbuilt").to_series()) == {LOVED[2], hated[2]}
+    undo(home, 2)
+    assert stored(home, POST).rows() == [LOVED]
+
+
+def test_an_old_export_takes_an_edit_back_only_with_replace(tmp_path):
+    home = tmp_path / "home"
+
+    def load(name, text, **options):
+        lines = (HEADER, f"880,2024-01-01 10:00,ana,{text}", " " * len(name))
+        ingest(home, written(tmp_path / f"{name}.csv", *lines), **options)
+        return stored(home)["text"].item()
+
+    assert [load("a", "good"), load("bb", "bad"), load("ccc", "bad")] == ["good", "bad", "bad"]
+    undo(home, 2)  # the third import brought that edit too
+    assert [load("dddd", "good"), load("dddd", "good", replace=True)] == ["bad", "good"]
+
+
+def test_a_platform_s_id_names_its_post_however_short(tmp_path):
+    home = tmp_path / "home"
+    for line in ("1,2024-01-01 10:00,ana,I love it", "1,2024-06-01 09:00,ana2,I hate it"):
+        answer = written(tmp_path / "answer.csv", HEADER, line)
+        with running(home, "ingest") as run:
+            ingest_files(run, [File(answer, ReadOptions(), "forum", "forum", has_lines=False)])
+    assert stored(home, POST).rows() == [("I hate it", False, "2024-06-01")]
+
+
+def test_the_later_row_of_one_file_is_the_edit(tmp_path):
+    rows = ("880,2024-01-01 10:00,ana,I hate it", "880,2024-01-01 10:00,ana,I love it")
+    assert ingest(tmp_path / "home", written(tmp_path / "a.csv", HEADER, *rows)).repeats == 1
+    assert stored(tmp_path / "home", POST).rows() == [LOVED]
+
+
+def test_the_export_with_an_edited_review_has_its_later_version(tmp_path):
+    assert ingest(tmp_path / "home", real_data("exports/edited_review_same_date.csv")).stored == 7
+    first = stored(tmp_path / "home", "from posts order by created_at").row(0, named=True)
+    assert "nothing syncs" in first["text"] and first["sentiment"] == -1
+
+
+def test_many_files_in_one_run_are_compared_with_each_other(tmp_path):
     posts, home = KINDS["scores"](stream(first_id=500)), tmp_path / "home"
     ingest(home, saved(between(posts, 0, 0), tmp_path / "first.csv"))
     pieces = [between(posts, at, at) for at in range(6)]
     pieces[2] = pl.concat([pieces[2]] * 2)
     pieces.append(WAYS["without seconds"](pieces[5]))
+    pieces += [WAYS["without ids"](pieces[at]) for at in (1, 3, 4)]
     counts = ingest(home, *(saved(p, tmp_path / f"{at}.csv") for at, p in enumerate(pieces)))
-    assert counts.repeats == sum(len(between(posts, at, at)) for at in (0, 2, 5))
+    assert counts.repeats == len(posts)
     assert stored(home)["id"].sort().equals(posts["id"])
 
 
-def test_a_large_file_s_unchanged_days_are_repeats_that_outlast_an_undo(
-    home_of, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(same_days, "LARGE_FILE", 50)
-    home, posts = home_of("text"), KINDS["text"](stream())
-    edited = posts.with_columns(pl.col("text").replace(posts["text"][30], "edited"))[5:]
+def test_large_days_that_come_again_are_repeats_that_outlast_an_undo(tmp_path):
+    home, posts = tmp_path / "home", KINDS["scores"](stream(500, days=3))
+    ingest(home, saved(posts[:480], tmp_path / "first.parquet"))
+    edited = posts.with_columns(pl.col("score").replace(posts["score"][30], 0.1234))[5:]
     counts = ingest(home, saved(edited, tmp_path / "again.parquet"))
-    assert (counts.stored, counts.repeats) == (20, 95)
-    with Home(home).writing() as db:
-        take_back(db, "1")
-    assert stored(home, "select text from posts order by created_at")["text"].equals(edited["text"])
+    assert (counts.stored, counts.repeats, len(stored(home, "from repeated_days"))) == (20, 475, 2)
+    undo(home, 1)
+    scores = stored(home, "select sentiment from posts order by created_at").to_series()
+    assert scores.equals(edited["score"])
 
 
 @pytest.mark.slow

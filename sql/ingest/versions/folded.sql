@@ -1,6 +1,6 @@
 -- Grain: one row a post, put together from every version of it.
 -- Inputs: versions (rows of repeats) and current_posts (what posts has now).
--- The latest correction leads, else the first version; the others fill in what it lacks.
+-- The latest edit leads, else the first version; the others fill in what it lacks.
 with ranked as (
     select
         *,
@@ -24,7 +24,7 @@ folded as (
         topic,
         post_id,
         post_time,
-        arg_min(id, (not is_own_id(id), precedence)) as id,
+        arg_min(id, (not is_source_id(id), arrival)) as id,
         arg_min(created_at, (unit, precedence)) filter (
             is_rounding(epoch_us(created_at) - epoch_us(leading_time), leading_unit)
         ) as created_at,
@@ -49,6 +49,7 @@ joined as (
         c.scorer,
         c.scorer_version,
         c.excluded_by,
+        c.day as post_day,
         c.sentiment as scored_sentiment,
         c.intensity as scored_intensity,
         c.language as scored_language,
@@ -64,7 +65,7 @@ joined as (
 -- A post without a scorer has another text now, and is still to be scored.
 select
     * replace (  -- noqa: AM04
-        if(is_own_id(id), null, file_digest) as file_digest,
+        if(is_source_id(id), null, file_digest) as file_digest,
         if(is_given or has_same_text, scorer, null) as scorer,
         case when is_given then sentiment when has_same_text then scored_sentiment end as sentiment,
         case when is_given then intensity when has_same_text then scored_intensity end as intensity,

@@ -20,7 +20,7 @@ also_brought as (
 verdicts as (
     select
         own.topic,
-        $has_heir
+        $has_successor
         or (own.topic, own.id, own.created_at) in (
             select (b.topic, b.id, b.created_at) from also_brought as b
         )
@@ -45,7 +45,7 @@ changed as (
             and mine.post_time = earliest.post_time
             and posts.import_id is not distinct from earliest.import_id
     where
-        mine.import_id = $import and posts.import_id is distinct from $import and not $has_heir
+        mine.import_id = $import and posts.import_id is distinct from $import and not $has_successor
         and (mine.created_at, mine.text, mine.sentiment)
         is distinct from (earliest.created_at, earliest.text, earliest.sentiment)
 )
