@@ -62,7 +62,9 @@ def _has_sign_of_campaign(count_copies: bool) -> pl.Expr:
     advertises = _PROMOTES & (pl.col("sentiment") >= 0)
     floods = author.is_not_null() & (_DURING.sum().over(author) >= MIN_FLOOD)
     letters = plain_text(text).str.replace_all(r"https?://\S+|@\w+|\PL", "")
-    is_copy = (letters != "") & ~text.str.starts_with("RT @") & (pl.len().over(letters) >= MIN_POSTS)
+    is_copy = (
+        (letters != "") & ~text.str.starts_with("RT @") & (pl.len().over(letters) >= MIN_POSTS)
+    )
     return pl.any_horizontal(advertises, floods, is_copy & count_copies).fill_null(False)
 
 
@@ -89,7 +91,9 @@ def _new_items(sample: pl.DataFrame, items: pl.Expr) -> pl.DataFrame:
         side.sum().over("item") / sample.select(side.sum()).item() for side in (~_DURING, _DURING)
     )
     return (
-        sample.select("during", "is_campaign", post=pl.int_range(pl.len()), item=items.list.unique())
+        sample.select(
+            "during", "is_campaign", post=pl.int_range(pl.len()), item=items.list.unique()
+        )
         .explode("item")
         .drop_nulls("item")
         .filter(

@@ -20,7 +20,10 @@ from ghvae.store.home import Home
 log = logging.getLogger(__name__)
 
 # What a run makes anew. Prefect's history and a platform's session would be stale.
-_MADE_ANEW = ("warehouse.duckdb*", "export", "report.html", "prefect", "sessions", "serve.*", ".*")
+_MADE_ANEW = (
+    *("warehouse.duckdb*", "export", "report.html", "prefect", "sessions"),
+    *("serve.*", "mlflow.db.before-upgrade", ".*"),
+)
 
 
 def back_up(home: Home, target: Path) -> None:

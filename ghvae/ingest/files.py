@@ -27,6 +27,7 @@ from ghvae.ingest.stage import (
 )
 from ghvae.ingest.topic_scoring import Brought, add_topics, kept_scales, new_scales
 from ghvae.readers.batch import Context
+from ghvae.readers.fields.topics import same_topic
 from ghvae.readers.options import ReadOptions
 from ghvae.readers.paths import expand
 from ghvae.run import Run
@@ -140,15 +141,21 @@ def _read(
 
     kept = kept_scales(db)
     staged = on(kept, jobs)
-    brought = [
-        Brought(job.file.name, read.reading, _topics(read.days))
-        for job, read in zip(jobs, staged, strict=True)
-    ]
+    # A new topic is spelled as the first file has it. Its scale comes from all of its files.
+    spellings: dict[str, str] = {}
+    brought = []
+    for job, read in zip(jobs, staged, strict=True):
+        topics = [
+            topic if topic in kept else spellings.setdefault(same_topic(topic), topic)
+            for topic in _topics(read.days)
+        ]
+        brought.append(Brought(job.file.name, read.reading, topics))
     new = new_scales(brought, kept)
     misread = [
         at
         for at, (_, reading, topics) in enumerate(brought)
-        if any(new.get(topic, reading.scale) != reading.scale for topic in topics)
+        if topics != _topics(staged[at].days)
+        or any(new.get(topic, reading.scale) != reading.scale for topic in topics)
     ]
     if misread:
         for at, read in zip(misread, on(kept | new, [jobs[at] for at in misread]), strict=True):

@@ -10,7 +10,7 @@ from ghvae.ingest.queries import query
 from ghvae.ingest.repeats.merging import merge_posts
 from ghvae.ingest.topic_scoring import kept_scales
 from ghvae.names import unknown
-from ghvae.readers.fields.topics import MAX_TOPIC_CHARACTERS
+from ghvae.readers.fields.topics import MAX_TOPIC_CHARACTERS, same_topic
 from ghvae.readers.topic_scale import TopicScale
 from ghvae.run import Run
 from ghvae.segments.step import request_build
@@ -80,7 +80,7 @@ def check_rename(db: Session, old: str, new: str) -> None:
     if new == old:
         raise InputError(f"The topic is called {new!r} already.")
     for name in db.frame("select topic from topics where topic != ?", [old])["topic"]:
-        if name.casefold() == new.casefold():
+        if same_topic(name) == same_topic(new):
             raise InputError(f"The topic {name!r} exists. To join them, use `ghvae topics merge`.")
 
 
@@ -90,9 +90,7 @@ def check_merge(db: Session, old: str, into: str) -> None:
         raise InputError(f"A topic cannot be merged into itself, and both are {old!r}.")
     scales = kept_scales(db)
     for row in rows:
-        row["scale"] = str(
-            TopicScale.parse(scales[row["topic"]])._replace(note=None, of_first_release=False)
-        )
+        row["scale"] = str(TopicScale.parse(scales[row["topic"]])._replace(note=None))
     for column in ("scorer", "scorer_version", "scale"):
         one, other = (row[column] for row in rows)
         if one != other:

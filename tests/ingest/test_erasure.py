@@ -51,7 +51,10 @@ def test_themes_and_vectors_go_with_their_posts_text(encoder, tmp_path, ghvae):
 
 
 def test_a_served_home_holds_no_trace_in_prefect_mlflow_or_its_logs(served, tmp_path, ghvae):
-    files, home = [shutil.move(f, served.inbox) for f in write_files(tmp_path, "marked")], served.home
+    files, home = (
+        [shutil.move(f, served.inbox) for f in write_files(tmp_path, "marked")],
+        served.home,
+    )
     assert run_flow(served.api, "daily")["type"] == "COMPLETED"
     for file in files:
         shutil.move(file, tmp_path)

@@ -109,15 +109,22 @@ def test_an_id_that_two_exports_use_erases_one_post(tmp_path, ghvae):
 def test_erasing_one_topic_s_text_leaves_the_others_as_they_were(tmp_path, ghvae):
     home, header = tmp_path / "home", "id,created_at,topic,text,score"
     rows = ("1,2024-01-01 10:00,a,secret,-0.5", "2,2024-01-01 11:00,b,,0.5")
-    ingest(home, written(tmp_path / "ab.csv", header, *rows, "3,never,a,secret,0", "4,never,b,kept,0"))
+    ingest(
+        home, written(tmp_path / "ab.csv", header, *rows, "3,never,a,secret,0", "4,never,b,kept,0")
+    )
     ingest(home, written(tmp_path / "c.csv", "date,score", "2024-01-01,-0.5", "kept,0"), topic="c")
-    assert "future" in ghvae("forget", "--home", home, "--text-before", "2062-01-01", status=1).stderr
+    assert (
+        "future" in ghvae("forget", "--home", home, "--text-before", "2062-01-01", status=1).stderr
+    )
     ghvae("forget", "--home", home, "--text-before", day(5), "--topic", "a")
     assert traces(home, "secret") == []
     assert stored(home, "select count(*) from rejected_rows where raw like '%kept%'").item() == 2
 
     ingest(home, written(tmp_path / "more.csv", header, rows[0], rows[1].replace(",,", ",late,")))
-    assert stored(home, "select text from posts where topic < 'c' order by id").rows() == [(None,), ("late",)]
+    assert stored(home, "select text from posts where topic < 'c' order by id").rows() == [
+        (None,),
+        ("late",),
+    ]
 
 
 @pytest.mark.parametrize("arguments", [(), ("--author", "@"), ("--id", "")])
