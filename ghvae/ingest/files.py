@@ -31,7 +31,9 @@ from ghvae.readers.fields.topics import same_topic
 from ghvae.readers.options import ReadOptions
 from ghvae.readers.paths import expand
 from ghvae.run import Run
-from ghvae.sentiment.step import score_jobs, score_parts, warn_of_unread_text
+from ghvae.sentiment.scorers import text_scorer
+from ghvae.sentiment.step import score_jobs, score_parts
+from ghvae.sentiment.unread import warn_of_unread_text
 from ghvae.store.home import Home
 from ghvae.store.transaction import Transaction
 
@@ -47,7 +49,10 @@ class Demo(Struct, frozen=True):
 
 def reading_context(settings: Settings, home: Home | None = None) -> Context:
     """With a home, files are read on the scales that its topics keep."""
-    context = Context(settings.timezone, settings.topics, settings.max_topics)
+    score_texts = text_scorer(settings, home and home.path)
+    context = Context(
+        settings.timezone, settings.topics, settings.max_topics, score_texts=score_texts
+    )
     if home is None:
         return context
     with home.reading() as db:
@@ -84,7 +89,7 @@ def ingest_files(
     """Store all of the files or none. `source_row`, with its cursor, is committed with them."""
     with run.home.writing() as db:
         run.check_zone(db)
-        context = reading_context(run.settings)
+        context = reading_context(run.settings, run.home)
         jobs = [
             ReadJob(file, content_of(file), context, db.scratch, str(number))
             for number, file in enumerate(files, imports.next_number(db))
@@ -122,7 +127,13 @@ def _store(db: Transaction, run: Run, jobs: Sequence[ReadJob], workers: Workers)
         if own.reading.sentiment_from == "text"
         for part in file.parts
     }
-    scored = dict(zip(unscored, workers(score_parts, score_jobs(db, unscored)), strict=True))
+    scored = dict(
+        zip(
+            unscored,
+            workers(score_parts, score_jobs(db, unscored, run.settings.encoder)),
+            strict=True,
+        )
+    )
     warn_of_unread_text(db, list(scored.values()))
     stored = [sum(db.adopt("posts", scored.get(p, p)) for p in file.parts) for file in files]
     db.upsert("unbuilt", pl.concat([file.days for file in files]).unique())
@@ -139,7 +150,7 @@ def _read(
         some = [replace(job, context=replace(job.context, scales=scales)) for job in some]
         return workers(read_files, some)
 
-    kept = kept_scales(db)
+    kept = dict(jobs[0].context.scales)
     staged = on(kept, jobs)
     # A new topic is spelled as the first file has it. Its scale comes from all of its files.
     spellings: dict[str, str] = {}

@@ -8,7 +8,6 @@ from ghvae.exclusions.rules import toml_line
 from ghvae.ingest import erasure, imports
 from ghvae.ingest.queries import query
 from ghvae.ingest.repeats.merging import merge_posts
-from ghvae.ingest.topic_scoring import kept_scales
 from ghvae.names import unknown
 from ghvae.readers.fields.topics import MAX_TOPIC_CHARACTERS, same_topic
 from ghvae.readers.topic_scale import TopicScale
@@ -88,9 +87,9 @@ def check_merge(db: Session, old: str, into: str) -> None:
     rows = [find_topic(db, name) for name in (old, into)]
     if old == into:
         raise InputError(f"A topic cannot be merged into itself, and both are {old!r}.")
-    scales = kept_scales(db)
     for row in rows:
-        row["scale"] = str(TopicScale.parse(scales[row["topic"]])._replace(note=None))
+        scale = TopicScale.parse(row["scale"])
+        row["scale"] = str(TopicScale(scale.kind, scale.range))  # without its note
     for column in ("scorer", "scorer_version", "scale"):
         one, other = (row[column] for row in rows)
         if one != other:
