@@ -69,8 +69,7 @@ def event_message(
 
     rising = [row for row in of("term") if row["during"] > row["before"]][:TERMS]
     lines = [plain(wording.sentence(event))]
-    if event["state"] != "open":
-        lines.append(_STATES[event["state"]])
+    lines += [_STATES[event["state"]]] if event["state"] != "open" else []
     if rising:
         lines.append(f"Terms that rose: {', '.join(map(_term, rising))}.")
     lines += [_slice(row) for row in of("slice")[:1]]

@@ -41,9 +41,10 @@ def _findings(db: Transaction, reach: pl.DataFrame, zone: str) -> pl.DataFrame:
     is_trend = pl.col("kind") == "trend"
     return (
         pl.concat(found, how="diagonal")
-        .join(db.frame("select topic, built_through, retired from topics"), on="topic")
+        .join(db.frame("select topic, built_through from topics"), on="topic")
         .with_columns(
             alarmed_at=pl.coalesce("alarmed_at", end_of(pl.col("detected_on"), zone)),
+            sure_through=pl.coalesce("latest_day", "ended_on", "detected_on"),
             latest_day=pl.coalesce("latest_day", "ended_on", "built_through", "detected_on"),
             signals=pl.coalesce(
                 "signals", pl.concat_list(pl.when(is_trend).then("kind").otherwise(pl.lit("mood")))

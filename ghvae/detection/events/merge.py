@@ -42,7 +42,7 @@ def merged(group: Sequence[Row]) -> Row:
         **lead,
         **{name: _first(group, name) for name in _EARLIEST},
         "ended_on": None if None in ends else max(ends),
-        "latest_day": max(one["latest_day"] for one in group),
+        **{name: max(one[name] for one in group) for name in ("latest_day", "sure_through")},
         "lasted": any(one["lasted"] for one in group),
         "signals": sorted({signal for one in group for signal in one["signals"]}),
     }

@@ -56,11 +56,9 @@ def state(event: Row, closed_through: date) -> str:
 def _followed(change: Row, history: History) -> Row:
     if change["kind"] == "surge":
         change["direction"] = surge_direction(change | history.figures(change))
-    if not change["ended_on"]:
-        return change
     measure, sign = _MEASURES.get(change["direction"], ("polarity", 0))
     before, during = level(history.before(change), measure), level(history.during(change), measure)
-    later = history.between(change["latest_day"] + timedelta(1))
+    later = history.between(change["sure_through"] + timedelta(1))
     if before and during:
         size = sign * (during.mean - before.mean)
         if size > CLEAR_CHANGE * standard_error(before, during):
@@ -68,27 +66,27 @@ def _followed(change: Row, history: History) -> Row:
             plain = PLAIN * math.sqrt(before.variance(before.posts / len(history.before(change))))
             remainder = sign * min(max(plain, size / 2), size)
             return change | _course(change, later, before, measure, remainder)
-    return change | {"lasted": _volume_lasted(history.during(change), later[:CALM_DAYS])}
+    lasted = change["ended_on"] and _volume_lasted(history.during(change), later[:CALM_DAYS])
+    return change | {"lasted": bool(lasted)}
 
 
 def _course(change: Row, later: Sequence[Row], before: Level, measure: str, size: float) -> Row:
     """Page's test: the last changed day is where the evidence for a change of `size` peaks."""
-    last, evidence = change["latest_day"], 0.0
+    last, evidence = change["sure_through"], 0.0
     for day in later:
         if posts := day["n_scored"]:
             deviation = day[f"sum_{measure}"] / posts - before.mean
             evidence += size * (deviation - size / 2) / before.variance(posts)
         if evidence > 0:
             last, evidence = day["day"], 0.0
-        if not day["closed"]:
-            break
-        if last - change["latest_day"] >= FOLLOWED:
+        if not (day["closed"] and change["ended_on"]):  # it ends no sooner than its signals
+            continue
+        if last - change["sure_through"] >= FOLLOWED:
             return {"latest_day": last, "ended_on": last, "lasted": True}
         calm = day["day"] - last
         if calm >= PATIENCE or (calm.days >= CALM_DAYS and evidence < -BACK):
             return {"latest_day": last, "ended_on": last, "lasted": False}
-    # A retired topic gains no more days.
-    return {"latest_day": last, "ended_on": last if change["retired"] else None}
+    return {"latest_day": last, "ended_on": None}
 
 
 def _volume_lasted(during: Sequence[Row], after: Sequence[Row]) -> bool:

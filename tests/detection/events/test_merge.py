@@ -9,7 +9,7 @@ def finding(kind, first, last, direction="down", about=None, posts="abc"):
     return {
         **{"topic": "a", "kind": kind, "direction": direction, "p_value": 0.001, "lasted": False},
         **dict.fromkeys(("started_on", "detected_on", "alarmed_at"), day(first)),
-        **dict.fromkeys(("ended_on", "latest_day"), day(last)),
+        **dict.fromkeys(("ended_on", "latest_day", "sure_through"), day(last)),
         "signals": ["theme" if about else "negative" if kind == "surge" else "mood"],
         **{"about": about, "theme_id": about, "title": None, "post_ids": about and list(posts)},
     }
