@@ -7,10 +7,12 @@ from msgspec import Struct
 
 from ghvae import sql
 from ghvae.ingest.rescore import rescore_posts
+from ghvae.ingest.topic_scoring import Followed
 from ghvae.readers.topic_scale import BY_NAMES, UPGRADED
 from ghvae.run import Run
 from ghvae.sentiment.language import languages
-from ghvae.store.session import typed
+from ghvae.sentiment.scorers import MULTILINGUAL, newest
+from ghvae.store.session import literal, typed
 from ghvae.store.transaction import Transaction
 
 _WITHOUT_LANGUAGE = "import_id is null and language is null and text is not null"
@@ -29,12 +31,19 @@ def convert(db: Transaction) -> None:
     db.update("rejected_rows", {"raw": "'(not kept)'"}, _MAY_BE_PERSONAL)
 
 
-def rescore_unversioned(run: Run) -> None:
-    """Format 1's scoring has no version. Its topics move to the newest of the same scorer."""
-    with run.home.reading() as db:
+def update_scorers(run: Run) -> None:
+    """Every topic keeps its scorer. Format 1's scoring has no version, and moves to the newest."""
+    with run.home.writing() as db:
         groups = db.rows(sql.relation("migration/unversioned_scorers"))
+        # The default has changed, and the person has not: a plain `rescore` must not follow it.
+        if run.settings.scorer == MULTILINGUAL:
+            db.save(Followed(MULTILINGUAL))
     for group in groups:
         rescore_posts(run, group["topics"], group["scorer"])
+        with run.home.writing() as db:  # a topic with no text left still needs one for new posts
+            version = literal(newest(group["scorer"], db.home).version)
+            unversioned = f"scorer = {literal(group['scorer'])} and scorer_version is null"
+            db.update("topics", {"scorer_version": version}, unversioned)
 
 
 def _note_scales(db: Transaction) -> None:

@@ -58,7 +58,7 @@ def migrate(home: Home) -> None:
                 db.append("unbuilt", sql.relation("migration/days"))
                 for key in _UNUSED_STATE:
                     db.manifest.state.pop(key, None)
-            posts.rescore_unversioned(run)
+            posts.update_scorers(run)
             update(run)
             with home.writing() as db:
                 catch_up(db, run.settings)

@@ -9,13 +9,15 @@ import polars as pl
 import pytest
 
 from ghvae.config import load_settings
+from ghvae.connectors.step import poll_source
 from ghvae.detection.mood import champions
 from ghvae.errors import HomeError
 from ghvae.flows.runs import running
 from ghvae.ingest.files import ingest_paths
+from ghvae.ingest.rescore import plan_rescore
 from ghvae.migration import step
 from ghvae.readers.options import ReadOptions
-from ghvae.store import manifest
+from ghvae.store import manifest, warehouse
 from ghvae.store.catalog import TABLES
 from ghvae.store.home import Home
 from tests.loopback import Webhook
@@ -81,11 +83,13 @@ def upgrade(request, tmp_path_factory):
         seen.first_run = run_steps(home, report=True)
         seen.changed_by_run, seen.events = changed(home, format, seen.before), event_ids(home)
 
+        os.utime(home.parent / "inbox" / "labels.csv", (60, 60))
         with running(home, "ingest") as run:
             for path, options in inputs(home):
                 ingest_paths(run, [str(path)], ReadOptions(**options))
-        os.utime(home.parent / "inbox" / "labels.csv", (60, 60))
-        seen.loaded_again = run.counts | run_steps(home).counts
+            poll_source(run, *run.settings.sources)
+            warehouse.publish(run.home)
+        seen.loaded_again = run.counts
         seen.changed_by_files = changed(home, format, seen.before)
 
         for name in ("scores.csv", "app.csv"):
@@ -162,6 +166,17 @@ def test_its_registry_gets_the_champion_that_scores(upgrade):
         registered = champions.champion(champions.rows(db))["registry_version"]
     assert (run.problems, run.notes) == ([], [])
     assert Registry(upgrade.home).champion() == registered
+
+
+def test_topics_keep_vader_though_the_default_has_changed(tmp_path, monkeypatch):
+    monkeypatch.delenv("GHVAE_SCORER")
+    monkeypatch.setattr(step, "update", lambda run: None)
+    home = Home(unpack(tmp_path, 2))
+    with home.reading() as db:
+        settings = load_settings(home.path)
+        assert settings.scorer == "multilingual"
+        plan = plan_rescore(db, home.path, settings, (), None)
+    assert {new.name for _, new in plan.changes.values()} - {"vader"} == set()
 
 
 def test_status_reads_an_old_home_as_it_is(tmp_path, ghvae):
