@@ -73,6 +73,11 @@ class Incident:
             and not (is_reversed and alert["delivered_to"])
         )
 
+    def next_for(self, destination: Destination, kind: str) -> Row | None:
+        """The latest waiting alert of a kind that the destination lacks."""
+        lacked = (a for a in self.alerts[::-1] if a["kind"] == kind and not destination.has(a))
+        return next(filter(self.may_still_send, lacked), None)
+
     def _is_open_to(self, destination: Destination) -> bool:
         """A destination that is added later gets no alert that has gone out already."""
         sent = [a for a in self.alerts if (a["kind"], a["status"]) == ("event", "sent")]

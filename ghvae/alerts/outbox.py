@@ -100,11 +100,15 @@ def catch_up(db: Transaction, settings: Settings) -> None:
 def _due(incident: Incident, targets: Sequence[Destination], settings: Settings) -> list[Row]:
     """New rows for what some destination lacks, and no waiting alert will bring it."""
     event, today = incident.event, queries.today(settings)
-    due = {incident.due(destination, settings.alerts.escalation_factor) for destination in targets}
-    waiting = {alert["kind"] for alert in incident.alerts if incident.may_still_send(alert)}
+    due = {
+        kind
+        for target in targets
+        if (kind := incident.due(target, settings.alerts.escalation_factor))
+        and not incident.next_for(target, kind)
+    }
     rows = []
     for kind in KINDS:
-        if kind not in due - waiting or not incident.is_recent(kind, settings.alerts, today):
+        if kind not in due or not incident.is_recent(kind, settings.alerts, today):
             continue
         subject = event["event_id"] if event else incident.alerts[-1]["subject"]
         row = _new(kind, subject, subject=subject)

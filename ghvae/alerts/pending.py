@@ -81,7 +81,8 @@ def _about_incident(
     event, kind = incident.event, alert["kind"]
     pending = Pending(alert)
     for destination in targets:
-        if incident.due(destination, settings.alerts.escalation_factor) == kind:
+        is_due = incident.due(destination, settings.alerts.escalation_factor) == kind
+        if is_due and incident.next_for(destination, kind) is alert:
             pending.messages[destination] = _message(
                 kind, event, incident.sent_to(destination), evidence, settings
             )

@@ -27,6 +27,7 @@ ALERTS = Table(
         Column("event_kind", "VARCHAR", "For an event, its kind when it was sent."),
         Column("event_direction", "VARCHAR", "For an event, its direction when it was sent."),
         Column("severity", "DOUBLE", "For an event, its severity when it was sent."),
+        Column("worst_hour", "DOUBLE", "No longer filled: escalations go by severity alone."),
         Column("withheld_from", "VARCHAR[]", "Digests of the destinations that it did not match."),
         Column("event_state", "VARCHAR", "For an event, its state when it was sent."),
         Column("theme_id", "VARCHAR", "For an event, its theme when it was sent."),

@@ -96,26 +96,27 @@ def test_one_messages_fields_do_not_pass_to_the_next(hook):
     assert "topic" not in hook.messages[1]
 
 
-@pytest.mark.parametrize(
-    "url",
-    [
-        f"https://hooks.slack.com/services/T{'1' * 8}/B{'2' * 8}/{'t' * 24}",
-        f"https://discord.com/api/webhooks/{'1' * 24}/{'t' * 64}?thread_id=77",
-        "workflows://127.0.0.1:1/workflow/signature",
-    ],
-)
-def test_alerts_to_a_chat_are_paced(url):
-    """Requests end at the mock, and never leave the process."""
+def test_alerts_to_a_chat_are_paced():
     answer = requests.Response()
     answer.status_code, answer._content = 200, b"ok"
-    destination = Destination(url, "Entry 1")
+    teams = Destination("workflows://127.0.0.1:1/workflow/signature", "Entry 1")
     with (
-        mock.patch.object(requests.Session, "send", return_value=answer) as send,
+        mock.patch.object(requests.Session, "send", return_value=answer),
         mock.patch("time.sleep") as sleep,
     ):
-        assert [destination.send(Message("a", "b")) for _ in range(3)] == [None] * 3
+        assert [teams.send(Message("a", "b")) for _ in range(3)] == [None] * 3
     assert sum(call.args[0] > 1 for call in sleep.call_args_list) == 2
-    assert ("thread_id=77" in send.call_args.args[0].url) == ("discord" in url)
+
+
+def test_slack_and_discord_get_the_same_pace_and_discord_keeps_its_thread():
+    """Their hosts are fixed, so these are only parsed."""
+    urls = (
+        f"slack://T{'1' * 8}/B{'2' * 8}/{'t' * 24}",
+        f"discord://{'1' * 24}/{'t' * 64}?thread_id=7",
+    )
+    slack, discord = (Destination(url, "Entry 1")._notifier[0] for url in urls)
+    assert (slack.request_rate_per_sec, discord.request_rate_per_sec) == (2, 2)
+    assert discord.thread_id == "7"
 
 
 def test_each_recipient_gets_an_email_once_though_another_is_refused(home):

@@ -41,6 +41,16 @@ def test_a_failed_delivery_is_retried_only_where_it_failed(home, hook, caplog):
     assert outbox(home)[0]["status"] == "sent"
 
 
+def test_a_destination_that_is_down_repeats_no_escalation_at_the_others(home, hook):
+    with Webhook() as broken:
+        for severity, status in ((20, 200), (100, 503), (1_000, 503), (1_001, 503), (1_002, 200)):
+            put(home, "drift_events", event("e1", 1, ended_on=None, severity=float(severity)))
+            broken.status = status
+            run(home, hook, broken)
+    assert [message["severity"] for message in hook.messages] == [20, 100, 1_000]
+    assert [message["severity"] for message in broken.messages] == [20, 1_002]
+
+
 def test_a_dead_destination_is_not_tried_for_every_alert(home, hook):
     put(home, "drift_events", *(event(f"e{n}", 1, topic=f"t{n}") for n in range(4)))
     hook.status = 500

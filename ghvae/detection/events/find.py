@@ -16,6 +16,7 @@ from ghvae.detection.surge import step as surge
 from ghvae.detection.surge.clock import end_of
 from ghvae.detection.trend import step as trend
 from ghvae.store.transaction import Transaction
+from ghvae.themes.releases import version_rank
 
 SIGNALS: tuple[Signal, ...] = (mood, surge, trend, silence)
 
@@ -106,5 +107,11 @@ def _with_their_posts(db: Transaction, findings: pl.DataFrame) -> list[Row]:
     wanted = wanted.select("number", "topic", "started_on", "latest_day", post_id="post_ids")
     query = sql.relation("detection/events/posts_about")
     for own in db.rows(query, wanted=wanted.explode("post_id")):
-        rows[own.pop("number")].update(own)
+        rows[own["number"]] |= {"mean_about": own["mean_about"], **_version(own["shared"] or [])}
     return rows
+
+
+def _version(attributes: list[Row]) -> Row:
+    versions = [row for row in attributes if version_rank(row["key"]) is not None]
+    best = min(versions, key=lambda row: version_rank(row["key"]) or 0, default=None)
+    return {"version": best["value"], "posts_in_version": best["posts"]} if best else {}

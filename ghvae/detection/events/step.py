@@ -16,6 +16,7 @@ from ghvae.detection.tables import EVENTS
 from ghvae.evidence.step import explain_events
 from ghvae.model.arrays import WINDOW_DAYS
 from ghvae.store.transaction import Transaction
+from ghvae.themes.releases import version_rank
 from ghvae.themes.titles import MAX_LENGTH as TITLE_LENGTH
 
 Row = dict[str, Any]
@@ -98,7 +99,7 @@ def _add_words(db: Transaction, events: list[Row]) -> None:
         title = chosen.get(event["theme_id"]) or own or wording.plain_title(event)
         event["title"] = title[:TITLE_LENGTH]
         column, _, value = items.get((event["event_id"], "slice"), "").partition(" = ")
-        if column == "version" and not event["about"]:
+        if version_rank(column) is not None and not event["about"]:
             event["version"] = value
         event["summary"] = wording.summary(event, wording.has_stars(scales[event["topic"]]))
 
