@@ -1,5 +1,6 @@
 """Poll one source, from its cursor to the present."""
 
+import hashlib
 import json
 import logging
 import tempfile
@@ -21,10 +22,11 @@ PAGES_A_DELIVERY = 50
 # A long backfill is spread over several polls, so that it does not hold up the other sources.
 MAX_PAGES = 5_000
 MAX_SECONDS = 20 * 60
+MOST_REMEMBERED = 1_000  # of the posts delivered, in the cursor
 
 
 def poll(source: Source, cursor: Cursor | None, *, home: Path, scratch: Path) -> Iterator[Delivery]:
-    """Yield what is new. Polls overlap, so the caller drops repeats.
+    """Yield what is new. A post may come again, so the caller drops repeats.
 
     A platform's cursor covers all its earlier deliveries: stop at one that cannot be stored.
     """
@@ -35,12 +37,14 @@ def poll(source: Source, cursor: Cursor | None, *, home: Path, scratch: Path) ->
     feed = f"{source.kind} {source.server} {source.subject}"
     resume = cursor if cursor and cursor.get("feed") == feed else {}
     reset = dict.fromkeys(cursor or {})
+    delivered: dict[str, str] = dict(resume.get("delivered", {}))
     with closing(Api(source.server)) as api:
         pages = platform(source.kind).pages(api, source, resume, home)
         for group in _grouped(_bounded(pages, source)):
-            path = _write(group, scratch)
+            path = _write(list(_changed(group, delivered)), scratch)
             gaps = {page.gap.started_at: page.gap for page in group if page.gap}
-            yield Delivery(path, reset | group[-1].cursor | {"feed": feed}, tuple(gaps.values()))
+            own = {"feed": feed, "delivered": dict(list(delivered.items())[-MOST_REMEMBERED:])}
+            yield Delivery(path, reset | group[-1].cursor | own, tuple(gaps.values()))
             if path:
                 path.unlink(missing_ok=True)
 
@@ -71,8 +75,24 @@ def _grouped(pages: Iterator[Page]) -> Iterator[list[Page]]:
         yield group
 
 
-def _write(group: list[Page], scratch: Path) -> Path | None:
-    lines = [json.dumps(post) + "\n" for page in group for post in page.posts]
+def _changed(group: list[Page], delivered: dict[str, str]) -> Iterator[str]:
+    """The posts as lines, less those that came unchanged before. `delivered` is kept current.
+
+    Polls overlap, and the home would else record the same repeats every few minutes for ever.
+    """
+    for post in (post for page in group for post in page.posts):
+        line = json.dumps(post) + "\n"
+        key, content = _digest(str(post.get("uri") or post.get("id"))), _digest(line)
+        if delivered.pop(key, None) != content:
+            yield line
+        delivered[key] = content
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _write(lines: list[str], scratch: Path) -> Path | None:
     if not lines:
         return None
     scratch.mkdir(parents=True, exist_ok=True)

@@ -82,8 +82,9 @@ def test_a_later_poll_reads_little_and_the_first_stops_at_backfill_days(listed, 
     posts.poll()
     assert len(posts.records) == 6 * 72 - 1
     posts.records.clear()
+    calls = len(listed.requests)
     posts.poll()
-    assert len(posts.records) <= 250
+    assert posts.records == {} and len(listed.requests) - calls <= 5
 
 
 def test_a_refusal_is_an_error_without_secrets(listed, tmp_path):
@@ -111,7 +112,7 @@ def test_posts_are_stored_with_their_details_and_an_edit_replaces_one(listed, tm
     assert posts["text", "sign"].rows() == [("Awful since the update", -1), ("It is great", 1)]
     assert posts["url"].str.starts_with("http").all()
     if isinstance(listed, AppStore | GooglePlay):
-        assert {"key": "version", "value": "4.1"} in posts["attributes"][0].to_list()
+        assert posts["attributes"][0]["version"] == "4.1"
 
 
 @only("AppStore")
@@ -208,5 +209,5 @@ def test_a_feed_is_asked_conditionally_and_an_undated_entry_keeps_its_time(liste
     assert len(first) == 1 and posts.records == {}
     listed.post(ago(hours=1), "Another")
     posts.poll()
-    assert len(posts.records) == 2 and first.items() <= posts.records.items()
+    assert posts.texts() == ["Another"]
     assert "s3cret" not in str(posts.cursor)
