@@ -19,12 +19,12 @@ class Collector:
 
     def __init__(self, inbox):
         self._inbox, self._now, self._draw = inbox, datetime.now(UTC), random.Random(1)
-        self._held_from = self._now - timedelta(days=3)
+        self._held_from = self._now - timedelta(days=2)  # three days would be a silence
         self._quiet = [post for topic in TOPICS for post in self._ordinary(topic)]
         inbox.mkdir(parents=True, exist_ok=True)
 
     def drop_history_and_surge(self):
-        """All but the late topic's last three days, with a surge that began three hours ago."""
+        """All but the late topic's last two days, with a surge that began three hours ago."""
         on_time = [post for post in self._quiet if not self._is_late(post)]
         self._drop("first.csv", on_time + self._surge(3 * SURGE_AN_HOUR))
 
@@ -69,7 +69,7 @@ def assert_one_alert(hook):
     """Of these topics, the webhook has heard of the surge, once, and of nothing else."""
     (alert,) = [message for message in hook.messages if message.get("topic") in TOPICS]
     assert (alert["topic"], alert["alert"], alert["direction"]) == (SURGING, "event", "down")
-    assert alert["title"] == f"Surge of negative posts in {SURGING}"
+    assert TERM in alert["event_title"] and alert["title"].endswith(f"({SURGING})")
     assert alert["message"].count(f"{alert['posts_during']:,} posts against") == 1
     assert alert["negative_during"] > 2 * alert["expected_negative"]
     assert TERM in " ".join(alert["terms"]) and TERM in alert["posts"][0]

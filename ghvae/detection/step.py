@@ -13,7 +13,7 @@ from ghvae.detection.mood import champions
 from ghvae.detection.mood import step as mood
 from ghvae.detection.surge import step as surge
 from ghvae.detection.surge.clock import end_of
-from ghvae.detection.surge.walk import RECENT_DAYS
+from ghvae.detection.surge.hours import RECENT_DAYS
 from ghvae.run import Run
 from ghvae.store.transaction import Transaction
 
@@ -41,11 +41,24 @@ where start <= through or exists (
     where event.topic = plan.topic and coalesce(ended_on + 7, start) >= start
 )
 """
-_INPUTS = ("posts", "segments", "topics", "marks", "marked_days", "drift_evidence")
+_INPUTS = (
+    "posts",
+    "segments",
+    "topics",
+    "marks",
+    "marked_days",
+    "drift_evidence",
+    "vectors",
+    "post_themes",
+    "themes",
+)
 
 
 class Scored(Struct, frozen=True):
     last_built_day: date | None = None
+    scored_through: date | None = None  # the last day whose mood was scored
+    judged: str | None = None  # a digest of what the last verdicts rested on
+    scored_with: dict[str, float] = {}  # the settings that decide what alarms
 
 
 def score_days(run: Run) -> None:
@@ -73,14 +86,14 @@ def _restore_recent_hours(db: Transaction) -> None:
         first = f"built_through - {RECENT_DAYS}"
         again = {"scored_through": f"least(scored_through, {first})"}
         db.update("topics", again, f"{first} >= first_day")
-    db.save(Scored(now))
+    db.save(db.load(Scored), last_built_day=now)
 
 
 def _update(run: Run, db: Transaction, with_mood: bool) -> tuple[int, list[Row]]:
     days = db.frame(_PLAN)
     due = days.filter(pl.col("start") <= pl.col("built_through"), pl.lit(with_mood))
     hours = surge.plan(run, db)
-    if due.is_empty() and db.state.get("judged") == _judged(run, db, hours, with_mood):
+    if due.is_empty() and db.load(Scored).judged == _judged(run, db, hours, with_mood):
         return 0, []
     # A day whose text was gone when the scorer changed keeps the rows that it had.
     db.execute("""
@@ -89,7 +102,6 @@ def _update(run: Run, db: Transaction, with_mood: bool) -> tuple[int, list[Row]]
     """)
     surge.score(run, db, hours)
     rows = _score_mood(run, db, days, due) if with_mood else 0
-    _date_old_alarms(db, hours, run.settings.timezone)
     judged = db.frame(_JUDGED_TOPICS, plan=hours).with_columns(
         rescored=pl.col("topic").is_in(due["topic"].implode())
     )
@@ -97,8 +109,8 @@ def _update(run: Run, db: Transaction, with_mood: bool) -> tuple[int, list[Row]]
     if not due.is_empty():
         db.update("topics", {"scored_through": "built_through"}, "true")
         scored = max(champions.first_unscored_day(db) - timedelta(1), *due["built_through"])
-        db.state["scored_through"] = scored.isoformat()
-    db.state["judged"] = _judged(run, db, hours, with_mood)
+        db.save(db.load(Scored), scored_through=scored)
+    db.save(db.load(Scored), judged=_judged(run, db, hours, with_mood))
     return rows, new_events
 
 
@@ -138,27 +150,16 @@ def _drifted_at(zone: str) -> pl.Expr:
     return pl.when(status="drift").then(end_of(pl.col("day"), zone))
 
 
-def _date_old_alarms(db: Transaction, hours: pl.DataFrame, zone: str) -> None:
-    """Days of drift that were scored before there were surges get their `alarmed_at`."""
-    if hours.filter(pl.col("start") <= pl.col("silent_through")).is_empty():
-        return
-    undated = "status = 'drift' and alarmed_at is null"
-    days = db.frame(f"select distinct day, status from drift_scores where {undated}")
-    ends = days.select(drifted_on="day", drifted_at=_drifted_at(zone))
-    value = "(select drifted_at from ends where drifted_on = day)"
-    db.update("drift_scores", {"alarmed_at": value}, undated, ends=ends)
-
-
 def _note_new_settings(run: Run, db: Transaction) -> None:
     now = {
         key: getattr(run.settings, key)
         for key in ("alarms_per_year", "false_alarm_rate", "min_posts")
     }
-    for key, before in db.state.get("scored_with", {}).items():
+    for key, before in db.load(Scored).scored_with.items():
         if before != now[key] and run.flow != "rescore":
             log.warning(
                 "`%s` was %s and is now %s. That holds for new days; `ghvae rescore` applies it "
                 "to the past too.",
                 *(key, before, now[key]),
             )
-    db.state["scored_with"] = now
+    db.save(db.load(Scored), scored_with=now)

@@ -1,8 +1,9 @@
-"""From an hour's score to a p-value, by the highest scores of the topic's earlier days.
+"""What a topic's evidence is divided by, so that its ordinary days peak as a quiet topic's do.
 
-A day's highest score already allows for testing every hour, span and term. Above their 80th
-percentile, those peaks are taken to have an exponential tail, which the 95th fixes. Its
-scale is only an estimate, and allowing for that makes the tail a Lomax distribution.
+A day's highest evidence, its peak, already allows for testing every hour and span. A topic's
+middling peaks are always learned. Its highest ones may be real incidents, and to learn those would
+make a troubled product deaf. So they count only as far as bursts are shown to be ordinary: by years
+of history, or by posts that echo each other, as on social media.
 """
 
 from typing import NamedTuple
@@ -11,46 +12,45 @@ import numpy as np
 
 from ghvae.detection.surge import rolling
 
-HISTORY_DAYS = 365
-TAIL, FAR_TAIL = 0.2, 0.05
-PRIOR_TAIL_DAYS = 4  # the prior counts as this many days beyond each percentile
-SCALE_DAYS = HISTORY_DAYS * FAR_TAIL + PRIOR_TAIL_DAYS  # that a full history's scale rests on
+HISTORY_DAYS = 730
+PRIOR_DAYS = 10  # of a quiet topic, that a new one starts from
+HIGH = 0.95
+# Where the 95th percentile of the peaks is twice a quiet topic's, their top is about four times.
+TAIL_POWER = 2
+# The share of copies from which the highest peaks are learned in full. Reviews and support
+# questions have 0.02 or less, and tweets about 0.3.
+ECHOING = 0.2
+PRIOR_POSTS = 20  # that are no copies, so that a topic's first few decide nothing
 
 
-class Tail(NamedTuple):
-    start: np.ndarray | float
-    scale: np.ndarray | float
+class Quiet(NamedTuple):
+    """The peaks of a quiet topic. `python -m tests.benchmarks.surges` prints them."""
 
-    def p_values(self, scores: np.ndarray) -> np.ndarray:
-        base = 1 + (scores - self.start) / (self.scale * SCALE_DAYS)
-        return np.minimum(TAIL * np.maximum(base, 0.5) ** -SCALE_DAYS, 1)
-
-    def score(self, p_value: float) -> np.ndarray:
-        base = (TAIL / p_value) ** (1 / SCALE_DAYS)
-        return np.asarray(self.start + self.scale * SCALE_DAYS * (base - 1))
+    quantile: float  # of the middling ones
+    middling: float
+    high: float
+    least: float  # the least that evidence is divided by
 
 
-class Prior(NamedTuple):
-    """To derive these again, take the two percentiles of a signal's peaks in `surge_days`."""
+def trust(peaks: np.ndarray, copies: np.ndarray, comparable: np.ndarray) -> np.ndarray:
+    """How far each day's history shows that bursts are ordinary, from 0 to 1, [topics, days].
 
-    typical: Tail  # of real streams, which a new topic starts from
-    lightest: Tail  # of Poisson counts and independent words, which no topic goes below
-
-
-def tail(peaks: np.ndarray, prior: Prior) -> Tail:
-    """Each day's tail, [topics, days]. `peaks` is NaN on days that are not to be learned."""
+    `comparable` counts the posts that are long enough to be told from chance, and `copies` of them.
+    """
+    copies, comparable = (rolling.sum_before(one, HISTORY_DAYS) for one in (copies, comparable))
+    echo = copies / (comparable + PRIOR_POSTS)
     days = rolling.count_before(peaks, HISTORY_DAYS)
-    start, far = (
-        np.nan_to_num(rolling.quantile_before(peaks, HISTORY_DAYS, 1 - share))
-        for share in (TAIL, FAR_TAIL)
-    )
-    scale = (far - start) / np.log(TAIL / FAR_TAIL)
-    return Tail(
-        np.maximum(_shrunk(start, prior.typical.start, days * TAIL), prior.lightest.start),
-        np.maximum(_shrunk(scale, prior.typical.scale, days * FAR_TAIL), prior.lightest.scale),
-    )
+    return np.minimum((days / HISTORY_DAYS) ** 2 + (echo / ECHOING) ** 2, 1)
 
 
-def _shrunk(own: np.ndarray, prior: np.ndarray | float, days_beyond: np.ndarray) -> np.ndarray:
-    weight = days_beyond / (days_beyond + PRIOR_TAIL_DAYS)
-    return weight * own + (1 - weight) * prior
+def inflation(peaks: np.ndarray, trusted: np.ndarray, quiet: Quiet) -> np.ndarray:
+    """Each day's divisor, from the days before it. `peaks` is NaN on days not to be learned."""
+    days = rolling.count_before(peaks, HISTORY_DAYS)
+
+    def ratio(quantile: float, of_quiet: float) -> np.ndarray:
+        own = np.nan_to_num(rolling.quantile_before(peaks, HISTORY_DAYS, quantile)) / of_quiet
+        return np.asarray((days * own + PRIOR_DAYS) / (days + PRIOR_DAYS))
+
+    middling, high = ratio(quiet.quantile, quiet.middling), ratio(HIGH, quiet.high)
+    middling, high = (np.maximum(one, quiet.least) for one in (middling, high**TAIL_POWER))
+    return np.asarray(middling ** (1 - trusted) * high**trusted)

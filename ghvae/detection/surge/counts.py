@@ -8,10 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ghvae.detection.surge import deviation, forecast, rolling
-from ghvae.detection.surge.calibration import Prior, Tail
 
 NEGATIVE_BELOW = -0.05
-SPANS = (3, 12, 24)  # hours: a sudden burst, a working day, a slow build-up
+SPANS = (
+    3,
+    12,
+    24,
+    72,
+)  # hours: a sudden burst, a working day, a day, and a slow rise
 NEGATIVE_WEIGHT = 2 / 3  # the rest is volume's, which rises first where a scorer misses the anger
 # Deviations taken off the share's score, or it would raise a topic's ordinary peaks, and with them
 # the bar for every surge. It is the least, in halves, at which the real streams keep their alarms.
@@ -20,8 +24,8 @@ SHARE_HANDICAP = 0.5
 # by only this many deviations. At 1, about 4% of simulated stops are taken for a surge.
 SHARE_LEAD = 1.0
 LEAST_SCORED = 0.2  # a topic with a smaller share of posts with sentiment is judged on volume
-PRIOR = Prior(typical=Tail(2.0, 0.7), lightest=Tail(1.5, 0.4))
-LOOKBACK_DAYS = forecast.LOOKBACK_DAYS + deviation.DISPERSION_DAYS + 1
+_SPAN_DAYS = max(SPANS) // 24
+LOOKBACK_DAYS = forecast.LOOKBACK_DAYS + deviation.DISPERSION_DAYS + _SPAN_DAYS
 
 
 class Counts(NamedTuple):
@@ -36,11 +40,11 @@ class Counts(NamedTuple):
     ordinary: np.ndarray  # whether the day may be learned from
 
 
-class Verdict(NamedTuple):
+class Scores(NamedTuple):
     """Scores are in deviations, [topics, days, 24], and NaN where an hour cannot be judged."""
 
-    scores: np.ndarray
-    scores_of_day: np.ndarray  # the same, of spans that stop at the day's start
+    rolling: np.ndarray
+    of_day: np.ndarray  # the same, of spans that stop at the day's start
     rhythm: np.ndarray  # each hour's share of the level
     usual_posts: np.ndarray  # the others are [topics, days]
     usual_negative: np.ndarray  # NaN without sentiment
@@ -72,17 +76,21 @@ class _Day(NamedTuple):
     def score(self, added: np.ndarray, has_sentiment: np.ndarray) -> np.ndarray:
         """With this many more negative posts."""
         posts, negative = self.posts + added, self.negative + added
-        residuals = (
-            deviation.residuals(posts, self.posts),
-            deviation.residuals(negative, self.negative),
-            deviation.residuals(negative, posts * self.negative / self.posts),
+        of_posts, of_negative, of_share = (
+            deviation.scores(count, expected, deviation.variation(dispersion, usual))
+            for count, expected, usual, dispersion in zip(
+                (posts, negative, negative),
+                (self.posts, self.negative, posts * self.negative / self.posts),
+                (self.posts, self.negative, self.negative),
+                self.dispersions,
+                strict=True,
+            )
         )
-        of_posts, of_negative, of_share = np.array(residuals) / np.sqrt(self.dispersions)
         return _combined(of_posts, of_negative, of_share, has_sentiment)
 
 
-def judge(counts: Counts, first: int) -> Verdict:
-    """The verdict on the days from number `first`. Those before it are history."""
+def score(counts: Counts, first: int) -> Scores:
+    """The scores of the days from number `first`. Those before it are history."""
     totals = counts.posts.sum(axis=2)
     present = forecast.collected(totals)
     learned = present & counts.ordinary
@@ -103,7 +111,7 @@ def judge(counts: Counts, first: int) -> Verdict:
     judged[..., -1] = True
     judged &= (present & np.isfinite(posts_level.usual))[..., None] & (counts.hour_length > 0)
 
-    recent = np.s_[:, max(first - deviation.DISPERSION_DAYS - 1, 0) :]
+    recent = np.s_[:, max(first - deviation.DISPERSION_DAYS - _SPAN_DAYS, 0) :]
     new = np.s_[:, first - totals.shape[1] :]
 
     def spread_out(hourly: np.ndarray, undated: np.ndarray) -> np.ndarray:
@@ -121,19 +129,20 @@ def judge(counts: Counts, first: int) -> Verdict:
         against(negative, posts / posts_level.current[recent][..., None], negative_level.current),
     )
     highest = np.full((2, *rhythm[new].shape), -np.inf)
+    dispersions = {}
     for hours in SPANS:
-        (of_posts, of_negative, of_share), dispersions = zip(
+        (of_posts, of_negative, of_share), dispersions[hours] = zip(
             *(kind.over(hours, new) for kind in kinds), strict=True
         )
-        score = _combined(of_posts, of_negative, of_share, has_sentiment[new][..., None])
-        highest = np.maximum(highest, score)
+        combined = _combined(of_posts, of_negative, of_share, has_sentiment[new][..., None])
+        highest = np.maximum(highest, combined)
     scores, scores_of_day = np.where(judged[new], highest, np.nan)
     usual_negative = np.where(has_sentiment, negative_level.usual, np.nan)
-    whole_day = _Day(  # the last span is a day
-        (posts_level.current * weekly)[new], (negative_level.current * weekly)[new], dispersions
+    whole_day = _Day(
+        (posts_level.current * weekly)[new], (negative_level.current * weekly)[new], dispersions[24]
     )
     usual = (posts_level.usual[new], usual_negative[new])
-    return Verdict(scores, scores_of_day, rhythm[new], *usual, dispersions[0], whole_day)
+    return Scores(scores, scores_of_day, rhythm[new], *usual, dispersions[24][0], whole_day)
 
 
 def _combined(
@@ -165,20 +174,22 @@ class _Deviations:
     def over(self, hours: int, new: tuple[slice, slice]) -> tuple[np.ndarray, np.ndarray]:
         """The new days' scores, across midnight and within the day, and their dispersion."""
         shape = self.counts.shape
-        residuals = deviation.residuals(
-            deviation.span_sums(self.counts.reshape(shape[0], -1), hours),
-            deviation.span_sums(self.expected.reshape(shape[0], -1), hours),
-        ).reshape(shape)
+        counts, expected = (
+            deviation.span_sums(hourly.reshape(shape[0], -1), hours).reshape(shape)
+            for hourly in (self.counts, self.expected)
+        )
         learned_hours = self.learned.sum(axis=2)
-        squares = (residuals**2 * self.learned).sum(axis=2)
+        squares = (deviation.residuals(counts, expected) ** 2 * self.learned).sum(axis=2)
         squares /= np.where(learned_hours > 0, learned_hours, np.nan)
         dispersion = deviation.dispersion(squares, self.level, hours)[new]
-        of_day = residuals[new].copy()
-        of_day[..., :hours] = deviation.residuals(
-            self.counts[new][..., :hours].cumsum(axis=2),
-            self.expected[new][..., :hours].cumsum(axis=2),
+        variation = deviation.variation(dispersion, self.level[new] * hours / 24)[..., None]
+        across = deviation.scores(counts[new], expected[new], variation)
+        of_day = across.copy()
+        of_day[..., :hours] = deviation.scores(
+            *(hourly[new][..., :hours].cumsum(axis=2) for hourly in (self.counts, self.expected)),
+            variation,
         )
-        return np.stack([residuals[new], of_day]) / np.sqrt(dispersion)[..., None], dispersion
+        return np.stack([across, of_day]), dispersion
 
 
 def _without(hourly: np.ndarray, undated: np.ndarray) -> np.ndarray:

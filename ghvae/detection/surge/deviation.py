@@ -1,4 +1,4 @@
-"""How far the counts of the last hours are above their forecast: a quasi-Poisson deviance.
+"""How far the counts of the last hours are above their forecast, in deviations.
 
 Real counts vary far more than Poisson's, so the dispersion is learned from the topic.
 """
@@ -25,6 +25,24 @@ def residuals(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
     counts, expected = np.maximum(counts, 1e-9), np.maximum(expected, 1e-3)
     deviance = 2 * (counts * np.log(counts / expected) - (counts - expected))
     return np.copysign(np.sqrt(np.abs(deviance)), counts - expected)
+
+
+def scores(counts: np.ndarray, expected: np.ndarray, variation: np.ndarray) -> np.ndarray:
+    """The residuals, in deviations where a count also varies by the share `variation` of itself.
+
+    They are scaled as by Anscombe's transform of a negative binomial count, which is the root for
+    small counts and the logarithm for large ones, since a busy topic's days vary by a factor.
+    """
+    high, low = (variation * np.sqrt(one.clip(0)) for one in (counts, expected))
+    middle = (high + low) / 2
+    step = np.maximum(np.abs(high - low) / 2, 1e-6)
+    slope = (np.arcsinh(middle + step) - np.arcsinh(middle - step)) / (2 * step)
+    return np.asarray(residuals(counts, expected) * slope)
+
+
+def variation(dispersion: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The coefficient of variation, besides chance, of a `usual` count with this dispersion."""
+    return np.sqrt((dispersion - 1) / usual)
 
 
 def dispersion(squares: np.ndarray, level: np.ndarray, hours: int) -> np.ndarray:

@@ -18,6 +18,7 @@ LONGEST_DAYS = 28  # after its last alarm, when any level is the new normal
 
 def find_surges(days: pl.DataFrame) -> pl.DataFrame:
     """`days` holds rows of `surge_days`, from before each alarm to the topic's last day."""
+    days = days.with_columns(alarmed_at=pl.when("by_counts").then("alarmed_at"))
     alarmed = days.filter(pl.col("alarmed_at").is_not_null().any().over("topic")).sort("day")
     found = [
         finding for topic in alarmed.partition_by("topic") for finding in _surges(topic.to_dicts())
@@ -71,13 +72,9 @@ def _finding(days: Sequence[Row], ended: bool) -> Row:
     alarms = [day for day in days if day["alarmed_at"]]
     signals = set()
     for day in alarms:
-        if day["by_terms"]:
-            signals.add("term")
-        if day["by_counts"]:
-            negative = (days[0]["usual_negative"] or math.inf) * day["rhythm"]
-            signals.add(
-                "negative" if _deviations(day["n_negative"], negative, 1) >= RAISED else "volume"
-            )
+        negative = (days[0]["usual_negative"] or math.inf) * day["rhythm"]
+        is_negative = _deviations(day["n_negative"], negative, 1) >= RAISED
+        signals.add("negative" if is_negative else "volume")
     return {
         "topic": days[0]["topic"],
         "started_on": days[0]["day"],
@@ -88,5 +85,4 @@ def _finding(days: Sequence[Row], ended: bool) -> Row:
         "alarmed_at": alarms[0]["alarmed_at"],
         "signals": sorted(signals),
         "latest_day": days[-1]["day"],
-        "term": next((day["term"] for day in alarms if day["term"]), None),
     }

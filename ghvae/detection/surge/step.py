@@ -1,4 +1,4 @@
-"""Surges as a signal: the verdict on every hour up to now, and the surges that it finds."""
+"""The verdict on every hour up to now, and the surges of the whole topic that it finds."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -7,10 +7,11 @@ import polars as pl
 
 from ghvae import sql
 from ghvae.detection import budget
-from ghvae.detection.surge import clock, counts, terms
+from ghvae.detection.breakout import step as breakout
+from ghvae.detection.breakout.reading import Reader
+from ghvae.detection.surge import clock, counts
 from ghvae.detection.surge import findings as surges
-from ghvae.detection.surge.walk import HISTORY_DAYS, RECENT_DAYS, Inputs, walk
-from ghvae.evidence.words import post_terms
+from ghvae.detection.surge.hours import HISTORY_DAYS, RECENT_DAYS, Inputs, judge_hours
 from ghvae.progress import progress
 from ghvae.run import Run
 from ghvae.store.transaction import Transaction
@@ -22,50 +23,54 @@ _UNUSUAL = """
 select topic, day from marked_days where not learn
 union select topic, day from {segments} where incomplete or frozen
 """
+_UNLESS_KEPT = """
+from new anti join (from kept semi join surge_days using (topic, day)) using (topic, day)
+order by day
+"""
 
 
 def plan(run: Run, db: Transaction) -> pl.DataFrame:
     """Every topic, with the days whose hours are to be judged: from `start` to `through`."""
-    topics = db.frame(
-        sql.relation("detection/surge/plan"), {"today": run.today, "live_days": LIVE_DAYS}
-    )
-    if run.flow == "rescore":
-        return topics.with_columns(silent_through=pl.lit(None, pl.Date))
-    return topics
+    params = {"today": run.today, "live_days": LIVE_DAYS}
+    return db.frame(sql.relation("detection/surge/plan"), params)
 
 
 def score(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
-    """Write `surge_days` and `drift_hours`. `topics` is the plan."""
+    """Write `surge_days`, `breakout_days` and `drift_hours`. `topics` is the plan."""
     standing = "from plan where plan.topic = {0}.topic and day >= first_day and day < start"
-    db.delete(
-        "surge_days",
-        f"not exists ({standing.format('surge_days')}) "
-        "and (topic, day) not in (select (topic, day) from kept)",
-        plan=topics,
-    )
+    for table in ("surge_days", "breakout_days"):
+        stale = f"not exists ({standing.format(table)})"
+        db.delete(table, f"{stale} and (topic, day) not in (from kept)", plan=topics)
     db.delete(
         "drift_hours",
         f"not exists ({standing.format('drift_hours')} and day > through - {RECENT_DAYS})",
         plan=topics,
     )
     due = topics.filter(pl.col("start") <= pl.col("through"))
-    rate = budget.surge_rate(run.settings.alarms_per_year)
-    zone = run.settings.timezone
     with progress("Judging hours", len(due)) as advance:
         for group in _groups(due):
-            days, hours = walk(_inputs(db, group, zone), zone, run.started_at, rate)
-            silent = (pl.col("day") <= pl.col("silent_through")).fill_null(False)
-            days = days.join(group.select("topic", "silent_through"), on="topic").with_columns(
-                silent=silent, alarmed_at=pl.when(~silent).then("alarmed_at")
-            )
-            db.append(
-                "surge_days",
-                "from new anti join (from kept semi join surge_days using (topic, day)) "
-                "using (topic, day) order by day",
-                new=days,
-            )
-            db.append("drift_hours", "from new", new=hours)
+            _score_group(run, db, group)
             advance(len(group))
+
+
+def _score_group(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
+    zone, rate = run.settings.timezone, budget.surge_rate(run.settings.alarms_per_year)
+    inputs = _inputs(db, topics, zone)
+    reader = Reader(db, topics, inputs.earlier, inputs.hours)
+    judged = judge_hours(inputs, breakout.score_text(db, reader), zone, run.started_at, rate)
+    breakouts = breakout.track(db, reader, judged.groups)
+    db.append("breakout_days", _UNLESS_KEPT, new=breakouts)
+    db.append("surge_days", _UNLESS_KEPT, new=_attributed(judged.days, breakouts))
+    db.append("drift_hours", "from new", new=judged.hours)
+
+
+def _attributed(days: pl.DataFrame, breakouts: pl.DataFrame) -> pl.DataFrame:
+    """An alarm that belongs to no breakout is the whole topic's."""
+    explained = breakouts.drop_nulls("alarmed_at").select("topic", "day", explained=True).unique()
+    unexplained = pl.col("alarmed_at").is_not_null() & pl.col("explained").is_null()
+    return days.join(explained, on=["topic", "day"], how="left").with_columns(
+        by_counts=pl.col("by_counts") | unexplained
+    )
 
 
 def findings(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
@@ -103,34 +108,23 @@ def _inputs(db: Transaction, topics: pl.DataFrame, zone: str) -> Inputs:
             plan=topics,
         )
 
-    def of_posts(name: str, first: date, **params: object) -> pl.DataFrame:
-        posts = f"from {db.source('posts', first, through)} where day >= '{first}'"
-        db.execute(f"create or replace temp view recent_posts as {posts}")
-        return db.frame(
-            sql.relation(name),
-            {"negative_below": counts.NEGATIVE_BELOW, **params},
-            plan=topics,
-            quarters=clock.quarters(first, through, zone),
-        )
-
-    hours = of_posts("detection/surge/counts", start)
-    bursts = terms.NO_BURSTS
-    if hours["n_negative_texts"].sum():
-        baseline = start - timedelta(terms.BASELINE_DAYS)
-        sizes = {"baseline_days": terms.BASELINE_DAYS, "most": terms.POSTS_AN_HOUR}
-        posts = of_posts("detection/surge/negative_posts", baseline, **sizes)
-        bursts = terms.bursts(
-            posts.with_columns(terms=post_terms(posts["text"], posts["language"]))
-        )
+    for view, table in (("recent_posts", "posts"), ("recent_themes", "post_themes")):
+        rows = f"from {db.source(table, start, through)} where day >= '{start}'"
+        db.execute(f"create or replace temp view {view} as {rows}")
+    hours = db.frame(
+        sql.relation("detection/surge/counts"),
+        {"negative_below": counts.NEGATIVE_BELOW},
+        plan=topics,
+        quarters=clock.quarters(start, through, zone),
+    )
     segments = db.source("segments", start - timedelta(HISTORY_DAYS))
     return Inputs(
         topics,
         hours,
         stored(
-            "hourly_posts, hourly_negative, n_undated, n_undated_negative, n_scored",
+            "hourly_posts, hourly_negative, n_posts, n_undated, n_undated_negative, n_scored",
             counts.LOOKBACK_DAYS,
         ),
-        stored("count_peak, term_peak", HISTORY_DAYS),
-        bursts,
+        stored("count_peak, text_peak, n_comparable, n_copies", HISTORY_DAYS),
         db.frame(_UNUSUAL.format(segments=segments)),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ghvae.detection import budget
-from ghvae.detection.surge import alarms, counts
+from ghvae.detection.surge import counts, verdict
 from ghvae.detection.surge.findings import CALM_DAYS
 
 WARM_UP_DAYS = 14
@@ -30,23 +30,27 @@ def quiet(random, topics, days, per_day, variation=0.25, memory=0.0):
     return posts, random.binomial(posts, (odds / (1 + odds))[..., None])
 
 
-def alarmed(posts, negative, alarms_per_year=budget.DEFAULT_ALARMS):
+def alarmed(posts, negative, text=None, alarms_per_year=budget.DEFAULT_ALARMS):
     """Whether each hour alarms."""
+    rate = budget.surge_rate(alarms_per_year)
+    return judged(posts, negative, text, rate).p_values <= rate
+
+
+def judged(posts, negative, text=None, rate=0.01):
+    """`text` is each hour's highest score of a group of posts."""
     none = np.zeros(posts.shape[:2])
     ordinary = np.ones(posts.shape[:2], bool)
     hourly = counts.Counts(
         posts.astype(float), negative.astype(float), np.ones(posts.shape),
         none, none, posts.sum(axis=2).astype(float), ordinary,
     )  # fmt: skip
-    no_history = np.full((len(posts), 1), np.nan)
-    found = alarms.alarms(
-        counts.judge(hourly, 0),
-        np.full(posts.shape, np.nan),
-        alarms.Peaks(no_history, no_history),
-        np.ones((len(posts), posts.shape[1] + 1), bool),
-        budget.surge_rate(alarms_per_year),
+    unknown = np.full((len(posts), posts.shape[1] + 1), np.nan)
+    return verdict.judge(
+        counts.score(hourly, 0),
+        np.full(posts.shape, np.nan) if text is None else text,
+        verdict.History(unknown, unknown, unknown, unknown, np.ones(unknown.shape, bool)),
+        rate,
     )
-    return found.by_counts
 
 
 def per_topic_year(hours):

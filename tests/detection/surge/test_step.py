@@ -12,11 +12,6 @@ from tests.pipeline import START, between, configure, day, query, results, run_s
 DAYS, PER_DAY = 60, 200
 MIDNIGHT = datetime.combine(START, time(), UTC)
 ONSET = MIDNIGHT + timedelta(days=50, hours=10)
-WORDS = [
-    f"{one}{two}ware"
-    for one in ("ba", "ce", "di", "fo", "gu", "ka")
-    for two in ("l", "m", "n", "r", "st", "v")
-]
 
 
 def stream(topic, volume=1.0, days=DAYS, start=MIDNIGHT):
@@ -57,7 +52,7 @@ POSTS = pl.concat(
         with_incident("praise", 0.9, per_hour=150),
         with_incident("long", hours=5 * 24, per_hour=12),
         with_incident("dates").with_columns(pl.col("created_at").dt.truncate("1d")),
-        with_incident("unscored", per_hour=60).with_columns(
+        with_incident("unscored", 0.2, per_hour=60).with_columns(
             score=pl.when(pl.int_range(pl.len()) % 100 == 0).then("score")
         ),
         stream("gap").join(LATE, on="id", how="anti"),
@@ -75,9 +70,8 @@ def home(tmp_path_factory):
 
 
 def surges(home, topic):
-    return query(
-        home, f"from drift_events where topic = '{topic}' and signals != ['mood']"
-    ).to_dicts()
+    by_counts = "list_has_any(signals, ['negative', 'volume'])"
+    return query(home, f"from drift_events where topic = '{topic}' and {by_counts}").to_dicts()
 
 
 def test_added_angry_posts_are_one_event_within_hours(home):
@@ -172,17 +166,3 @@ def test_a_day_on_which_the_clocks_change_expects_its_own_hours(tmp_path, change
     row = query(tmp_path, f"from drift_scores where day = '{change}'").row(0, named=True)
     assert row["n_posts"] == 50 * length and row["alarmed_at"] is None
     assert row["expected_posts"] == pytest.approx(50 * length, rel=0.025)
-
-
-def test_a_new_term_alarms_where_the_counts_are_ordinary(tmp_path):
-    posts = stream("a")
-    random = np.random.default_rng(0)
-    texts = pl.Series([" ".join(words) for words in random.choice(WORDS, (len(posts), 4))])
-    angry = (pl.col("created_at") >= ONSET) & (pl.col("score") < 0)
-    posts = posts.with_columns(text=texts).with_columns(
-        text=pl.when(angry).then("boycott " + pl.col("text")).otherwise("text")
-    )
-    run_steps(tmp_path, saved(between(posts, 0, 51), tmp_path / "posts.parquet"))
-    (event,) = surges(tmp_path, "a")
-    assert (event["signals"], event["detected_on"]) == (["term"], day(50))
-    assert "boycott" in event["summary"]

@@ -1,4 +1,4 @@
-"""Judge some topics' hours: counts and terms in, rows of `surge_days` and `drift_hours` out."""
+"""Judge some topics' hours: from counts and text to rows of `surge_days` and `drift_hours`."""
 
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ghvae.detection.surge import calibration, clock, counts
-from ghvae.detection.surge.alarms import Peaks, alarms
+from ghvae.detection.breakout.step import Text
+from ghvae.detection.surge import calibration, clock, counts, verdict
 from ghvae.detection.surge.grid import Grid
 
 HISTORY_DAYS = calibration.HISTORY_DAYS + 1
@@ -19,17 +19,20 @@ class Inputs(NamedTuple):
     """Frames with `topic` and, but for the first, `day`."""
 
     topics: pl.DataFrame  # first_day, and the days to judge: start and through
-    hours: pl.DataFrame  # their counts, as sql/surge/counts.sql gives them
+    hours: pl.DataFrame  # their counts, as sql/detection/surge/counts.sql gives them
     earlier: pl.DataFrame  # the counts in `surge_days` of the counts.LOOKBACK_DAYS before start
-    peaks: pl.DataFrame  # count_peak and term_peak, of the HISTORY_DAYS before start
-    bursts: pl.DataFrame  # as `terms.bursts` gives them
+    peaks: pl.DataFrame  # `verdict.History` in `surge_days`, of the HISTORY_DAYS before start
     unusual: pl.DataFrame  # days that are not to be learned from
 
 
-def walk(
-    inputs: Inputs, zone: str, now: datetime, rate: float
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows of the days, and of the recent hours. `rate` is the budget, in alarms a day."""
+class Judged(NamedTuple):
+    days: pl.DataFrame  # rows of `surge_days`
+    hours: pl.DataFrame  # rows of `drift_hours`
+    groups: pl.DataFrame  # those that alarmed, with the fields of `breakout.tracking.Alarm`
+
+
+def judge_hours(inputs: Inputs, text: Text, zone: str, now: datetime, rate: float) -> Judged:
+    """`rate` is the budget, in alarms a day."""
     topics = inputs.topics
     age = int((topics["start"] - topics["first_day"]).dt.total_days().to_numpy().max())
     grid = Grid(topics, min(age, counts.LOOKBACK_DAYS))
@@ -38,22 +41,23 @@ def walk(
     )
     hours = clock.hours(first, last, zone).filter(pl.col("start") <= now)
     hourly = _counts(grid, inputs, hours)
-    verdict = counts.judge(hourly, grid.lead)
+    counted = counts.score(hourly, grid.lead)
 
     long = Grid(topics, max(min(age, HISTORY_DAYS), 1))
-    past = long.place(inputs.peaks)
-    history = (
-        long.array(past, name, np.nan)[:, : long.lead] for name in ("count_peak", "term_peak")
+    past = long.place(pl.concat([inputs.peaks, text.days], how="diagonal"))
+    history = verdict.History(
+        *(long.array(past, name, np.nan) for name in verdict.History._fields[:-1]),
+        _ordinary(long, inputs.unusual),
     )
-    ended = hours.filter(pl.col("end") <= now)  # a term's share can still fall within its hour
-    bursts = inputs.bursts.join(ended, on=["day", "hour"], how="semi")
-    term_scores = np.full(verdict.scores.shape, np.nan)
-    at = grid.place(bursts)
-    term_scores[at["row"], at["column"] - grid.lead, at["hour"]] = at["score"]
-    found = alarms(verdict, term_scores, Peaks(*history), _ordinary(long, inputs.unusual), rate)
-
     new = np.s_[:, grid.lead :]
-    alarming = found.by_counts | found.by_terms
+    groups = grid.place(text.groups).with_columns(pl.col("column") - grid.lead)
+    scores = 0 * history.n_copies[:, long.lead :, None].repeat(24, axis=2)  # NaN without text
+    np.fmax.at(
+        scores, tuple(groups["row", "column", "hour"].to_numpy().T), groups["score"].to_numpy()
+    )
+    found = verdict.judge(counted, scores, history, rate)
+
+    ends = hours.select("day", "hour", alarmed_at="end")
     days = grid.rows(
         hourly_posts=hourly.posts[new].astype(np.int32),
         hourly_negative=hourly.negative[new].astype(np.int32),
@@ -62,27 +66,51 @@ def walk(
         n_scored=hourly.scored[new],
         n_posts=hourly.posts[new].sum(axis=2),
         n_negative=hourly.negative[new].sum(axis=2),
-        rhythm=verdict.rhythm.sum(axis=2).round(6),
-        usual_posts=verdict.usual_posts.round(4),
-        usual_negative=verdict.usual_negative.round(4),
-        dispersion=verdict.dispersion.round(4),
+        rhythm=counted.rhythm.sum(axis=2).round(6),
+        usual_posts=counted.usual_posts.round(4),
+        usual_negative=counted.usual_negative.round(4),
+        dispersion=counted.dispersion.round(4),
         alarm_posts=found.alarm_posts,
-        count_peak=found.peaks.counts,
-        term_peak=found.peaks.terms,
+        count_peak=found.count_peak,
+        text_peak=found.text_peak,
+        n_comparable=history.n_comparable[:, long.lead :],
+        n_copies=history.n_copies[:, long.lead :],
         p_value=np.fmin.reduce(found.p_values, axis=2),
-        by_counts=found.by_counts.max(axis=2),
-        by_terms=found.by_terms.max(axis=2),
-        hour=np.where(alarming.any(axis=2), alarming.argmax(axis=2), -1).astype(np.int8),
-        hourly_rhythm=verdict.rhythm,
+        by_counts=found.by_counts,
+        hour=_first(found.p_values <= rate),
+        hourly_rhythm=counted.rhythm,
         hourly_p_value=found.p_values,
     )
-    top_terms = bursts.sort("score", "term").group_by("topic", "day").agg(pl.col("term").last())
-    days = (
-        days.join(hours.select("day", "hour", alarmed_at="end"), on=["day", "hour"], how="left")
-        .join(top_terms, on=["topic", "day"], how="left")
-        .with_columns(pl.col("p_value").round_sig_figs(4), term=pl.when("by_terms").then("term"))
+    days = days.join(ends, on=["day", "hour"], how="left").with_columns(
+        pl.col("p_value").round_sig_figs(4)
     )
-    return days.drop("hour", "hourly_rhythm", "hourly_p_value"), _recent(days, topics, hours, rate)
+    return Judged(
+        days.drop("hour", "hourly_rhythm", "hourly_p_value"),
+        _recent(days, topics, hours, rate),
+        _alarming(groups, found).join(ends, on=["day", "hour"]),
+    )
+
+
+def _alarming(groups: pl.DataFrame, found: verdict.Verdict) -> pl.DataFrame:
+    """The groups that alarmed, with the `hour` in which each did."""
+    row, day, hour = groups["row", "column", "hour"].to_numpy().T
+    possible = groups["score"].to_numpy() >= np.fmin.reduce(found.text_needed, axis=2)[row, day]
+    groups, row, day, hour = groups.filter(possible), row[possible], day[possible], hour[possible]
+    score = groups["score"].to_numpy()
+    hour = _first(
+        (score[:, None] >= found.text_needed[row, day]) & (np.arange(24) >= hour[:, None])
+    )
+    return groups.drop("row", "column").with_columns(
+        hour=hour,
+        p_value=pl.Series(np.fmin.reduce(found.p_values[row, day], axis=1)).round_sig_figs(4),
+        alone=score >= found.text_alone[row, day],
+        in_surge=found.in_surge[row, day, hour],
+    )
+
+
+def _first(hours: np.ndarray) -> np.ndarray:
+    """Along the last axis, the first hour that is true; -1 for none."""
+    return np.where(hours.any(axis=-1), hours.argmax(axis=-1), -1).astype(np.int8)
 
 
 def _counts(grid: Grid, inputs: Inputs, hours: pl.DataFrame) -> counts.Counts:

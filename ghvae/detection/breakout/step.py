@@ -1,0 +1,154 @@
+"""Breakouts as a signal: the text's evidence for the verdict, and the breakouts that it raised."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ghvae import sql
+from ghvae.detection.breakout.neighbours import score_clusters
+from ghvae.detection.breakout.posts import THEME, Posts
+from ghvae.detection.breakout.reading import Reader
+from ghvae.detection.breakout.subjects import Subject
+from ghvae.detection.breakout.tables import DAYS
+from ghvae.detection.breakout.terms import Themes, score_terms
+from ghvae.detection.breakout.tracking import Alarm, Breakout, Tracker
+from ghvae.detection.signal import FINDINGS
+from ghvae.detection.surge.findings import CALM_DAYS, LONGEST_DAYS
+from ghvae.detection.surge.tables import DAYS as SURGE_DAYS
+from ghvae.store.transaction import Transaction
+
+# Praise pages nobody, so it should spend little of the budget: it needs twice the evidence.
+PRAISE_ABOVE, PRAISE_WEIGHT = 0.3, 0.5
+
+GROUPS = pl.Schema(
+    {
+        "topic": pl.String,
+        "day": pl.Date,
+        "hour": pl.Int8,
+        "id": pl.String,  # with `seconds`, of the post that proposed it
+        "seconds": pl.Int64,
+        "term": pl.String,
+        "rank": pl.Int64,
+        "span": pl.Int64,
+        "score": pl.Float64,
+    }
+)
+
+_THEMES = "select topic, theme_id, followed, founded_at::date + 2 as counted_from from themes"
+
+
+class Text(NamedTuple):
+    groups: pl.DataFrame  # the groups of posts that are above their usual share
+    days: pl.DataFrame  # each `topic` and `day` with text: its `n_comparable` and `n_copies`
+
+
+def score_text(db: Transaction, reader: Reader) -> Text:
+    """The evidence of the text, on the days to be judged."""
+    found = [GROUPS.to_frame()]
+    days = [SURGE_DAYS.polars("topic", "day", "n_comparable", "n_copies").to_frame()]
+    all_themes = db.frame(_THEMES)
+    for topic, start in reader.plan["topic", "start"].rows():
+        own = all_themes.filter(topic=topic)
+        themes = Themes(
+            dict(own.filter(~pl.col("followed"))["theme_id", "counted_from"].rows()),
+            own.filter("followed")["theme_id"].to_list(),
+        )
+        for posts in reader.stretches(topic, start):
+            found.append(groups_of(posts, themes).with_columns(topic=pl.lit(topic))[GROUPS.names()])
+            days.append(_echoes(posts, topic))
+    return Text(pl.concat(found), pl.concat(days, how="vertical_relaxed"))
+
+
+def _echoes(posts: Posts, topic: str) -> pl.DataFrame:
+    comparable = pl.col("is_comparable")
+    return (
+        posts.rows.filter(pl.col("day") >= min(posts.baselines))
+        .group_by(pl.lit(topic).alias("topic"), "day")
+        .agg(n_comparable=comparable.sum(), n_copies=(comparable & pl.col("is_copy")).sum())
+    )
+
+
+def groups_of(posts: Posts, themes: Themes) -> pl.DataFrame:
+    """Each post's best term and best cluster."""
+    both = pl.concat([score_terms(posts, themes), score_clusters(posts)], how="diagonal")
+    facts = posts.rows.select("day", "hour", "id", "seconds", "sentiment")[both["row"]]
+    weight = pl.when(pl.col("sentiment") > PRAISE_ABOVE).then(PRAISE_WEIGHT).otherwise(1)
+    return both.hstack(facts).with_columns((pl.col("score") * weight).round(6))
+
+
+def track(db: Transaction, reader: Reader, alarms: pl.DataFrame) -> pl.DataFrame:
+    """The new rows of `breakout_days`. `alarms` are the groups that alarmed."""
+    plan = reader.plan
+    earlier = _breakouts(db, plan.select("topic", reach=pl.col("start") - timedelta(CALM_DAYS)))
+    rows = []
+    for topic, start in plan["topic", "start"].rows():
+        own = alarms.filter(topic=topic)
+        breakouts = [_resumed(row) for row in earlier.filter(topic=topic).to_dicts()]
+        if breakouts or len(own):
+            first: date = start if breakouts else own["day"].min()  # type: ignore[assignment]
+            for posts in reader.stretches(topic, first):
+                tracker = Tracker(posts, breakouts)
+                rows += [row | {"topic": topic} for row in _tracked(tracker, posts, own)]
+                breakouts = tracker.breakouts
+    return pl.DataFrame(rows, DAYS.polars())
+
+
+def _tracked(tracker: Tracker, posts: Posts, alarms: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    rows = posts.rows.select("id", "seconds", row=pl.int_range(pl.len())).unique(
+        ["id", "seconds"], keep="first"
+    )
+    by_day = (
+        alarms.join(rows, on=["id", "seconds"])
+        .sort(-pl.col("score"), "row", "term")
+        .partition_by("day", as_dict=True)
+    )
+    for day in posts.baselines:
+        own = by_day[(day,)].select(Alarm._fields).rows() if (day,) in by_day else []
+        yield from tracker.follow(day, [Alarm(*alarm) for alarm in own])
+
+
+def _breakouts(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
+    return db.frame(sql.relation("detection/breakout/breakouts"), reach=reach)
+
+
+def _resumed(row: dict[str, Any]) -> Breakout:
+    direction = row["centre"] and np.array(row["centre"], np.float32)
+    stored = {name: row[name] for name in Breakout.__annotations__.keys() - {"subject"}}
+    return Breakout(subject=Subject(row["term"], direction, row["reach"]), **stored)
+
+
+def findings(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
+    """The breakouts that were under way on or after each topic's day in `reach`."""
+    breakouts = _breakouts(db, reach)
+    if breakouts.is_empty():
+        return FINDINGS.to_frame()
+    first: date = breakouts["started_on"].min()  # type: ignore[assignment]
+    db.execute(f"create or replace temp view span_themes as from {db.source('post_themes', first)}")
+    themes = db.frame(
+        sql.relation("detection/breakout/themes"),
+        {"prefix": THEME},
+        breakouts=breakouts.select("topic", "key", "term", "post_ids"),
+    )
+    closed = db.frame("select topic, built_through, retired from topics")
+    calm, quiet = (
+        (pl.col("built_through") - pl.col(day)).dt.total_days()
+        for day in ("latest_day", "last_alarm")
+    )
+    lasted = (quiet >= LONGEST_DAYS) & (quiet - calm > LONGEST_DAYS - CALM_DAYS)
+    found = (
+        breakouts.join(closed, on="topic")
+        .join(themes, on=["topic", "key"], how="left")
+        .drop("term")
+        .with_columns(
+            kind=pl.lit("surge"),
+            ended_on=pl.when(lasted | (calm >= CALM_DAYS) | pl.col("retired")).then("latest_day"),
+            lasted=lasted,
+            signals=pl.lit(["theme"]),
+            about="key",
+            words=pl.concat_list("word").list.drop_nulls(),
+        )
+    )
+    return found.select(name for name in FINDINGS if name in found.columns)

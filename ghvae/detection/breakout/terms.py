@@ -1,0 +1,80 @@
+"""Is one of a post's words, or its theme, far more common in the last hours than before?"""
+
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ghvae.detection.breakout.posts import RECENT_DAYS, SPANS, THEME, Posts
+from ghvae.detection.breakout.surprise import score, surprise
+
+PRIOR_USES = 0.5  # Jeffreys' prior, so that a word which the baseline lacks has a share
+AXIS = 2**34  # seconds or days that each term has to itself on one sorted axis
+
+
+class Themes(NamedTuple):
+    counted_from: dict[str, date]  # by id: a theme has no posts from before it was found
+    followed: list[str]
+
+
+def score_terms(posts: Posts, themes: Themes) -> pl.DataFrame:
+    """For each `row` of the days to be judged, its best `term`, with its `score` and `span`."""
+    uses = _independent_uses(posts)
+    days = pl.DataFrame(list(posts.baselines.items()), ["day", "baseline"], orient="row")
+    counted_from = {THEME + theme: day for theme, day in themes.counted_from.items()}
+    since = pl.col("term").replace_strict(counted_from, default=None, return_dtype=pl.Date)
+    tested = uses.join(days, on="day").with_columns(baseline=pl.max_horizontal("baseline", since))
+
+    def between(column: str, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """For each tested use: those of its term, the muted ones among them, and those of all."""
+        values = uses[column].to_physical().to_numpy()
+        offset = tested["number"].to_numpy() * AXIS
+        axis = uses["number"].to_numpy() * AXIS + values
+        return np.stack(
+            [
+                np.searchsorted(ordered, at + high) - np.searchsorted(ordered, at + low)
+                for ordered, at in (
+                    (axis, offset),
+                    (axis[uses["muted"].to_numpy()], offset),
+                    (np.sort(values), 0),
+                )
+            ]
+        )
+
+    day, baseline = (tested[name].to_physical().to_numpy() for name in ("day", "baseline"))
+    usual, _, all_usual = between("day", baseline, day - RECENT_DAYS)
+    now, scores = tested["seconds"].to_numpy() + 1, []
+    for span in SPANS:
+        # Shares are of all words, so that posts which are merely longer raise none.
+        count, muted, of_all = between("seconds", now - span, now)
+        ratio = np.where((all_usual > 0) & (2 * muted < count), of_all / all_usual.clip(1), 0)
+        scores.append(surprise(count - 1, usual.clip(0) + PRIOR_USES, ratio))
+    # A person named a followed theme beforehand, so it is not one of many that were tried.
+    followed = tested["term"].is_in([THEME + theme for theme in themes.followed]).to_numpy()
+    best = score(np.max(scores, axis=0), np.where(followed, 1, of_all / RECENT_DAYS))
+    return (
+        tested.select("row", "term", "muted")
+        .with_columns(score=best, span=np.take(SPANS, np.argmax(scores, 0)))
+        .filter(pl.col("score") > 0, ~pl.col("muted"))
+        .sort("score", "term", descending=[True, False])
+        .unique("row", keep="first")
+        .drop("muted")
+    )
+
+
+def _independent_uses(posts: Posts) -> pl.DataFrame:
+    """The uses by term and time, less those of copies and those that an author only repeats."""
+    facts = posts.rows.select("day", "seconds", "author", "muted", "is_copy")
+    uses = posts.uses.hstack(facts[posts.uses["row"]]).filter(~pl.col("is_copy"))
+    repeated = (
+        (pl.col("number").diff() == 0)
+        & (pl.col("author") == pl.col("author").shift())
+        & (pl.col("seconds").diff() < max(SPANS))
+    )
+    return (
+        uses.with_columns(number=pl.col("term").rle_id().cast(pl.Int64))
+        .sort("number", "author", "row")
+        .filter(~repeated.fill_null(False))
+        .sort("number", "row")
+    )

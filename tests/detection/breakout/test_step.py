@@ -1,0 +1,122 @@
+"""Breakouts in simulated posts, through the whole pipeline and without the encoder."""
+
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+from tests.detection.breakout.streams import MIDNIGHT, added, ordinary
+from tests.pipeline import configure, day, query, results, run_steps, saved
+
+DAYS, PER_DAY = 40, 60
+ONSET = MIDNIGHT + timedelta(days=30, hours=8)
+LOGIN, PRICE = "I cannot login anymore", "The price has doubled"
+CASTING = ["chromecast", "television", "projector", "airplay", "miracast"]
+SETTINGS = f"""
+encoder = "off"
+[[follow]]
+title = "Casting"
+topics = ["followed"]
+words = {CASTING}
+"""
+
+
+def with_posts(topic, *more):
+    return pl.concat([ordinary(topic, DAYS, PER_DAY, negative_share=0.5), *more])
+
+
+def login(topic, **options):
+    return added(topic, ONSET, **{"hours": 12, "number": 12, "says": LOGIN} | options)
+
+
+SPAM = "Earn coins quickly with our secret trading system, join today friend"
+POSTS = pl.concat(
+    [
+        with_posts("narrow", login("narrow")),
+        with_posts(
+            "two",
+            login("two", hours=72, number=48),
+            added("two", ONSET + timedelta(1), 12, 14, PRICE, name="price"),
+        ),
+        with_posts("praise", login("praise", says="I adore the widget", score=0.9, number=25)),
+        with_posts(
+            "spam", login("spam").with_columns(text=SPAM + " " + pl.col("text").str.tail(5))
+        ),
+        with_posts("author", login("author")),
+        *(
+            with_posts(topic, *(login(topic, says=word, number=1, name=word) for word in CASTING))
+            for topic in ("followed", "unfollowed")
+        ),
+        with_posts("dates", login("dates")).with_columns(pl.col("created_at").dt.truncate("1d")),
+    ]
+).select(
+    pl.exclude("subject"),
+    author=pl.when(pl.col("id").str.starts_with("addedauthor")).then(pl.lit("one")).otherwise("id"),
+)
+
+
+def load(home, posts):
+    configure(home, SETTINGS)
+    return run_steps(home, saved(posts, home / "posts.parquet"))
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("breakouts")
+    load(home, POSTS)
+    return home
+
+
+def breakouts(home, topic):
+    """Those from the onset. The month before it may spend some of the budget."""
+    found = f"from drift_events where topic = '{topic}' and 'theme' in signals order by alarmed_at"
+    return query(home, found).filter(pl.col("alarmed_at") > ONSET).to_dicts()
+
+
+def test_a_few_posts_about_one_thing_alarm_within_hours_and_name_it(home):
+    (event,) = breakouts(home, "narrow")
+    assert ONSET < event["alarmed_at"] <= ONSET + timedelta(hours=6)
+    assert (event["title"], event["direction"], event["posts_about"]) == (LOGIN, "down", 12)
+    assert (event["started_on"], event["ended_on"]) == (day(30), day(30))
+    assert event["expected_about"] < 0.1
+    row = f"select alarmed_at from drift_scores where topic = 'narrow' and day = '{day(30)}'"
+    assert query(home, row).item() == event["alarmed_at"]
+
+
+def test_two_problems_at_once_are_two_events(home):
+    found = [(one["title"], one["posts_about"], one["ended_on"]) for one in breakouts(home, "two")]
+    assert found == [(LOGIN, 48, day(33)), (PRICE, 14, day(31))]
+
+
+def test_praise_is_told_as_praise(home):
+    (event,) = breakouts(home, "praise")
+    assert (event["title"], event["direction"]) == ("I adore the widget", "up")
+
+
+@pytest.mark.parametrize("topic", ["spam", "author", "unfollowed"])
+def test_copies_one_author_and_scattered_words_are_no_breakout(home, topic):
+    assert breakouts(home, topic) == []
+
+
+def test_a_followed_theme_alarms_under_its_own_title(home):
+    (event,) = breakouts(home, "followed")
+    theme = query(home, "select theme_id from themes where followed").item()
+    assert (event["title"], event["theme_id"], event["posts_about"]) == ("Casting", theme, 5)
+
+
+def test_posts_with_only_a_date_alarm_when_their_day_ends(home):
+    assert [event["alarmed_at"] for event in breakouts(home, "dates")] == [MIDNIGHT + timedelta(31)]
+
+
+def test_loads_that_are_cut_at_each_alarm_give_the_events_of_one_backfill(home, tmp_path):
+    first, second = (one["alarmed_at"] for one in breakouts(home, "two"))
+    posts, hour = POSTS.filter(topic="two"), timedelta(hours=1)
+    found = []
+    for cut in (first - hour, first, second - hour, second, MIDNIGHT + timedelta(DAYS)):
+        load(tmp_path, posts.filter(pl.col("created_at") < cut))
+        found.append([one["alarmed_at"] for one in breakouts(tmp_path, "two")])
+    assert found == [[], [first], [first], [first, second], [first, second]]
+    tables = ["drift_scores", "drift_events"]
+    pieces, at_once = (results(one, tables, without=["q_value"]) for one in (tmp_path, home))
+    for table in tables:
+        assert pieces[table] == [row for row in at_once[table] if row["topic"] == "two"]
