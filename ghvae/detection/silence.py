@@ -109,7 +109,7 @@ def _silence(run: Row) -> Row | None:
             break
     if not alarm:
         return None
-    lasted = (last - first).days + 1 >= WINDOW_DAYS
+    lasted = not ended and len(run["later"]) >= WINDOW_DAYS
     return alarm | {
         "topic": run["topic"],
         "started_on": first,

@@ -50,7 +50,8 @@ def state(event: Row, closed_through: date) -> str:
     """An event is recovering from its first calm day, until there have been enough of them."""
     if event["ended_on"]:
         return "new_normal" if event["lasted"] else "recovered"
-    return "recovering" if event["latest_day"] < closed_through else "open"
+    is_calm = event["latest_day"] < closed_through and event["kind"] not in merge.APART_KINDS
+    return "recovering" if is_calm else "open"
 
 
 def _followed(change: Row, history: History) -> Row:

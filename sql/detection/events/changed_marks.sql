@@ -6,8 +6,8 @@ with changed as (
     select
         coalesce(o.topic, n.topic) as topic,
         coalesce(o.day, n.day) as day,
-        o.learn is distinct from n.learn as learned_otherwise,
-        coalesce(o.alert, true) != coalesce(n.alert, true) as by_known_days
+        (o.learn is distinct from n.learn) as learned_otherwise,
+        (coalesce(o.alert, true) != coalesce(n.alert, true)) as by_known_days
     from marked_days as o
     full join fresh as n on o.topic = n.topic and o.day = n.day
     where (o.learn, o.alert, o.note) is distinct from (n.learn, n.alert, n.note)

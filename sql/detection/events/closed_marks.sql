@@ -1,8 +1,7 @@
 -- noqa: disable=AM04
 -- Grain: one row a mark whose event has just ended or been withdrawn.
 -- From now on it keeps its days, whatever rescoring does.
-select
-    m.* replace (greatest(m.started_on, coalesce(e.ended_on, t.built_through)) as ended_on)
+select m.* replace (greatest(m.started_on, coalesce(e.ended_on, t.built_through)) as ended_on)
 from marks as m
 inner join topics as t on m.topic = t.topic
 left join drift_events as e on m.event_id = e.event_id

@@ -1,4 +1,4 @@
--- Grain: one row a run of days on which a topic had next to none of its posts, with the days around.
+-- Grain: one row a run of days with next to none of a topic's posts, and the days around it.
 -- Inputs: recent_segments, topics, and reach (topic, reach).
 -- This is a generous first pass: `silence.py` judges each run.
 with spans as (

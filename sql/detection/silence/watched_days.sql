@@ -61,7 +61,7 @@ select
     w.started_on,
     list(w.day - w.started_on) as watched,
     (
-        select first(p order by p.failing desc, p.source asc)
+        select first(p order by p.failing desc, p.source asc)  -- noqa: RF02
         from polled_sources as p
         where p.topic = w.topic and p.started_on = w.started_on
     ) as source
