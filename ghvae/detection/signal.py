@@ -13,12 +13,11 @@ FINDINGS = pl.Schema(
         # The rest may be left out. A surge's direction and size are then measured on its days.
         **EVENTS.polars("direction", "size", "alarmed_at", "latest_day", "signals"),
         "lasted": pl.Boolean(),  # it ended as the new normal, and not by recovering
-        "term": pl.String(),
         # A finding about one thing, and not about the whole topic, has these too.
         "about": pl.String(),  # equal for findings about the same thing; never stored
-        "post_ids": pl.List(pl.String),  # the posts about it, from `started_on` to `latest_day`
+        "post_ids": pl.List(pl.String),  # the posts about it on its days, or a sample of them
         "words": pl.List(pl.String),  # those that rose, best first; never stored
-        **EVENTS.polars("expected_about", "theme_id", "title"),
+        **EVENTS.polars("posts_about", "expected_about", "theme_id", "title"),
     }
 )
 

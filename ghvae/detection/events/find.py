@@ -8,6 +8,7 @@ import polars as pl
 
 from ghvae import sql
 from ghvae.detection import silence
+from ghvae.detection.breakout import step as breakout
 from ghvae.detection.events import describe, merge, recovery
 from ghvae.detection.events.history import BEFORE, History, Row
 from ghvae.detection.mood import step as mood
@@ -18,12 +19,12 @@ from ghvae.detection.trend import step as trend
 from ghvae.store.transaction import Transaction
 from ghvae.themes.releases import version_rank
 
-SIGNALS: tuple[Signal, ...] = (mood, surge, trend, silence)
+SIGNALS: tuple[Signal, ...] = (mood, surge, breakout, trend, silence)
 
 AFTER = recovery.FOLLOWED + 2 * recovery.PATIENCE  # no later day bears on a finding's course
 PRAISE = 0.3  # posts about a thing are praise if their mean is this high, and above the usual
 
-_NO_POSTS = dict.fromkeys(("mean_about", "version", "posts_in_version"))
+_NO_POSTS = dict.fromkeys(("mean_about", "version", "version_share"))
 
 
 def find_events(db: Transaction, reach: pl.DataFrame, stored: list[Row], zone: str) -> list[Row]:
@@ -68,7 +69,6 @@ def _events(findings: list[Row], history: History) -> list[Row]:
             event |= history.figures(event)
         if event["kind"] == "surge":
             event["size"] = event["mean_change"]
-        event["posts_about"] = len(event["post_ids"]) if event["about"] else None
         event["severity"] = describe.severity(event)
         event["state"] = recovery.state(event, event["built_through"] or event["latest_day"])
     return events
@@ -114,4 +114,4 @@ def _with_their_posts(db: Transaction, findings: pl.DataFrame) -> list[Row]:
 def _version(attributes: list[Row]) -> Row:
     versions = [row for row in attributes if version_rank(row["key"]) is not None]
     best = min(versions, key=lambda row: version_rank(row["key"]) or 0, default=None)
-    return {"version": best["value"], "posts_in_version": best["posts"]} if best else {}
+    return {"version": best["value"], "version_share": best["share"]} if best else {}

@@ -10,8 +10,8 @@ APART = timedelta(1)  # the mood is judged on whole days, so it may follow a sur
 APART_KINDS = ("trend", "silence")  # each of these is an event by itself
 
 _EARLIEST = ("started_on", "detected_on", "alarmed_at", "p_value")
-_ABOUT = ("about", "post_ids", "words", "expected_about", "mean_about")
-_VERSION = ("version", "posts_in_version")
+_ABOUT = ("about", "post_ids", "posts_about", "words", "expected_about", "mean_about")
+_VERSION = ("version", "version_share")
 
 
 def incidents(things: Sequence[Row], changes: Sequence[Row]) -> list[Row]:

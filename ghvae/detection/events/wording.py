@@ -73,7 +73,7 @@ def _thing(event: Row, stars: bool) -> str:
     told = f"{_posts(event['posts_about'])} about this against {_about(event['expected_about'])}"
     told += " expected"
     if event["version"]:
-        told += f", {event['posts_in_version']:,} of them in version {event['version']}"
+        told += f", {event['version_share']:.0%} of them in version {event['version']}"
     if None not in (event["mean_about"], event["mean_before"]):
         own, usual = (_mean(event[name], stars) for name in ("mean_about", "mean_before"))
         told += f"; they average {own} stars" if stars else f"; their mean sentiment is {own}"

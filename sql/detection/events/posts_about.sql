@@ -20,7 +20,8 @@ entries as (
 tallies as (
     select
         number,
-        struct_insert(entry, posts := count(*)) as tally
+        entry,
+        count(*) as posts
     from entries
     group by number, entry
 ),
@@ -37,7 +38,8 @@ totals as (
 select
     t.number,
     t.mean_about,
-    list(a.tally order by a.tally) filter (where 2 * a.tally['posts'] > t.posts) as shared
+    list(struct_insert(a.entry, share := a.posts / t.posts) order by a.entry)
+    filter (where 2 * a.posts > t.posts) as shared
 from totals as t
 left join tallies as a on t.number = a.number
 group by t.number, t.mean_about

@@ -25,7 +25,7 @@ def test_findings_about_two_things_are_two_events_each_told_from_its_own_posts(
         for thing, (text, rating) in TEXTS.items()
     }
     found = [
-        {"topic": "a", "kind": "surge", "signals": ["theme"], "p_value": 1e-5}
+        {"topic": "a", "kind": "surge", "signals": ["theme"], "p_value": 1e-5, "posts_about": 6}
         | dict.fromkeys(("started_on", "detected_on", "latest_day"), day(29))
         | {"about": thing, "post_ids": posts["id"].to_list(), "expected_about": 0.2}
         for thing, posts in about.items()
@@ -37,7 +37,7 @@ def test_findings_about_two_things_are_two_events_each_told_from_its_own_posts(
     complaint, praise = query(tmp_path, "from drift_events order by direction").to_dicts()
     assert complaint["summary"] == (
         "I cannot log in any more. Since 2024-01-30 there have been 6 posts about this against 0.2 "
-        "expected, 5 of them in version 2.0; they average 1.0 stars, against 4.0 for the topic "
+        "expected, 83% of them in version 2.0; they average 1.0 stars, against 4.0 for the topic "
         "before."
     )
     assert (complaint["state"], complaint["severity"]) == ("open", 5.8)
