@@ -22,6 +22,7 @@ from ghvae.themes.titles import MAX_LENGTH as TITLE_LENGTH
 Row = dict[str, Any]
 
 BACKDATED = timedelta(WINDOW_DAYS + 14)  # a new finding begins at most this long before its day
+RETURNED = timedelta(21)  # the mood's return from an event is detected at most this long after it
 
 # An event's evidence is found again when one of these changes.
 _EXPLAINED = ("started_on", "latest_day", "kind", "direction", "size", "posts_during", "severity")
@@ -60,11 +61,12 @@ def update_events(db: Transaction, judged: pl.DataFrame, zone: str) -> list[Row]
 def _reach(db: Transaction, judged: pl.DataFrame) -> pl.DataFrame:
     """For each topic, the day from which its events are found again. It cuts no event in two."""
     reach = {topic: start - BACKDATED for topic, start in judged["topic", "start"].rows()}
-    for event in db.frame(sql.relation("detection/events/reach"), judged=judged).to_dicts():
-        day = reach.get(event["topic"], date.max)
-        is_cut = event["kind"] != "trend" and event["last_day"] >= day
-        if is_cut or event["untitled"]:
-            reach[event["topic"]] = min(day, event["started_on"])
+    events = db.frame(sql.relation("detection/events/reach"), judged=judged)
+    for topic, first in events.filter("untitled")["topic", "started_on"].rows():
+        reach[topic] = min(reach.get(topic, first), first)
+    for event in events.filter(pl.col("kind") != "trend").to_dicts():
+        if event["last_day"] >= reach[event["topic"]] - RETURNED:
+            reach[event["topic"]] = min(reach[event["topic"]], event["started_on"])
     return pl.DataFrame(list(reach.items()), {"topic": pl.String, "reach": pl.Date}, orient="row")
 
 

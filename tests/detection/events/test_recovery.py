@@ -3,6 +3,7 @@ import shutil
 import polars as pl
 import pytest
 
+from ghvae.detection.events import step
 from ghvae.detection.events.mark import mark_event
 from ghvae.flows.pipeline import update
 from ghvae.flows.runs import running
@@ -92,3 +93,24 @@ def test_words_that_were_erased_are_written_again_under_the_same_id(home, tmp_pa
     assert query(copy, "from drift_events order by all").equals(
         query(home, "from drift_events order by all")
     )
+
+
+@pytest.mark.parametrize(
+    ("spans", "judged_from", "first"),
+    [
+        ([(10, 40, "Titled"), (20, 22, None)], 500, 10),
+        ([(10, 21, "Titled")], 22 + step.BACKDATED.days, 10),
+        ([(10, 21, "Titled")], 100, 100 - step.BACKDATED.days),
+    ],
+    ids=["around an untitled one", "before its return", "long over"],
+)
+def test_an_event_is_found_again_with_whatever_rests_on_it(tmp_path, spans, judged_from, first):
+    rows = [
+        {"event_id": str(began), "topic": "a", "kind": "shift", "title": title}
+        | {"started_on": day(began), "detected_on": day(began), "ended_on": day(ended)}
+        for began, ended, title in spans
+    ]
+    with Home(tmp_path).writing() as db:
+        db.upsert("drift_events", rows)
+        judged = pl.DataFrame({"topic": ["a"], "start": [day(judged_from)]})
+        assert step._reach(db, judged).rows() == [("a", day(first))]
