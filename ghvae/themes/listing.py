@@ -10,7 +10,7 @@ from ghvae.ingest.topics import find_topic
 from ghvae.readers.topic_scale import TopicScale
 from ghvae.sentiment.cleaning import clean
 from ghvae.store.session import Session
-from ghvae.themes.releases import PRAISE, release_order
+from ghvae.themes.releases import release_order
 from ghvae.themes.spans import Span, query
 from ghvae.themes.tables import RELEASES
 
@@ -39,7 +39,7 @@ def list_themes(
     themes = db.frame(query("listing"), {"topic": topic})
     if themes.filter(~pl.col("followed")).is_empty():
         log.warning(_why_none(db, topic, span))
-    is_praise, is_shown = (pl.col("mean_sentiment") > PRAISE).fill_null(False), ~pl.col("muted")
+    is_praise, is_shown = pl.col("praise"), ~pl.col("muted")
     wanted = {
         "complaints": is_shown & (~is_praise | pl.col("followed")),
         "praise": is_shown & is_praise,

@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
 
+from ghvae.sentiment import encoder
 from ghvae.store.transaction import Transaction
 from ghvae.themes import clusters
-from ghvae.themes.clusters import Centre, Clusters, Post
+from ghvae.themes.clusters import Centre, Clusters, Placement, Post
 from ghvae.themes.follow import theme_id_of
+from ghvae.themes.space import FIRST_POSTS
 from ghvae.themes.spans import BATCH, Span, query, vectors_of, with_text_and_vectors
 from ghvae.themes.tables import CENTRES, PLACEMENTS
 
@@ -19,6 +21,7 @@ FEWEST_LEFT = 3  # a theme that is left with fewer posts is dissolved
 
 _LISTED = "(topic, post_id, created_at) in (select (topic, post_id, created_at) from listed)"
 _OF_THEMES = "theme_id in (select theme_id from listed)"
+_OF_TOPICS = "topic in (select topic from listed)"
 
 
 def withdraw_posts(db: Transaction, span: Span) -> Span:
@@ -30,9 +33,12 @@ def withdraw_posts(db: Transaction, span: Span) -> Span:
     if len(gone := db.frame(query("withdrawn"))):
         db.delete("placements", _LISTED, since=span.first, listed=gone)
         db.delete("theme_titles", _LISTED, listed=gone)
-        among = f"{_OF_THEMES} or theme_id is null and topic in (select topic from listed)"
-        db.update("theme_centres", {"total": "null"}, among, listed=gone)
-    # An erasure clears centres too.
+        db.update("theme_centres", {"total": "null"}, _OF_THEMES, listed=gone)
+        db.update("topic_spaces", {"first_posts": "null"}, _OF_TOPICS, listed=gone)
+    # An erasure clears spaces and centres too. What lost no post comes out as it was.
+    for topic in db.frame("select topic from topic_spaces where first_posts is null")["topic"]:
+        first = db.frame(query("first_of_topic"), {"topic": topic, "most": FIRST_POSTS})
+        _store_space(db, topic, with_text_and_vectors(db, first)["vector"].to_list())
     cleared = db.frame("from theme_centres where total is null and follows is null and not retired")
     for centres in cleared.partition_by("topic"):
         span |= _refill(db, centres)
@@ -49,18 +55,14 @@ def place_posts(db: Transaction, span: Span) -> Span:
     return span
 
 
-def stored_centres(db: Transaction, topic: str) -> list[Centre]:
-    rows = db.frame(
-        "select theme_id, founded_at, total, n_posts from theme_centres "
-        "where topic = ? and total is not null and not retired order by founded_at, theme_id",
-        [topic],
-    ).rows()
-    return [Centre(key, at, np.frombuffer(total, "<f4"), n) for key, at, total, n in rows]
-
-
 def _place(db: Transaction, posts: pl.DataFrame) -> Span:
     topic, start = posts.select("topic", "created_at").row(0)
-    centres = stored_centres(db, topic)
+    rows = db.frame(query("centres"), {"topic": topic}).rows()
+    centres = [Centre(key, at, np.frombuffer(total, "<f4"), n) for key, at, total, n in rows]
+    stored = b"".join(db.frame("from topic_spaces where topic = ?", [topic])["first_posts"])
+    first = encoder.unpack(np.frombuffer(stored, np.int8).reshape(-1, encoder.WIDTH))
+    if len(first) < FIRST_POSTS:
+        _store_space(db, topic, [stored, *posts["vector"].head(FIRST_POSTS - len(first))])
     taken = {centre.theme_id for centre in centres}
 
     def new_id(founder: Post) -> str:
@@ -69,7 +71,7 @@ def _place(db: Transaction, posts: pl.DataFrame) -> Span:
         )
         return next(key for key in ids if key not in taken)
 
-    found = Clusters(centres, new_id)
+    found = Clusters(first, centres, new_id)
     first_day = posts["day"][0]
     Span(first_day - clusters.RECENT_TIME - timedelta(1), first_day).view(db, "placements")
     asked = {"topic": topic, "until": start, "most": clusters.RECENT_POSTS}
@@ -82,7 +84,8 @@ def _place(db: Transaction, posts: pl.DataFrame) -> Span:
         found.add(post, vector)
 
     rows = [(topic, *post, *placement) for post, placement in found.placed.items()]
-    placed = pl.DataFrame(rows, PLACEMENTS.polars(), orient="row")
+    schema = PLACEMENTS.polars("topic", *Post._fields, *Placement._fields)
+    placed = pl.DataFrame(rows, schema, orient="row")
     span = Span.of(placed["day"])
     if len(placed) > len(posts):  # earlier posts have founded a theme
         db.delete("placements", _LISTED, since=span.first, listed=placed)
@@ -92,21 +95,12 @@ def _place(db: Transaction, posts: pl.DataFrame) -> Span:
 
 
 def _refill(db: Transaction, cleared: pl.DataFrame) -> Span:
-    """Sum each centre again from its first posts. One that lost none comes out as it was."""
+    """Sum each centre again from its first posts."""
     topic, centres = cleared["topic"][0], []
     asked = {"topic": topic, "most": clusters.CENTRE_POSTS}
     first = with_text_and_vectors(db, db.frame(query("first_posts"), asked, wanted=cleared))
-    if cleared["theme_id"].has_nulls():
-        whole = db.frame(
-            "from placements where topic = ? order by created_at, post_id limit ?",
-            [topic, clusters.TOPIC_POSTS],
-        )
-        whole = with_text_and_vectors(db, whole)
-        centres.append(Centre(None, None, vectors_of(whole).sum(axis=0), len(whole)))
     by_theme = first.partition_by("theme_id", as_dict=True)
-    for theme_id, founded_at in (
-        cleared.drop_nulls("theme_id").select("theme_id", "founded_at").rows()
-    ):
+    for theme_id, founded_at in cleared.select("theme_id", "founded_at").rows():
         own = by_theme.get((theme_id,), first.clear())
         total = vectors_of(own).sum(axis=0)
         centres.append(Centre(theme_id, founded_at, total, len(own), len(own) < FEWEST_LEFT))
@@ -124,6 +118,10 @@ def _refill(db: Transaction, cleared: pl.DataFrame) -> Span:
 
 def _posts(posts: pl.DataFrame) -> list[Post]:
     return [Post(*row) for row in posts.select(Post._fields).rows()]
+
+
+def _store_space(db: Transaction, topic: str, vectors: list[bytes]) -> None:
+    db.upsert("topic_spaces", [{"topic": topic, "first_posts": b"".join(vectors)}])
 
 
 def _store(db: Transaction, topic: str, centres: list[Centre]) -> None:

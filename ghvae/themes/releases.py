@@ -20,7 +20,6 @@ MIN_POSTS = 15  # of a version, and as many again to compare with
 MIN_CHANGE = 0.1  # of sentiment: a fifth of a star
 MIN_COMPLAINTS, MIN_GROWTH = 5, 2
 SURE, AGREES = 0.005, 0.05  # the p-values of the stronger comparison and of the weaker
-PRAISE = 0.2  # a theme whose mean sentiment is higher is no complaint
 MIN_VARIANCE = 0.01  # a few posts may all have one rating
 
 # Names of a column that holds the product's version, best first. The system's is no release.
@@ -77,10 +76,7 @@ def judge_releases(db: Transaction, topics: Collection[str]) -> None:
     among, names = "topic in (select unnest(?::varchar[]))", [list(topics)]
     db.delete("releases", among, names)
     days = db.frame(f"from version_days where {among}", names)
-    complaints = db.frame(
-        "select theme_id, title from themes where not muted and (mean_sentiment > ?) is not true",
-        [PRAISE],
-    )
+    complaints = db.frame("select theme_id, title from themes where not (muted or praise)")
     rows = [row for own in days.partition_by("topic") for row in verdicts(own, complaints)]
     db.append("releases", "from new", new=pl.DataFrame(rows, RELEASES.polars()))
 

@@ -7,17 +7,21 @@ import msgspec
 import polars as pl
 
 from ghvae.run import Run
+from ghvae.sentiment.cleaning import clean
 from ghvae.store.transaction import Transaction
 from ghvae.themes.corrections import judge_again
 from ghvae.themes.counts import count_days, summarise
 from ghvae.themes.follow import Followed
 from ghvae.themes.placing import place_posts, withdraw_posts
 from ghvae.themes.releases import count_versions, judge_releases
-from ghvae.themes.spans import Span, query, vectors_of, with_text_and_vectors
+from ghvae.themes.settings import MAX_TITLE
+from ghvae.themes.spans import Span, query, with_text_and_vectors
 from ghvae.themes.tables import TITLES
 from ghvae.themes.titles import MOST_BACKGROUND, Titler
 
 TITLE_POSTS = 100  # of a theme, that its title is chosen from
+TYPICAL = 3  # the power of a post's fit that is its weight in the title
+KEPT = ("vectors", "topic_spaces", "theme_centres")  # a home without these has no themes
 
 
 class Themed(msgspec.Struct, frozen=True):
@@ -43,7 +47,7 @@ def update_themes(run: Run) -> None:
         span = Span() if is_redefined else reduce(Span.__or__, changed)
 
         themed: set[str] = set()
-        if run.settings.follow or db.count("vectors") or db.count("theme_centres"):
+        if run.settings.follow or any(map(db.count, KEPT)):
             span = place_posts(db, withdraw_posts(db, span))
             span.view(db, "segments", "theme_days")
             topics = db.frame(query("changed_topics"))
@@ -68,7 +72,7 @@ def _give_titles(db: Transaction, topics: pl.DataFrame) -> None:
         usual = db.frame(query("usual_posts"), asked | {"most": MOST_BACKGROUND})
         titler, rows = Titler(usual["text"]), []
         for own in members.partition_by("theme_id"):
-            own = own.with_columns(vector=vectors_of(own), weight=pl.col("fit") ** 2)
-            text, row = titler.title(own) or (own["text"][0][:80], 0)
+            own = own.with_columns(weight=pl.col("fit") ** TYPICAL)
+            text, row = titler.title(own) or (clean(own["text"])[0][:MAX_TITLE], 0)  # emoji
             rows.append(own.row(row, named=True) | {"title": text})
         db.upsert("theme_titles", pl.DataFrame(rows, TITLES.polars()))

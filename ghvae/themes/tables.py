@@ -34,6 +34,7 @@ THEMES = Table(
         _MEAN,
         Column("trend", "VARCHAR", "new, growing, steady or fading, on the topic's last day."),
         _FOUNDED,
+        Column("praise", "BOOLEAN", "It is positive, and about as high as its topic or higher."),
         Column("followed", "BOOLEAN", "A `[[follow]]` setting defines it."),
         Column("renamed", "BOOLEAN", "A person gave it its title."),
         Column("muted", "BOOLEAN", "It raises no alarm, and is left out of lists."),
@@ -100,17 +101,25 @@ PLACEMENTS = Table(
 
 CENTRES = Table(
     "theme_centres",
-    "One row a theme that was ever found or followed, and one for the topic as a whole.",
-    ("topic", "theme_id"),
+    "One row a theme that was ever found, or is followed.",
+    ("theme_id",),
     (
+        THEME_ID,
         TOPIC,
-        Column("theme_id", "VARCHAR", "NULL for the whole topic."),
         _FOUNDED,
         Column("follows", "VARCHAR", "The title of its `[[follow]]` setting."),
         Column("retired", "BOOLEAN", "It takes no more posts."),
         Column("n_posts", "BIGINT", "How many of its first posts make the centre."),
         Column("total", "BLOB", "The sum of their vectors, as 32-bit floats.", quotes=True),
     ),
+    published=False,
+)
+
+SPACES = Table(
+    "topic_spaces",
+    "One row a topic with placements.",
+    ("topic",),
+    (TOPIC, Column("first_posts", "BLOB", "The vectors of its first posts.", quotes=True)),
     published=False,
 )
 

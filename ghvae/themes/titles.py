@@ -1,18 +1,17 @@
 """Title a group of posts with the clause, from one of them, that best tells them from the usual."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from ghvae.sentiment.cleaning import clean
+from ghvae.themes.settings import MAX_TITLE
 from ghvae.themes.words import NEGATIONS, post_terms, stop_words
 
-MAX_LENGTH = 80  # characters
+MAX_LENGTH = MAX_TITLE
 MOST_POSTS, MOST_BACKGROUND, TEXT_LENGTH = 200, 2_000, 600  # these bound the work
-FINALISTS = 12  # clauses that are compared by meaning
 # The next four were chosen by reading the titles of real incidents and themes.
 PADDING = 0.06  # the share of its score that a clause loses for each word that tells nothing
 FULL_PHRASE = 4  # words; a shorter clause is seldom a statement
@@ -26,8 +25,6 @@ _LEADING = re.compile(r"^(?:[^\w$#\"¿¡(]+|(?:and|but|so|because|which|also)\b)
 _TRAILING = re.compile(r"[^\w?%$€)\"\u0900-\u0e7f]+$")
 _NEGATION = rf"(?i)\b(?:{'|'.join(sorted(NEGATIONS))}|unable|wont|doesnt)\b"
 
-Embed = Callable[[list[str]], np.ndarray]
-
 
 class Title(NamedTuple):
     text: str
@@ -39,7 +36,7 @@ def title_posts(
 ) -> Title | None:
     """The posts' most telling clause, or None if they have no words.
 
-    `posts` has `text`, and may have `language`, `vector`, and `weight`: how surely a post belongs.
+    `posts` has `text`, and may have `language` and `weight`: how surely a post belongs.
     `background` has the texts of the topic's usual posts. The title holds the first of `words`, if
     any clause does.
     """
@@ -47,16 +44,13 @@ def title_posts(
 
 
 class Titler:
-    """Titles many groups against one background.
+    """Titles many groups against one background."""
 
-    With `embed`, and the posts' vectors, the best clauses are also compared by meaning.
-    """
-
-    def __init__(self, background: pl.Series, embed: Embed | None = None) -> None:
+    def __init__(self, background: pl.Series) -> None:
         texts = background.drop_nulls()
         texts = texts.gather_every(len(texts) // MOST_BACKGROUND + 1).str.head(TEXT_LENGTH)
         self._usual = stems(texts).explode().alias("stem").value_counts(name="usual")
-        self._n_usual, self._embed = len(texts), embed
+        self._n_usual = len(texts)
 
     def title(self, posts: pl.DataFrame, words: Sequence[str] = ()) -> Title | None:
         posts = _prepared(posts)
@@ -71,17 +65,13 @@ class Titler:
             posts.select("row", "language", "weight"), on="row", maintain_order="left"
         )
         leading = set(stems(pl.Series(words[:1], dtype=pl.String)).explode())
-        best = self._scored(clauses, posts, leading).head(FINALISTS)
-        if self._embed and "vector" in posts.columns and len(best) > 1:
-            alike = _unit(self._embed(best["clause"].to_list())) @ _centre(posts)
-            best = best.with_columns(pl.col("score").sqrt() * alike.clip(0) ** 2)
-        text, row = best.select("clause", "row").row(best["score"].arg_max() or 0)
+        text, row = self._scored(clauses, posts, leading).select("clause", "row").row(0)
         return Title(text[0].upper() + text[1:] if text.split()[0].islower() else text, row)
 
     def _scored(
         self, clauses: pl.DataFrame, posts: pl.DataFrame, leading: set[str]
     ) -> pl.DataFrame:
-        """The distinct clauses, best first."""
+        """The clauses, best first."""
         telling = self._telling(posts)
         slight = 0.1 * max(telling.values(), default=0)
         own = stems(clauses["clause"], clauses["language"]).to_list()
@@ -95,20 +85,20 @@ class Titler:
             clauses = clauses.filter("named")
         text = pl.col("clause")
         # Scripts without spaces have about a word in every six bytes.
-        words = pl.max_horizontal(text.str.count_matches(r"\S+"), text.str.len_bytes() // 8)
+        spaced = text.str.to_lowercase().str.split(" ")
+        words = pl.max_horizontal(spaced.list.len(), text.str.len_bytes() // 8)
         negated = posts["text"].str.contains(_NEGATION).mean()
         score = (
             (pl.col("told") + 1e-3)
             * (1 - PADDING) ** pl.col("padding")
             * (words / FULL_PHRASE).clip(upper_bound=1)
             * (1 + NEGATED * pl.lit(negated) * text.str.contains(_NEGATION))
+            * (spaced.list.n_unique() / spaced.list.len()) ** 2  # "bad bad bad"
             * pl.col("worth")
             * pl.col("weight").sqrt()
         )
-        return (
-            clauses.with_columns(score=score.round(9))
-            .sort("score", descending=True, maintain_order=True)
-            .unique("clause", keep="first", maintain_order=True)
+        return clauses.with_columns(score=score.round(9)).sort(
+            "score", descending=True, maintain_order=True
         )
 
     def _telling(self, posts: pl.DataFrame) -> dict[str, float]:
@@ -141,32 +131,18 @@ def stems(texts: pl.Series, languages: pl.Series | None = None) -> pl.Series:
 
 
 def _prepared(posts: pl.DataFrame) -> pl.DataFrame:
-    """The surest posts, each text once, with typical ones weighing most."""
+    """The surest posts, each text once."""
     defaults = {"language": pl.lit(None, pl.String), "weight": pl.lit(1.0)}
     posts = (
         posts.with_columns(**{name: value for name, value in defaults.items() if name not in posts})
         .with_columns(row=pl.int_range(pl.len()))
         .filter(pl.col("text").is_not_null(), pl.col("weight") > 0)
     )
-    if "vector" in posts.columns and (posts.is_empty() or posts["vector"].has_nulls()):
-        posts = posts.drop("vector")
-    if "vector" in posts.columns:
-        alike = _unit(posts["vector"].to_numpy()) @ _centre(posts)
-        posts = posts.with_columns(pl.col("weight") * alike.clip(0.01) ** 2)
     # Among equals, posts are drawn evenly from first to last.
     spread = (pl.col("row") * 0.618034) % 1
     posts = posts.sort(-pl.col("weight"), spread).head(MOST_POSTS).sort("row")
     texts = clean(posts["text"].str.head(TEXT_LENGTH)).str.replace_all(_NOT_WORDS, "\n")
     return posts.with_columns(text=texts).unique("text", keep="first", maintain_order=True)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-
-
-def _centre(posts: pl.DataFrame) -> np.ndarray:
-    return _unit(posts["weight"].to_numpy() @ _unit(posts["vector"].to_numpy()))
 
 
 def _clauses(text: str) -> Iterator[tuple[str, float]]:
@@ -177,7 +153,7 @@ def _clauses(text: str) -> Iterator[tuple[str, float]]:
             for last in range(first, min(first + 4, len(pieces))):
                 run = re.sub(r"(?<=[，、；：]) ", "", " ".join(pieces[first : last + 1]))
                 run = _TRAILING.sub("", _LEADING.sub("", run))
-                if len(run) > MAX_LENGTH:
+                if len(run) > MAX_TITLE:
                     if last == first:
                         yield from _excerpts(run)
                     break
@@ -188,10 +164,10 @@ def _clauses(text: str) -> Iterator[tuple[str, float]]:
 
 def _excerpts(clause: str) -> Iterator[tuple[str, float]]:
     """The start and the end of a clause that is too long, cut between words where it has any."""
-    start = clause[: MAX_LENGTH - 1].split(" ")
+    start = clause[: MAX_TITLE - 1].split(" ")
     start = start[:-1] or start
     while len(start) > 1 and start[-1].lower() in stop_words():
         start.pop()
     yield " ".join(start) + "…", CUT_SHORT
-    end = clause[1 - MAX_LENGTH :].split(" ")
+    end = clause[1 - MAX_TITLE :].split(" ")
     yield "…" + " ".join(end[1:] or end), CUT_SHORT**2

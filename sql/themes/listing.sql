@@ -24,6 +24,7 @@ select
     t.theme_id,
     t.title,
     t.trend,
+    t.praise,
     t.followed,
     t.muted,
     coalesce(own.n_posts, 0) as n_posts,

@@ -20,6 +20,7 @@ select
     c.founded_at,
     coalesce(own.title, c.follows, quoted.title, m.title) as title,
     coalesce(t.n_posts, 0) as n_posts,
+    coalesce(t.praise, false) as praise,
     coalesce(t.trend, 'steady') as trend,
     c.follows is not null as followed,
     own.title is not null as renamed,

@@ -1,5 +1,6 @@
 -- Grain: one row a theme of the topics in wanted (topic) that has posts.
 -- Its trend sets its share of the topic's last 14 days against that of the 56 before them.
+-- Where users give five stars even as they complain, praise must be about as high as the rest.
 with ends as (
     select
         topics.topic,
@@ -12,6 +13,7 @@ with ends as (
 whole as (
     select
         s.topic,
+        sum(s.sum_polarity) / sum(s.n_scored) as mean_sentiment,
         sum(s.n_posts) filter (where e.last_day - s.day between 0 and 13)
         / sum(s.n_posts) filter (where e.last_day - s.day between 0 and 69) as recent_share
     from segments as s
@@ -39,6 +41,7 @@ own as (
 compared as (
     select
         own.*,
+        own.mean_sentiment > greatest(0.1, w.mean_sentiment - 0.15) as praise,
         (own.recent / w.recent_share) / (own.earlier / (1 - w.recent_share)) as growth,
         abs(own.recent - (own.recent + own.earlier) * w.recent_share)
         > 2.5 * sqrt((own.recent + own.earlier) * w.recent_share * (1 - w.recent_share)) as is_clear
@@ -51,6 +54,7 @@ select
     topic,
     first_seen,
     last_seen,
+    praise,
     n_posts::bigint as n_posts,
     round(mean_sentiment, 6) as mean_sentiment,
     case

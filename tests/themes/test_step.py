@@ -43,7 +43,6 @@ def test_themes_hold_their_posts_with_titles_counts_and_trends(tmp_path):
 
 def test_small_loads_give_what_one_backfill_gives(tmp_path, monkeypatch):
     monkeypatch.setattr(clusters, "RECENT_POSTS", 50)
-    monkeypatch.setattr(clusters, "TOPIC_POSTS", 70)
     posts = sorted(usual(range(14)) + said(CRASH, range(8, 12), 2), key=lambda p: p["created_at"])
     for start in range(0, len(posts), 41):
         load(tmp_path / "steps", posts[start : start + 41])

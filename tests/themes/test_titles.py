@@ -1,7 +1,8 @@
 import polars as pl
 import pytest
 
-from ghvae.themes.titles import MAX_LENGTH, title_posts
+from ghvae.themes.settings import MAX_TITLE
+from ghvae.themes.titles import title_posts
 
 USUAL = pl.Series(
     ["I love this app, five stars", "Nice films and a good price", "好看的电影很多"] * 40
@@ -62,7 +63,7 @@ def test_weights_and_words_choose_between_two_subjects():
 def test_a_long_clause_is_cut(text):
     found = title(text, text + "!").text
 
-    assert found.endswith("…") and MAX_LENGTH - 15 < len(found) <= MAX_LENGTH
+    assert found.endswith("…") and MAX_TITLE - 15 < len(found) <= MAX_TITLE
 
 
 @pytest.mark.parametrize("text", [None, "", "https://example.com", "@ann", "🔥", "...", "12"])
