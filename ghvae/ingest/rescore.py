@@ -119,7 +119,7 @@ def _score_text(db: Transaction, plan: Plan, settings: Settings) -> None:
     vectors.reuse_stored(db, list(scorings))
     if plan.names:
         store_names(db, plan.names, settings)
-        vectors.embed_again(db, list(plan.names))
+        vectors.delete_vectors(db, list(plan.names))
     parts = db.holding("posts", _CHOSEN, chosen)
     shared = (db.scratch, db.home, settings.encoder, scorings, stored_names(db), plan.without_text)
     drafts = score_parts([ScoreJob(db.folder / part.name, *shared) for part in parts])

@@ -69,6 +69,10 @@ class Embedder:
         return made
 
 
+def count_waiting(home: Path) -> int:
+    return sum(file.stat().st_size for file in (home / FOLDER).glob("*.parquet")) // encoder.WIDTH
+
+
 def clear_waiting(home: Path) -> None:
     if (home / FOLDER).exists():
         shutil.rmtree(home / FOLDER)

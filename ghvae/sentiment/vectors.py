@@ -4,7 +4,8 @@ A post finds its vector by its text, so an edited post never gets the old one.
 """
 
 import logging
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -20,22 +21,30 @@ from ghvae.run import Run
 from ghvae.sentiment import encoder
 from ghvae.sentiment.cleaning import clean
 from ghvae.sentiment.download import OFF, NoEncoderError, encoder_folder
-from ghvae.sentiment.embedding import Embedder, clear_waiting
+from ghvae.sentiment.embedding import Embedder, clear_waiting, count_waiting
 from ghvae.sentiment.masking import Names, mask_by_topic, stored_names
 from ghvae.sentiment.scorer import ROUND_TEXTS
-from ghvae.store.manifest import Part
 from ghvae.store.parts import PartWriter
-from ghvae.store.session import Session
+from ghvae.store.session import Session, scan
 from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
-JOB_TEXTS = 50_000  # for one worker at a time
+JOB_TEXTS = 10_000  # for one worker at a time
+# A backlog, as after an upgrade, must not hold up alerts and commands. So a run embeds the posts
+# that it stored, and by its flow this many texts more: seconds for a poll, minutes for a day.
+BACKLOG_TEXTS = {"ingest": 1_000, "build": 20_000, "daily": 20_000}
+MAX_OWN_TEXTS = 200_000
+
+Workers = Callable[[Any, Sequence[Any]], list[Any]]  # as in ingest/stage.py
+Span = tuple[date, date]  # a first and a last day
 
 
 class Embedded(msgspec.Struct, frozen=True):
-    # The parts of `posts` that have their vectors, with the first and last day of each.
-    embedded_parts: dict[str, tuple[date, date]] = msgspec.field(default_factory=dict)
+    embedded_parts: dict[str, Span] = msgspec.field(
+        default_factory=dict
+    )  # of `posts`, as last seen
+    embedding_backlog: Span | None = None  # the days that may still lack vectors
 
 
 @dataclass(frozen=True)
@@ -47,42 +56,45 @@ class EmbedJob:
     names: Names
 
 
-def embed_posts(run: Run, workers: Callable[[Any, Sequence[Any]], list[Any]]) -> None:
-    """Give vectors to the posts that lack them. Without the encoder, the run goes on."""
+def embed_posts(run: Run, workers: Workers) -> None:
+    """Give vectors to the posts that lack them: whole days, the newest first.
+
+    Without the encoder, the run goes on.
+    """
     with run.home.writing() as db:
-        done = db.load(Embedded).embedded_parts
-        parts = {part.name: part for part in db.parts("posts")}
-        if gone := [days for name, days in done.items() if name not in parts]:
-            _delete_unused(db, min(first for first, _ in gone), max(last for _, last in gone))
-        if run.settings.encoder == OFF or parts.keys() == done.keys():
+        last = db.load(Embedded)
+        parts = {
+            p.name: (p.first_day or date.min, p.last_day or date.max) for p in db.parts("posts")
+        }
+        if gone := _covering(
+            days for name, days in last.embedded_parts.items() if name not in parts
+        ):
+            _delete_unused(db, *gone)
+        new = (days for name, days in parts.items() if name not in last.embedded_parts)
+        backlog = _covering([*new, last.embedding_backlog])
+        if not backlog or run.settings.encoder == OFF or not (most := _allowance(run)):
+            db.save(Embedded(parts, backlog))
             return
         try:
-            jobs = _jobs(
-                db, [parts[name] for name in parts if name not in done], run.settings.encoder
-            )
-            for draft in workers(embed_texts, jobs):
-                db.adopt("vectors", draft)
+            backlog = _embed_newest(db, run, workers, backlog, most)
         except NoEncoderError as error:
             log.warning("Themes and search wait for the encoder. %s", error)
-            return
-        db.save(Embedded({name: _days([part]) for name, part in parts.items()}))
-        db.commit()
-        clear_waiting(db.home)
+        db.save(Embedded(parts, backlog))
+    clear_waiting(run.home.path)
 
 
 def embed_texts(jobs: Sequence[EmbedJob]) -> list[Path]:
     """Write each job's rows of `vectors`."""
-    if not jobs:
-        return []
     embedder, drafts = Embedder(jobs[0].place, jobs[0].home), []
     total = sum(pq.read_metadata(job.texts).num_rows for job in jobs)
     with progress("Embedding text", total) as advance:
         for job in jobs:
-            with PartWriter(job.scratch) as output:
-                for texts in pl.read_parquet(job.texts, glob=False).iter_slices(ROUND_TEXTS):
-                    output.write(_embedded(texts, job.names, embedder).to_arrow())
-                    advance(len(texts))
-            drafts += output.paths
+            rounds = []
+            for texts in pl.read_parquet(job.texts, glob=False).iter_slices(ROUND_TEXTS):
+                rounds.append(_embedded(texts, job.names, embedder))
+                advance(len(texts))
+            drafts.append(job.scratch / f"{uuid.uuid4().hex}.parquet")
+            pl.concat(rounds).write_parquet(drafts[-1])
     return drafts
 
 
@@ -121,27 +133,46 @@ def reuse_stored(db: Transaction, topics: Sequence[str]) -> None:
             embedder.remember(_masked(texts, names), texts["vector"])
 
 
-def embed_again(db: Transaction, topics: Sequence[str]) -> None:
-    """Have the next step replace these topics' vectors, as it must when their names change."""
-    _delete_unused(db, date.min, date.max)
+def delete_vectors(db: Transaction, topics: Sequence[str]) -> None:
+    """For topics whose names change. Their posts are rewritten, and so embedded again."""
     db.delete("vectors", "topic in (select unnest(?::varchar[]))", [list(topics)])
-    db.save(Embedded())
 
 
-def _jobs(db: Transaction, parts: Sequence[Part], place: str) -> list[EmbedJob]:
-    if not parts:
-        return []
-    _view_days(db, *_days(parts))
-    db.execute(f"create or replace temp view new_posts as from {db.scan('posts', parts)}")
-    if not db.rows("from new_posts where text is not null limit 1"):
-        return []
-    encoder_folder(place)  # before the work of finding the texts
-    missing = db.write(sql.relation("sentiment/without_vectors"))
+def _allowance(run: Run) -> int:
+    """Vectors that wait from scoring, or from a killed run, cost nothing."""
+    own = min(run.total.stored, MAX_OWN_TEXTS)
+    return own + count_waiting(run.home.path) + BACKLOG_TEXTS.get(run.flow, 0)
+
+
+def _embed_newest(
+    db: Transaction, run: Run, workers: Workers, days: Span, most: int
+) -> Span | None:
+    """Embed days until `most` texts are reached, and return the days that are left."""
+    _view_days(db, *days)
+    if not db.rows("from span_posts where text is not null limit 1"):
+        return None
+    place, missing = run.settings.encoder, db.write(sql.relation("sentiment/without_vectors"))
+    counts = db.frame(
+        f"select day, count(*) as n from {scan([missing])} group by 1 order by 1 desc"
+    )
+    if counts.is_empty():
+        return None
+    encoder_folder(place)  # here, so that no worker fails for the lack of it
+    left = counts.filter(pl.col("n").cum_sum() - pl.col("n") >= most)
     with pq.ParquetFile(missing) as file, PartWriter(db.scratch, JOB_TEXTS) as shares:
-        for batch in file.iter_batches(JOB_TEXTS):
-            shares.write(pl.DataFrame(batch).to_arrow())
+        for texts in map(pl.DataFrame, file.iter_batches(JOB_TEXTS)):
+            shares.write(texts.join(left, on="day", how="anti", maintain_order="left").to_arrow())
     names = stored_names(db)
-    return [EmbedJob(path, db.scratch, db.home, place, names) for path in shares.paths]
+    jobs = [EmbedJob(path, db.scratch, db.home, place, names) for path in shares.paths]
+    for draft in workers(embed_texts, jobs):
+        db.adopt("vectors", draft)
+    if left.is_empty():
+        return None
+    run.notes.append(
+        f"Themes and search cover the days after {left['day'][0]}. Each run adds earlier ones; "
+        f"{left['n'].sum():,} texts are left."
+    )
+    return left["day"][-1], left["day"][0]
 
 
 def _masked(texts: pl.DataFrame, names: Names) -> pl.Series:
@@ -164,11 +195,9 @@ def _delete_unused(db: Transaction, first: date, last: date) -> None:
         db.delete("vectors", listed, since=first, unused=unused)
 
 
-def _days(parts: Sequence[Part]) -> tuple[date, date]:
-    return (
-        min(part.first_day or date.min for part in parts),
-        max(part.last_day or date.max for part in parts),
-    )
+def _covering(spans: Iterable[Span | None]) -> Span | None:
+    days = [day for span in spans for day in span or ()]
+    return (min(days), max(days)) if days else None
 
 
 def _view_days(db: Session, first: date, last: date) -> None:

@@ -5,7 +5,7 @@ with texts as (
         day,
         text,
         md5(text) as text_digest
-    from new_posts
+    from span_posts
     where text is not null and excluded_by is null
 )
 
@@ -16,4 +16,4 @@ anti join span_vectors
         texts.topic = span_vectors.topic
         and texts.day = span_vectors.day
         and texts.text_digest = span_vectors.text_digest
-order by texts.day, texts.topic, texts.text_digest
+order by texts.day desc, texts.topic asc, texts.text_digest asc

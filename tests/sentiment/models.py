@@ -1,6 +1,5 @@
 """Tiny Hugging Face models of random weights."""
 
-
 import pytest
 import torch
 

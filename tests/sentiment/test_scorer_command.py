@@ -6,7 +6,9 @@ import shutil
 import polars as pl
 import pytest
 
+from ghvae.config import Settings
 from ghvae.sentiment.advice import better_scorings
+from ghvae.sentiment.own.step import train_scorer
 from ghvae.store.home import Home
 from tests.pipeline import between, query, run_steps, saved, simulated, value
 from tests.sentiment.labelled import reviews, with_names
@@ -59,6 +61,20 @@ def test_a_scorer_is_trained_tracked_checked_and_kept_by_version(tracked_home, t
     (home / "scorers" / "bank" / "2.safetensors").write_bytes(b"cut short")
     damage = ghvae("status", "--verify", "--home", home, status=1).stderr
     assert "2.safetensors is damaged" in damage
+
+
+def test_run_finds_an_own_scorer_in_the_home_that_it_is_given(tmp_path, ghvae):
+    train_scorer(
+        Home(home := tmp_path / "h4"),
+        Settings(encoder="off"),
+        "id",
+        reviews(60).with_columns(topic=pl.lit("a")),
+        None,
+    )
+    posts = simulated(1, per_day=1).drop("score").with_columns(text=pl.lit("jelek lambat rusak"))
+    file = saved(posts, tmp_path / "posts.csv")
+    shown = ghvae("run", file, "--scorer", "own:id", "--home", home, "--dry-run").stdout
+    assert re.search(r"-0\.\d+ .*jelek", shown)
 
 
 @pytest.mark.parametrize(

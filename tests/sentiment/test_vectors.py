@@ -5,7 +5,7 @@ import os
 import polars as pl
 import pytest
 
-from ghvae.sentiment import embedding, scorer
+from ghvae.sentiment import embedding, scorer, vectors
 from ghvae.sentiment.advice import better_scorings
 from ghvae.sentiment.embedding import embed
 from ghvae.sentiment.vectors import posts_with_vectors
@@ -39,8 +39,8 @@ def load(home, posts=POSTS, **options):
 def stored(home, topic="Acme", *days):
     """The posts that have a vector, which must be their text's, and the number of vectors."""
     with Home(home).reading() as db:
-        posts, vectors = posts_with_vectors(db, topic, *days)
-        assert vectors == pytest.approx(embed(posts["text"], names=["Acme"]), abs=0.002)
+        posts, found = posts_with_vectors(db, topic, *days)
+        assert found == pytest.approx(embed(posts["text"], names=["Acme"]), abs=0.002)
         return posts["text"].to_list(), db.count("vectors")
 
 
@@ -72,6 +72,22 @@ def test_a_rescore_by_the_default_scorer_uses_the_stored_vectors(home, embedded,
     assert sorted(embedded) == PREPARED
     with Home(home).reading() as db:
         assert not better_scorings(db, home, "multilingual")
+
+
+def test_a_backlog_is_embedded_newest_first_and_holds_up_no_command(
+    home, embedded, ghvae, monkeypatch
+):
+    os.environ["GHVAE_ENCODER"] = "off"
+    load(home)
+    del os.environ["GHVAE_ENCODER"]
+    ghvae("forget", "--home", home, "--id", "Acme5")
+    assert not embedded
+
+    monkeypatch.setitem(vectors.BACKLOG_TEXTS, "daily", 1)
+    assert f"cover the days after {day(0)}" in run_steps(home).notes[0]
+    assert embedded == ["lost parcel"]
+    assert not run_steps(home).notes
+    assert stored(home) == (TEXTS[:4], 4)
 
 
 @pytest.fixture
@@ -115,6 +131,8 @@ def test_vectors_follow_edits_erasures_renames_and_undo(home, encoder, ghvae):
     assert stored(home) == (["fast login", *TEXTS[1:4], "ok"], 5)
 
     ghvae("undo", "2", "--home", home)
+    assert stored(home) == ([*TEXTS[1:4], "ok"], 4)
+    run_steps(home)
     assert stored(home) == ([*TEXTS[:4], "ok"], 5)
     ghvae("topics", "rename", "Acme", "shop", "--home", home)
     ghvae("forget", "--home", home, "--id", "Acme3")
