@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 TEXTS = ["slow login", "Acme is great", "SLOW login @ann", "lost parcel", "https://a.example", "ok"]
 PREPARED = ["lost parcel", "ok", "slow login", "x is great"]
-POSTS = simulated(2, ["Acme"], per_day=3).with_columns(text=pl.Series(TEXTS))
+POSTS = simulated(2, ["Acme"], per_day=3).with_columns(text=pl.Series(TEXTS), score=-0.5)
 
 
 @pytest.fixture
@@ -33,6 +33,7 @@ def home(tmp_path):
 
 
 def load(home, posts=POSTS, **options):
+    options |= {} if options.get("from_text") else {"score_range": (-1, 1)}
     run_steps(home, saved(posts, home.parent / "posts.csv"), **options)
 
 
