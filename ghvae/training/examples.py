@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -50,8 +50,7 @@ def examples(home: HomeDays, through: date, picker: GHVAE, others: Collection[GH
     An episode gives only its first alarm: the model should learn that wild days happen, and not
     that lasting changes are ordinary. A known day or a real incident gives nothing.
     """
-    recent = pl.col("day").is_between(through - timedelta(HISTORY_DAYS - 1), through)
-    sampled = pl.col("topic").is_in(_sample(home.segments.filter("usable", recent)))
+    home = sampled(home, through)
     windows: dict[bool, list[Window]] = {model.two_kinds: [] for model in (picker, *others)}
     topics: list[str] = []
     days: list[int] = []
@@ -68,8 +67,8 @@ def examples(home: HomeDays, through: date, picker: GHVAE, others: Collection[GH
         days.extend(judged.columns[kept] + timeline.origin)
 
     walk(
-        home.segments.filter(sampled, recent),
-        home.windows.filter(sampled, recent),
+        home.segments,
+        home.windows,
         pl.DataFrame(),
         [InForce(date.min, 0, picker)],
         false_alarm_rate=EPISODE_RATE,
@@ -80,6 +79,13 @@ def examples(home: HomeDays, through: date, picker: GHVAE, others: Collection[GH
     )
     joined = {two_kinds: Window.concat(found) for two_kinds, found in windows.items() if found}
     return Examples(joined, topics, np.array(days, np.int64))
+
+
+def sampled(home: HomeDays, through: date) -> HomeDays:
+    """The days and topics that a training reads."""
+    recent = pl.col("day").is_between(through - timedelta(HISTORY_DAYS - 1), through)
+    chosen = recent & pl.col("topic").is_in(_sample(home.segments.filter("usable", recent)))
+    return replace(home, segments=home.segments.filter(chosen), windows=home.windows.filter(chosen))
 
 
 def _sample(segments: pl.DataFrame) -> list[str]:
