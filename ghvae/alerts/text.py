@@ -10,7 +10,7 @@ _MARKUP = re.compile(
     [@\#<>\[\]*`~|\\]
     | (?<![^\W_])_ | _(?![^\W_])     # not inside a word
     | :(?=[^\s\d]) | (?<!\d):(?=\d)  # a scheme or an emoji's name, not a time
-    | (?<=\S)\.(?=[^\W\d]|\d+\.\d)   # a host name or an address, not a number
+    | (?<=\S)\.(?=[^\W\d]|\d+\.\d+\.\d)  # a host name or an address, not a number or a version
     """,
     re.VERBOSE,
 )

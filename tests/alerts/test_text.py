@@ -36,7 +36,7 @@ def test_text_cannot_mention_format_or_link(text, active):
 
 
 def test_ordinary_text_is_left_alone():
-    text = "At 10:30 my_phone fell by 0.35 (really!), AT&T said: 电池 is 50% naïve. 😡"
+    text = "At 10:30 my_phone 2.17.1 fell by 0.35 (really!), AT&T said: 电池 is 50% naïve. 😡"
     assert plain(text) == text
 
 

@@ -7,6 +7,7 @@ from typing import Any
 Row = dict[str, Any]
 
 APART = timedelta(1)  # the mood is judged on whole days, so it may follow a surge by one
+SAME_POSTS = 1 / 3  # two things are one if this share of the smaller's posts are the other's too
 APART_KINDS = ("trend", "silence")  # each of these is an event by itself
 
 _EARLIEST = ("started_on", "detected_on", "alarmed_at", "p_value")
@@ -90,7 +91,8 @@ def _same_thing(one: Row, other: Row) -> bool:
     if not coincide(one, other):
         return False
     posts, others = set(one["post_ids"]), set(other["post_ids"])
-    return one["about"] == other["about"] or 2 * len(posts & others) > min(len(posts), len(others))
+    shared = len(posts & others) / max(min(len(posts), len(others)), 1)
+    return one["about"] == other["about"] or shared >= SAME_POSTS
 
 
 def _first(group: Sequence[Row], name: str) -> Any:

@@ -17,7 +17,7 @@ from ghvae.evidence.step import explain_events
 from ghvae.model.arrays import WINDOW_DAYS
 from ghvae.store.transaction import Transaction
 from ghvae.themes.releases import version_rank
-from ghvae.themes.titles import MAX_LENGTH as TITLE_LENGTH
+from ghvae.themes.settings import MAX_TITLE
 
 Row = dict[str, Any]
 
@@ -99,7 +99,7 @@ def _add_words(db: Transaction, events: list[Row]) -> None:
     for event in events:
         own = event["title"] or items.get((event["event_id"], "title"))
         title = chosen.get(event["theme_id"]) or own or wording.plain_title(event)
-        event["title"] = title[:TITLE_LENGTH]
+        event["title"] = title[:MAX_TITLE]
         column, _, value = items.get((event["event_id"], "slice"), "").partition(" = ")
         if version_rank(column) is not None and not event["about"]:
             event["version"] = value

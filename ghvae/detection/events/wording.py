@@ -54,7 +54,7 @@ def sentence(event: Row) -> str:
     return (event["summary"] or "").removeprefix(event["title"] or "").lstrip(". ")
 
 
-def change_of_mean(before: float, after: float, stars: bool) -> str:
+def _change_of_mean(before: float, after: float, stars: bool) -> str:
     name = "the mean rating" if stars else "mean sentiment"
     first, last, unit = _mean(before, stars), _mean(after, stars), " stars" * stars
     if first == last:
@@ -70,16 +70,17 @@ def _when(event: Row) -> str:
 
 
 def _thing(event: Row, stars: bool) -> str:
-    told = f"{_posts(event['posts_about'])} about this against {_about(event['expected_about'])}"
-    told += " expected"
-    if event["version"]:
-        told += f", {event['version_share']:.0%} of them in version {event['version']}"
+    expected = f"against {_about(event['expected_about'])} expected"
+    version = event["version"]
+    share = f", {event['version_share']:.0%} of them in version {version}" if version else ""
+    if event["signals"] != ["theme"]:
+        named = f"{_posts(event['posts_about'])} named this, {expected}{share}"
+        return f"{_whole_topic(event, stars)}; {named}"
+    told = f"{_posts(event['posts_about'])} about this {expected}{share}"
     if None not in (event["mean_about"], event["mean_before"]):
         own, usual = (_mean(event[name], stars) for name in ("mean_about", "mean_before"))
         told += f"; they average {own} stars" if stars else f"; their mean sentiment is {own}"
         told += f", against {usual} for the topic before"
-    if {"negative", "volume"} & set(event["signals"]):
-        told += f"; in all, {_counts(event)}"
     return told
 
 
@@ -89,8 +90,10 @@ def _whole_topic(event: Row, stars: bool) -> str:
         verb = "rose" if event["size"] > 0 else "fell"
         told += f"; the strength of feeling {verb} by {abs(event['size']):.2f}"
     elif event["mean_change"] is not None:
-        told += f"; {change_of_mean(event['mean_before'], event['mean_during'], stars)}"
-    return told + (f", above all in version {event['version']}" if event["version"] else "")
+        told += f"; {_change_of_mean(event['mean_before'], event['mean_during'], stars)}"
+    if event["version"] and not event["about"]:
+        told += f", above all in version {event['version']}"
+    return told
 
 
 def _trend(event: Row, stars: bool) -> str:
