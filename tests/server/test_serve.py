@@ -148,13 +148,16 @@ def test_no_port_answers_a_stranger(served):
                 assert client.get(url, auth=auth, headers=headers).status_code == 403
     with pytest.raises(InvalidStatus, match="403"):
         connect(f"ws://127.0.0.1:{served.ports[0]}/api/events/out", proxy=None).__enter__()
-    listening = {
-        tuple(connection.laddr)
-        for process in alive([served.process, *served.process.children(recursive=True)])
+    family = alive([served.process, *served.process.children(recursive=True)])
+    others = [
+        (connection.laddr.ip, "ghvae.server.runner" in process.cmdline())
+        for process in family
         for connection in process.net_connections()
         if connection.status == psutil.CONN_LISTEN
-    }
-    assert listening == {("127.0.0.1", port) for port in served.ports}
+        and tuple(connection.laddr) not in [("127.0.0.1", port) for port in served.ports]
+    ]
+    # Prefect's runner tells its runs of a cancellation there. Each needs a token that works once.
+    assert others == [("127.0.0.1", True)]
 
 
 def test_mlflow_shows_the_champion_and_has_no_assistant(served):
