@@ -17,7 +17,8 @@ from ghvae.tracking.state import moved_alias
 UNSCORED = timedelta(2)  # yesterday may still be waiting for its run
 SHOWN_RUNS = 5
 GAPS_SHOWN_FOR = timedelta(7)
-FLOWS = ("daily", "ingest", "build", "score", "retrain", "upgrade")  # any run makes up for these
+# Any run makes up for these.
+FLOWS = ("daily", "ingest", "build", "score", "retrain", "upgrade", "restore")
 
 _RUNS = "select flow, started_at, outcome, message, posts_stored, days_scored from runs"
 
