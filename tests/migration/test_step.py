@@ -28,9 +28,11 @@ COLUMNS = """
 select table_name, column_name, data_type from duckdb_columns() where database_name = 'home'
 """
 POSTS = "select id, topic, created_at, day, text, author, scorer, source, file_digest from posts"
+IMPORTS = "select import_id, source, imported_at, posts_stored, repeats, sha256 from imports"
 GIVEN = {  # what people gave a home, by its format
     1: [
         POSTS,
+        "select topic, created_at, day from posts",
         "select id, topic, sentiment from posts where starts_with(scorer, 'column:')",
         "select source, line, reason, raw from rejected_rows",
         "select key, status, delivered_at from alerts",
@@ -39,7 +41,7 @@ GIVEN = {  # what people gave a home, by its format
         "from (select * exclude (attributes), attributes::varchar from posts)",
         "select event_id, mark, note from marks",
         "select event_id, mark, note from drift_events where mark is not null",
-        "select import_id, source, imported_at, posts_stored, repeats, sha256 from imports",
+        IMPORTS,
         "select topic, scorer, scorer_version from topics",
         "select model_version, took_force_on, fingerprint from models",
         "select key, status, delivered_at from alerts",
@@ -146,7 +148,9 @@ def test_the_same_files_add_nothing_and_erased_posts_stay_erased(upgrade):
     assert len(upgrade.loaded_again) == len(inputs(upgrade.home)) + 1
     assert {name: n.stored for name, n in upgrade.loaded_again.items() if n.stored} == {}
     assert all(counts.repeats for counts in upgrade.loaded_again.values())
-    assert [sql for sql in upgrade.changed_by_files if "from imports" not in sql] == []
+    # Imports are added. A post that format 1 read badly gives way to today's reading of it.
+    expected = {1: [POSTS], 2: [IMPORTS]}
+    assert upgrade.changed_by_files == expected[upgrade.format]
 
 
 def test_ordinary_days_after_the_upgrade_raise_no_alarm_and_nothing_is_sent(upgrade):
