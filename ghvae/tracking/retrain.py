@@ -37,6 +37,7 @@ def train(run: Run, through: date) -> None:
     from ghvae.model import weights
     from ghvae.tracking.registry import Registry
     from ghvae.tracking.training import Training, log_training
+    from ghvae.training.alarms import compare_alarms
     from ghvae.training.challenge import challenge
     from ghvae.training.examples import HomeDays
 
@@ -52,13 +53,17 @@ def train(run: Run, through: date) -> None:
             )
             for table in ("segments", "windows", "marked_days")
         )
+        marks = db.frame("from marks")
     days = HomeDays(segments, windows, run.settings.min_posts, marked_days, run.settings.holidays)
     champion = champions.load(run.home, champions.champion(rows))
     with progress(f"Training through {through}", settings.steps) as advance:
         result = challenge(days, through, champion, settings, on_step=advance)
     if result is None:
         return
-    if not math.isfinite(result.heldout_likelihood):
+    alarms, rate = None, run.settings.false_alarm_rate
+    if math.isfinite(result.heldout_likelihood):
+        alarms = compare_alarms(days, through, champion, result.model, marks, rate)
+    else:
         log.warning("%s The champion stays.", result.reason)
     row: Row = {
         "model_version": rows[-1]["model_version"] + 1,
@@ -72,7 +77,7 @@ def train(run: Run, through: date) -> None:
     }
     content = weights.to_bytes(result.model)
     with or_without_mlflow(run):
-        training = Training(row, content, settings, result, segments)
+        training = Training(row, content, settings, result, segments, alarms)
         row |= log_training(Registry(run.home.path), training)
         row["model_version"] = max(row["model_version"], row["registry_version"])
         with run.home.writing() as db:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from datetime import date
 from typing import TYPE_CHECKING
@@ -10,6 +11,9 @@ from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.model.settings import ModelSettings
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from ghvae.training.alarms import Comparison
     from ghvae.training.challenge import Challenge
 
 _USE = f"""\
@@ -21,15 +25,26 @@ It cannot tell why sentiment moved."""
 
 
 def review_files(
-    challenge: Challenge, *, trained_through: date, settings: ModelSettings, fingerprint: str
+    challenge: Challenge,
+    *,
+    trained_through: date,
+    settings: ModelSettings,
+    fingerprint: str,
+    alarms: Comparison | None = None,
 ) -> dict[str, bytes]:
     """The run's artifacts by file name. A diverged training has only the gate and the card."""
     from ghvae.tracking import review_plots as plots  # matplotlib takes half a second to import
 
     card = model_card(
-        challenge, trained_through=trained_through, settings=settings, fingerprint=fingerprint
+        challenge,
+        trained_through=trained_through,
+        settings=settings,
+        fingerprint=fingerprint,
+        alarms=alarms,
     )
     files = {"model_card.md": card.encode(), "challenger_vs_champion.png": plots.gate(challenge)}
+    if alarms:
+        files["alarms.json"] = _as_table(alarms.days)
     if challenge.example:
         files["calibration.png"] = plots.calibration(challenge.heldout_p_values)
         files["mixture_weights.png"] = plots.mixture_weights(challenge.example)
@@ -43,6 +58,7 @@ def model_card(
     trained_through: date | None,
     settings: ModelSettings,
     fingerprint: str | None,
+    alarms: Comparison | None = None,
 ) -> str:
     """Markdown, the verdict first. Without a challenge, it describes the pretrained model."""
     name = "Gaussian-mixture" if settings.mixture else "Single-Gaussian"
@@ -61,6 +77,7 @@ def model_card(
     paragraphs = [
         # Not bold: the registry's list of versions shows this line as plain text.
         f"{'Promoted' if challenge.promoted else 'Rejected'}. {challenge.reason}",
+        _alarms(alarms) if alarms else "",
         _calibration(challenge.heldout_p_values),
         f"**Model.** {name}, {origin}.",
         f"**Data.** {challenge.n_windows:,} windows before {challenge.heldout_from}; the days from "
@@ -68,6 +85,24 @@ def model_card(
         _USE,
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _alarms(alarms: Comparison) -> str:
+    rows = [f"| {what} | {before} | {after} |" for what, before, after in alarms.totals.rows()]
+    return "\n".join(
+        [
+            "**What a promotion changes.** The mood's alarms on the days that were read, most of "
+            "which the challenger has seen. `alarms.json` lists each day with both p-values.\n",
+            "| | Champion | Challenger |",
+            "|---|---:|---:|",
+            *rows,
+        ]
+    )
+
+
+def _as_table(rows: pl.DataFrame) -> bytes:
+    """In the form that MLflow logs tables in."""
+    return json.dumps({"columns": rows.columns, "data": rows.rows()}, default=str).encode()
 
 
 def _calibration(p_values: list[float], level: float = 0.05) -> str:

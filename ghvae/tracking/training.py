@@ -31,6 +31,7 @@ from ghvae.tracking.review import model_card, review_files
 from ghvae.tracking.state import NAME
 
 if TYPE_CHECKING:
+    from ghvae.training.alarms import Comparison
     from ghvae.training.challenge import Challenge
 
 
@@ -42,6 +43,7 @@ class Training:
     # Absent for the first champion, and for one that is registered again from the home.
     challenge: Challenge | None = None
     segments: pl.DataFrame | None = None
+    alarms: Comparison | None = None
 
 
 def log_training(registry: Registry, training: Training) -> dict[str, Any]:
@@ -54,6 +56,7 @@ def log_training(registry: Registry, training: Training) -> dict[str, Any]:
         "trained_through": through,
         "settings": training.settings,
         "fingerprint": row["fingerprint"],
+        "alarms": training.alarms,
     }
     shipped = row["verdict"] == "pretrained"
     card = model_card(training.challenge, **about) if training.challenge or shipped else None

@@ -112,6 +112,8 @@ def test_a_training_is_logged_for_review(trained):
     assert len(client.get_metric_history(version.run_id, "elbo")) > 1
     assert run.inputs.dataset_inputs[0].dataset.name == "segments"
     assert any(file.path.endswith(".png") for file in client.list_artifacts(version.run_id))
+    card = client.get_run(version.run_id).data.tags["mlflow.note.content"]
+    assert "| | Champion | Challenger |" in card and "| Alarms | " in card
     assert not list(trained.glob("mlartifacts/**/*.pkl"))
 
 
