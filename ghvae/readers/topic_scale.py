@@ -20,12 +20,10 @@ class TopicScale(NamedTuple):
     kind: str  # text, scores, probabilities, classes, labels or graded labels
     range: tuple[float, float] | None = None  # of scores and classes
     note: str | None = None
-    of_first_release: bool = False
 
     def __str__(self) -> str:
         span = f" {self.range[0]:.15g} to {self.range[1]:.15g}" if self.range else ""
-        note = BY_NAMES if self.of_first_release else self.note
-        return self.kind + span + (f" ({note})" if note else "")
+        return self.kind + span + (f" ({self.note})" if self.note else "")
 
     @classmethod
     def parse(cls, written: str) -> "TopicScale":
@@ -33,21 +31,7 @@ class TopicScale(NamedTuple):
         if found is None:
             raise ValueError(f"{written!r} is not a scale")
         span = (float(found["low"]), float(found["high"])) if found["low"] else None
-        note = BY_NAMES if found["note"] == "first release" else found["note"]
-        return cls(found["kind"], span, note, note == BY_NAMES)
-
-
-def released_scale(scorer: str, has_halves: bool) -> str:
-    """The scale of a topic that the first release began, which stored none.
-
-    `has_halves` says whether any of its posts has a sentiment of 0.5 or -0.5.
-    """
-    kinds = {
-        "column:score": "scores",
-        "column:probabilities": "probabilities",
-        "column:label": "graded labels" if has_halves else "labels",
-    }
-    return str(TopicScale(kinds.get(scorer, "text"), of_first_release=True))
+        return cls(found["kind"], span, found["note"])
 
 
 def common_scale(scales: Iterable[str]) -> str:

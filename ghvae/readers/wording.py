@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from ghvae.readers.advice import as_keys as as_keys
-from ghvae.readers.advice import with_keys as with_keys
 from ghvae.readers.choice.plan import Plan
 from ghvae.readers.exports.records import ROLES
 from ghvae.readers.fields.cells import shown

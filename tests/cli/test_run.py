@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from ghvae.ingest.files import Demo
 from ghvae.store.home import Home
 from tests.pipeline import configure, run_steps, saved, simulated
 
@@ -76,7 +77,7 @@ def test_the_demo_keeps_out_of_a_real_home(tmp_path, ghvae):
 
 def test_real_posts_in_the_demos_home_are_not_called_simulated(tmp_path, caplog):
     with Home(tmp_path).writing() as db:
-        db.state["simulated"] = "2024-01-01"
+        db.save(Demo(simulated="2024-01-01"))
     run_steps(tmp_path, saved(simulated(1), tmp_path / "mine.csv"), report=True)
     assert "simulated posts too" in caplog.text
     assert "topics are not real" in (tmp_path / "report.html").read_text()

@@ -185,7 +185,7 @@ class _Planner:
             if not plan.text:
                 raise sample.choice("it has no text.", otherwise="If it has, add --text-column.")
             return
-        scales = {scale._replace(note=plan.note, of_first_release=False) for scale in kept}
+        scales = {scale._replace(note=plan.note) for scale in kept}
         shared = scales.pop() if len(scales) == 1 else None
         witness = Witness(sample, plan.text, self._context.score_texts)
         fitter = Fitter(sample, bool(plan.text), shared, witness)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from random import Random
 
 import polars as pl
@@ -11,7 +12,7 @@ import polars as pl
 from ghvae.errors import InputError
 from ghvae.readers.advice import Choice, Flags
 from ghvae.readers.fields import flags, names, vocabulary
-from ghvae.readers.fields.cells import EMAIL, as_text, is_missing, shown
+from ghvae.readers.fields.cells import EMAIL, MISSING, as_text, shown
 from ghvae.readers.formats.table import Table
 from ghvae.readers.options import ReadOptions
 
@@ -52,20 +53,20 @@ class Profile:
         """Whether most rows have a value of their own, and the column does not group them."""
         return 2 * self.distinct > len(self.values)
 
-    @property
+    @cached_property
     def is_written(self) -> bool:
         """Whether it holds something that a person wrote, however short."""
         return self.share(_WORDS) >= 0.5 and not (self.is_links or self.is_data)
 
-    @property
+    @cached_property
     def is_prose(self) -> bool:
         return self.share(_PROSE) >= 0.3 and self.is_written and self.share(DATE) < 0.8
 
-    @property
+    @cached_property
     def is_links(self) -> bool:
         return self.share(_LINK) >= 0.8
 
-    @property
+    @cached_property
     def is_data(self) -> bool:
         return self.share(_DATA) >= 0.5
 
@@ -86,7 +87,7 @@ class Sample:
             if not texts.count():  # a column that few rows fill
                 texts, n_rows = as_text(self.cells[name]).drop_nulls(), self.cells.height
             texts = texts.head(PROFILED_ROWS).str.head(PROFILED_CHARACTERS)
-            values = texts.filter(~is_missing(texts))
+            values = texts.filter(~texts.str.to_lowercase().is_in(MISSING))
             self._profiles[name] = Profile(values, len(values) / n_rows, values.n_unique())
         return self._profiles[name]
 

@@ -196,10 +196,24 @@ def _record(lines: list[str], at: int, layout: _Layout) -> tuple[list[str] | Non
 
 
 def _swallows(lines: list[str], cells: list[str], layout: _Layout) -> bool:
-    """Whether what looks like one cell of several lines is rows between two stray quotes."""
-    width = len(layout.columns)
-    rows = [line.count(layout.separator) >= width - 1 and MOMENT.search(line) for line in lines]
-    return all(rows) if len(cells) == width else any(rows[1:])
+    """Whether what looks like one cell of several lines is rows between two stray quotes.
+
+    A row has a time where the first has one, counted from its start or its end, and spelled alike.
+    """
+
+    def times(line: str) -> set[tuple[int, str]]:
+        parts = line.split(layout.separator)
+        return {
+            (place, re.sub(r"\w+", "0", part))
+            for at, part in enumerate(parts if len(parts) >= len(layout.columns) else ())
+            if MOMENT.search(part)
+            for place in (at, at - len(parts))
+        }
+
+    if len(cells) != len(layout.columns):
+        return any(map(times, lines[1:]))
+    first = times(lines[0])
+    return all(first & times(line) for line in lines[1:])
 
 
 def _lone_line(line: str, layout: _Layout) -> list[str] | None:

@@ -19,7 +19,10 @@ from ghvae.errors import InputError
 from ghvae.readers.paths import FREELY_UNPACKED_BYTES, MAX_UNPACKING_RATIO, open_binary
 
 BLOCK_BYTES = 8 * 2**20
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
+ENCODINGS = [  # Unicode's, and those in which Windows saves the commonest scripts
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+]
 
 _REPLACEMENT = "\ufffd".encode()
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")

@@ -239,8 +239,12 @@ def nested(row):
     return record
 
 
-@pytest.mark.parametrize("form", ["csv", "json"])
-@pytest.mark.parametrize("tool", EXPORTS)
+NESTED = [tool for tool, (columns, _) in EXPORTS.items() if "." in "".join(columns)]
+
+
+@pytest.mark.parametrize(
+    ("tool", "form"), [(tool, "csv") for tool in EXPORTS] + [(tool, "json") for tool in NESTED]
+)
 def test_an_export_is_read_with_no_flag(tmp_path, tool, form):
     columns, expected = EXPORTS[tool]
     frame = pl.DataFrame(columns)

@@ -41,9 +41,11 @@ def test_x_v1(dump):
     }
 
 
-def test_x_account_archive(tmp_path):
-    content = "window.YTD.tweets.part0 = " + json.dumps([{"tweet": TWEET}], indent=2)
-    assert read(tmp_path / "tweets.js", content)["id"] == [TWEET["id_str"]]
+@pytest.mark.parametrize("most_bytes", [1_000, 10_000], ids=["streamed", "whole"])
+def test_x_account_archive(tmp_path, monkeypatch, most_bytes):
+    monkeypatch.setattr("ghvae.readers.formats.json.values.MAX_RECORD_BYTES", most_bytes)
+    content = "window.YTD.tweets.part0 = " + json.dumps([{"tweet": TWEET}] * 9, indent=2)
+    assert read(tmp_path / "tweets.js", content)["id"] == [TWEET["id_str"]] * 9
 
 
 def test_x_v2_pages_and_flattened_posts(dump):

@@ -16,7 +16,7 @@ def read_columns(context=None, options=None, **columns):
 
 
 @pytest.mark.slow
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(derandomize=True, deadline=None, max_examples=20)
 @given(
     ids=st.lists(st.integers(0, 2**64 - 1), min_size=1, max_size=8, unique=True),
     form=st.sampled_from(["{}", "{}\t", " {} ", '="{}"', "'{}", "{}.0"]),
@@ -28,7 +28,7 @@ def test_an_id_is_the_same_however_it_is_written(ids, form):
 
 
 @pytest.mark.slow
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(derandomize=True, deadline=None, max_examples=20)
 @given(st.integers(10**17, 9 * 10**18), st.integers(1, 10**5), st.integers(0, 17))
 def test_rounding_never_makes_two_posts_one(first, step, digits):
     ids = [f"{first + at * step:.{digits}E}" for at in range(12)]

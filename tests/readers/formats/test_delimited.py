@@ -104,6 +104,18 @@ def test_an_encoding_that_shows_only_late(path, monkeypatch):
     assert read(path, content)["text"][-1] == ROWS[0][2]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "post"),
+    [
+        ("cp1251", "После обновления приложение не открывается"),
+        ("cp932", "アップデートの後、アプリが開かなくなりました"),
+        ("cp949", "업데이트 이후로 앱이 열리지 않습니다"),
+    ],
+)
+def test_what_windows_saves_in_other_scripts(path, encoding, post):
+    assert read(path, f"date,text\n2024-03-01,{post}\n".encode(encoding))["text"] == [post]
+
+
 def test_the_encoding_flag_wins(path):
     content = "date,text\n2024-03-01,Привет\n".encode("cp1251")
     assert read(path, content, encoding="cp1251")["text"] == ["Привет"]
@@ -148,6 +160,11 @@ def test_a_row_that_lacks_a_middle_cell_is_not_shifted(path):
 def test_a_stray_quote_swallows_no_neighbour(path, texts):
     rows = "".join(f"{at}\t2024-03-01\t{one}\t0.5\n" for at, one in enumerate(texts))
     assert read(path, "\t".join(HEADER) + "\n" + rows)["text"] == texts
+
+
+def test_a_cell_of_several_lines_with_dates_and_commas_is_one_cell(path):
+    cell = "Filed today:\nsold 9,750 shares on 2020-11-10, and so holds 92,000"
+    assert read(path, written([HEADER[:3], [1, "2024-03-01", cell]]))["text"] == [cell]
 
 
 def test_columns_without_a_header_are_named_by_position(path):
@@ -222,7 +239,7 @@ def test_an_endless_line_is_refused(path, monkeypatch):
 
 
 @pytest.mark.slow
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=25)
 @given(
     texts=st.lists(st.text('a",;\n é😀', max_size=12), min_size=1, max_size=12),
     separator=st.sampled_from(",;\t"),

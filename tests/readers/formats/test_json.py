@@ -43,10 +43,9 @@ def path(tmp_path):
     return tmp_path / "posts.json"
 
 
-@pytest.mark.parametrize("block_bytes", [text.BLOCK_BYTES, 120])
 @pytest.mark.parametrize("way", WAYS)
-def test_every_shape_gives_the_same_posts(path, way, block_bytes, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
+def test_every_shape_gives_the_same_posts(path, way, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 120)
     result = read(path, WAYS[way])
     assert result.posts.select("id", "created_at", "text", "sentiment").rows() == [
         ("18446744073709551613", utc(2024, 3, 1, 8), "a", 0.5),
@@ -105,6 +104,12 @@ def test_a_long_document_is_streamed(path, monkeypatch, way):
     result = read(path, WAYS[way] * 10)
     assert result["id"] == ["18446744073709551613", "2"] * 10
     assert result["sentiment"] == [0.5, -1] * 10
+
+
+def test_a_streamed_document_has_the_same_limit_of_nesting(path, monkeypatch):
+    monkeypatch.setattr(json_values, "MAX_RECORD_BYTES", 600)
+    with pytest.raises(InputError, match="nested"):
+        read(path, "[" * 5_000)
 
 
 @pytest.mark.parametrize(

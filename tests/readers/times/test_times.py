@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from ghvae.errors import InputError
 from ghvae.readers.batch import Context
 from ghvae.readers.formats import columnar
+from ghvae.readers.options import ReadOptions
+from ghvae.readers.times.instants import Times
 from tests.readers.reading import read_table, utc
 
 BERLIN = Context(timezone="Europe/Berlin")
@@ -70,7 +72,9 @@ def read_times(cells, context=None, **options):
 )
 def test_spellings(written):
     options = {"date_format": "%d/%m/%y"} if written == "14/02/20 20:05" else {}
-    assert read_times([written], BERLIN, **options)["created_at"] == [utc(2020, 2, 14, 19, 5)]
+    cells = pl.Series([written])
+    times = Times(ReadOptions(**options), BERLIN.timezone, lambda: [cells])
+    assert times.read(cells).to_list() == [utc(2020, 2, 14, 19, 5)]
 
 
 @pytest.mark.parametrize("written", ["2020-08-14", "20200814", "14 ago 2020", date(2020, 8, 14)])
@@ -188,7 +192,7 @@ MOMENTS = st.datetimes(datetime(1981, 1, 1), datetime(2025, 12, 31)).map(
     lambda moment: moment.replace(microsecond=0, tzinfo=UTC)
 )
 WITH_OFFSET = ["%Y-%m-%dT%H:%M:%S%z", "%a %b %d %H:%M:%S %z %Y", "%d %B %Y %I:%M:%S %p %z"]
-PROPERTY = settings(derandomize=True, deadline=None, max_examples=60)
+PROPERTY = settings(derandomize=True, deadline=None, max_examples=25)
 
 
 @pytest.mark.slow

@@ -108,13 +108,14 @@ class _Reader:
 
     def _rows(self, group: values.Group) -> _Rows:
         rows = _Rows([], [], [], Counter())
-        is_plain = not (self.platform or self.within)
+        if not (self.platform or self.within) and shapes.are_flat([one[1] for one in group]):
+            return rows._replace(records=[one[1] for one in group], lines=[one[0] for one in group])  # type: ignore[misc]
         for value in group:
             if isinstance(value, Rejection):
                 rows.rejected.append(value)
                 continue
             line, content = value
-            for record in (content,) if is_plain and shapes.is_flat(content) else self._in(content):
+            for record in self._in(content):
                 if isinstance(record, dict):
                     rows.records.append(record)
                     rows.lines.append(line)

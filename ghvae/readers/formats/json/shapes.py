@@ -19,15 +19,18 @@ SEARCHED_ITEMS = 20  # of a list, for further lists
 Paths = dict[str, tuple[str, ...]]  # the keys that lead to each column
 
 
-def is_flat(content: Any) -> bool:
-    return type(content) is dict and NESTED.isdisjoint(map(type, content.values()))
+def are_flat(contents: Sequence[Any]) -> bool:
+    """Whether all are objects of single values, as in most large files."""
+    if set(map(type, contents)) != {dict}:
+        return False
+    return NESTED.isdisjoint(map(type, chain.from_iterable(map(dict.values, contents))))
 
 
 def unwrap(content: Any, options: ReadOptions) -> Iterable[Any]:
     """The records that a value holds: itself, a page's list, or a frame as pandas writes it."""
     if isinstance(content, list):
         return content
-    if not isinstance(content, dict) or is_flat(content):
+    if not isinstance(content, dict) or are_flat([content]):
         return [content]
     nested = {key: inner for key, inner in content.items() if isinstance(inner, dict | list)}
     if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
@@ -165,8 +168,8 @@ def values_at(path: tuple[str, ...], records: list[Any]) -> list[Any]:
 
 def paths_of(records: Sequence[Record], outer: tuple[str, ...] = ()) -> Paths:
     objects: dict[str, list[Record]] = {}
-    for record in records if len(outer) + 1 < MAX_COLUMN_DEPTH else ():
-        for key, value in record.items() if dict in map(type, record.values()) else ():
+    for record in () if len(outer) + 1 == MAX_COLUMN_DEPTH or are_flat(records) else records:
+        for key, value in record.items():
             if type(value) is dict and not is_boxed(value):
                 objects.setdefault(key, []).append(value)
     paths: Paths = {}

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import ijson
 import msgspec
+import numpy as np
 
 from ghvae.errors import InputError
 from ghvae.readers.formats.table import MAX_RECORD_BYTES, Rejection
@@ -22,8 +23,8 @@ _ARCHIVE = r"window\.YTD\.[\w.]+ *= *"  # how X's account archive opens its arra
 _START = re.compile(rf'\s*(\{{\s*["}}]|\[\s*[{{\]\[]|{_ARCHIVE})'.encode())
 _GAP = re.compile(rf"(?:[\s,;]+|{_ARCHIVE})*")
 _ESCAPE = re.compile(rb"\\\\|\\x([0-9a-fA-F]{2})")
-_DEEP = re.compile(rb'\[(?:\s*\[){999}|(?:\{"\w*": ?){1000}')  # ijson sets no limit of its own
-_NAN = re.compile(rb'(?<=": )NaN(?=[,}\n])')
+_NO_BRACKET = bytes(set(range(256)) - set(b"[]{}"))
+_NAN = re.compile(rb'": NaN(?=[,}\n])')
 _TOO_DEEP = "JSON nested many hundreds of levels deep"
 
 
@@ -54,8 +55,11 @@ class Lines:
         for block, following in pairwise(chain(filter(None, self.blocks), [None])):
             lines = (rest + (block or b"")).split(b"\n")
             _check_size(len(lines[0]), first)  # the others are shorter than a block
-            rest = lines.pop() if following else b""
-            yield [_decode(at, line) for at, line in enumerate(lines, first) if line.strip()]
+            rest = lines.pop() if following or not lines[-1] else b""
+            try:
+                yield list(enumerate(map(msgspec.json.decode, lines), first))
+            except (ValueError, RecursionError):
+                yield [_decode(at, line) for at, line in enumerate(lines, first) if line.strip()]
             first += len(lines)
 
 
@@ -79,12 +83,9 @@ class Document:
     blocks: Iterable[bytes]
 
     def __iter__(self) -> Iterator[Group]:
-        head = bytearray()
-        for block in self.blocks:
-            head += block
-            if len(head) > MAX_RECORD_BYTES:
-                return self._streamed()
-        return _parsed(_with_json_escapes(bytes(head)).decode())
+        if any(size > MAX_RECORD_BYTES for size in accumulate(map(len, self.blocks))):
+            return self._streamed()
+        return _parsed(_with_json_escapes(b"".join(self.blocks)).decode())
 
     def _streamed(self) -> Iterator[Group]:
         """An envelope, such as a chat's whole history, gives pages of its lists under their keys.
@@ -128,11 +129,19 @@ class Document:
 
     def _pieces(self) -> Iterator[bytes]:
         for number, block in enumerate(self.blocks):
-            block = block if number else re.sub(rf"^\s*{_ARCHIVE}".encode(), b"", block)
-            block = _NAN.sub(b"null", _with_json_escapes(block))
-            if _DEEP.search(block):
-                raise InputError(f"it holds {_TOO_DEEP}.")
-            yield from (block[at : at + _PIECE_BYTES] for at in range(0, len(block), _PIECE_BYTES))
+            block = (
+                block[max(block.find(b"["), 0) :] if not number and b"YTD" in block[:20] else block
+            )
+            block = _with_json_escapes(block)
+            block = _NAN.sub(b'": null', block) if b": NaN" in block else block
+            for piece in (
+                block[at : at + _PIECE_BYTES] for at in range(0, len(block), _PIECE_BYTES)
+            ):
+                # ijson sets no limit, and its memory grows with the square of the depth.
+                brackets = np.frombuffer(piece.translate(None, _NO_BRACKET), np.uint8)
+                if np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum().max(initial=0) > 1_000:
+                    raise InputError(f"it holds {_TOO_DEEP}.")
+                yield piece
 
 
 def _parsed(text: str) -> Iterator[Group]:
