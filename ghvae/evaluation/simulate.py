@@ -1,153 +1,117 @@
-"""Simulated posts about made-up brands, with a few planted events, for `ghvae demo`."""
+"""Simulated reviews of made-up brands, for `ghvae demo`. The wordings are model-written.
 
-import math
+They have stars, so that they need no scorer, and are few, so that the encoder reads them quickly.
+"""
+
 import random
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+import tomllib
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
 
+import msgspec
 import polars as pl
 
-Post = tuple[datetime, str, str, str]  # time, topic, text and author
+DAYS = 63
+ACCOUNTS, SPAM_ACCOUNTS = 20_000, 3
+ROLLOUT_DAYS = 3  # until everyone who updates has a new version
+SURGE_POSTS, SURGE_LENGTH = 30, timedelta(hours=3)
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_COLUMNS = ["created_at", "topic", "text", "stars", "author", "version"]
 
-DAYS = 120
-ACCOUNTS, SPAM_ACCOUNTS = 20_000, 4
-
-# fmt: off
-OPENINGS = (
-    "", "", "", "So", "Update:", "For the record,", "This week", "Once again", "Two months in,",
-    "After a long day,", "My sister says", "Quick note:", "As of this morning", "Hmm,", "Today",
-)
-CLOSINGS = (
-    "", "", "", "Anyone else?", "More later.", "Third time this month.", "Photos to follow.",
-    "Just saying.", "Will report back.", "That is all.", "Asked around at work too.",
-    "Going by what I saw downtown.", "Same as last spring.", "Thoughts?", "Over and out.",
-)
-OPINIONS = {
-    1: ("is great", "is really good", "is excellent", "works nicely", "made me happy", "is superb",
-        "is wonderful", "impressed me", "is pretty nice", "is the best around", "is lovely"),
-    0: ("is on my list", "came up at lunch", "is in the news", "looks the same", "is listed online",
-        "gets a mention here", "is what it is", "was on the radio", "is due next month"),
-    -1: ("is terrible", "is really bad", "is awful", "annoyed me", "is a mess", "is disappointing",
-         "is the worst", "failed me", "is frustrating", "is useless", "made me angry"),
-}
-# fmt: on
+Post = tuple[datetime, str, str, int, str, str | None]
 
 
-@dataclass(frozen=True)
-class Planted:
-    """For some days, a share of a brand's posts are about a cause."""
+class Subject(msgspec.Struct, frozen=True):
+    """One thing that people say. In a wording, {a|b} is one of a and b."""
 
-    days_ago: int
-    length: int
-    share: float
-    causes: tuple[str, ...]
-    moods: tuple[int, ...]
-    surge: float = 1.0
-    ramp_days: int = 1
+    stars: list[int]
+    wordings: list[str]
+    posts_a_day: float = 0
+    days_ago: int = DAYS  # when it began
+    course: list[float] = []  # its share of `posts_a_day` on each day; without one, it goes on
+    version: str | None = None  # only this version's users say it
     spam: bool = False
+    under_way: bool = False  # it is the surge of the last hours
 
-    def share_on(self, days_ago: int) -> float:
+    def posts_on(self, days_ago: int) -> float:
         age = self.days_ago - days_ago
-        return self.share * min((age + 1) / self.ramp_days, 1) if 0 <= age < self.length else 0
+        if not self.course:
+            return self.posts_a_day * (age >= 0)
+        return self.posts_a_day * self.course[age] if 0 <= age < len(self.course) else 0
 
 
-@dataclass(frozen=True)
-class Brand:
-    name: str
-    posts_a_day: int
-    negative: float
-    positive: float
-    weekend_lift: float  # of the log odds of a positive post
-    subjects: tuple[str, ...]
-    events: tuple[Planted, ...] = ()
+class Brand(msgspec.Struct, frozen=True):
+    subjects: dict[str, Subject]
+    releases: dict[str, int] = {}  # each version, and how many days ago it came out
 
 
-# fmt: off
-BRANDS = (
-    Brand("Zephyra Phones", 110, 0.2, 0.42, 0.0,
-          ("camera", "screen", "keyboard", "case", "speaker", "store", "watch", "tablet"),
-          (Planted(2, DAYS, 0.36, ("battery drain", "battery life", "firmware"), (-1,), 1.6),
-           Planted(62, 2, 0.4, ("keynote", "foldable launch"), (1,), 2.2))),
-    Brand("Brindle Bank", 80, 0.28, 0.3, 0.35,
-          ("app", "card", "branch", "mortgage desk", "website", "call centre", "statement"),
-          (Planted(24, 2, 0.6, ("outage", "login outage", "transfer queue"), (-1,), 3.0),)),
-    Brand("Quillon Air", 90, 0.3, 0.33, -0.2,
-          ("lounge", "crew", "legroom", "boarding", "meal", "timetable", "check-in"),
-          (Planted(48, DAYS, 0.34, ("baggage fee", "baggage rule"), (-1,), ramp_days=12),)),
-    Brand("Mossgate Coffee", 70, 0.14, 0.4, 0.25,
-          ("espresso", "latte", "pastry", "terrace", "playlist", "roast", "queue"),
-          (Planted(11, 2, 0.55, ("voucher giveaway",), (1,), 2.0, spam=True),)),
-    Brand("Tarn Games", 80, 0.18, 0.24, 0.0,
-          ("soundtrack", "map", "tutorial", "server", "trailer", "forum", "controller"),
-          (Planted(35, DAYS, 0.55, ("redesign", "character redesign"), (-1, 1), 1.2),)),
-    Brand("Ollery Bikes", 25, 0.15, 0.45, 0.3,
-          ("frame", "saddle", "workshop", "gearbox", "lock", "catalogue", "bell")),
+class Script(msgspec.Struct, frozen=True):
+    asides: dict[str, list[str]]  # for "low" and "high" ratings
+    brands: dict[str, Brand]
+
+
+SCRIPT = msgspec.convert(
+    tomllib.loads(Path(__file__).with_name("demo.toml").read_text("utf-8")), Script
 )
-# fmt: on
-
-# The surge that is under way when the demo runs.
-SURGE_BRAND = BRANDS[3]
-SURGE_CAUSES = ("card reader", "card payment")
-SURGE_POSTS, SURGE_LENGTH = 75, timedelta(hours=3)
 
 
 def demo_posts(last_day: date, seed: int = 0, now: datetime | None = None) -> pl.DataFrame:
-    """Posts with id, created_at, topic, text and author, over the 120 days up to `last_day`.
+    """The reviews of the days up to `last_day`.
 
-    With `now`, the next day's posts follow up to that time, and end in a surge.
+    With `now`, the next day's follow up to that time, and end in a surge.
     """
     rng = random.Random(seed)
-    days_ago = range(DAYS - 1, -1, -1)
-    posts = _frame(post for brand in BRANDS for post in _posts(rng, brand, last_day, days_ago))
+    rows = [
+        post
+        for days_ago in range(DAYS - 1, -2 if now else -1, -1)
+        for name in SCRIPT.brands
+        for post in _day(rng, name, last_day, days_ago)
+    ]
     if now:
-        today = _frame(post for brand in BRANDS for post in _posts(rng, brand, last_day, [-1]))
-        so_far = today.filter(pl.col("created_at") < now)
-        posts = pl.concat([posts, so_far, _frame(_surge(rng, now))])
-    return posts.with_row_index("id", 1).cast({"id": str})
+        rows = [post for post in rows if post[0] < now] + list(_surge(rng, now))
+    posts = pl.DataFrame(rows, _COLUMNS, orient="row", infer_schema_length=None)
+    return posts.sort("created_at", maintain_order=True).with_row_index("id", 1).cast({"id": str})
 
 
-def _frame(rows: Iterable[Post]) -> pl.DataFrame:
-    posts = pl.DataFrame(list(rows), ["created_at", "topic", "text", "author"], orient="row")
-    return posts.sort("created_at", maintain_order=True)
+def _day(rng: random.Random, name: str, last_day: date, days_ago: int) -> Iterator[Post]:
+    brand, day = SCRIPT.brands[name], last_day - timedelta(days_ago)
+    busy = rng.lognormvariate(0, 0.12)
+    for subject in brand.subjects.values():
+        rate = busy * subject.posts_on(days_ago)
+        elapsed = 0.0  # of the day
+        while rate and (elapsed := elapsed + rng.expovariate(rate)) < 1:
+            version = _version(rng, brand, days_ago - elapsed)
+            if subject.version in (None, version):
+                at = datetime.combine(day, time(), UTC) + timedelta(seconds=int(elapsed * 86_400))
+                yield _post(rng, name, subject, at, version)
 
 
 def _surge(rng: random.Random, now: datetime) -> Iterator[Post]:
-    for _ in range(SURGE_POSTS):
-        text = _sentence(rng, SURGE_BRAND, rng.choice(SURGE_CAUSES), -1)
-        author = rng.randrange(SPAM_ACCOUNTS, ACCOUNTS)
-        yield now - rng.random() * SURGE_LENGTH, SURGE_BRAND.name, text, f"user{author}"
+    for name, brand in SCRIPT.brands.items():
+        for subject in brand.subjects.values():
+            for _ in range(SURGE_POSTS * subject.under_way):
+                yield _post(rng, name, subject, now - rng.random() * SURGE_LENGTH, None)
 
 
-def _posts(rng: random.Random, brand: Brand, last_day: date, days: Iterable[int]) -> Iterator[Post]:
-    """`days` count back from `last_day`."""
-    mood = 0.0
-    for days_ago in days:
-        day = last_day - timedelta(days_ago)
-        weekend = day.weekday() >= 5
-        mood = 0.3 * mood + rng.gauss(0, 0.07)
-        lift = math.exp(mood + brand.weekend_lift * weekend)
-        odds = (brand.negative / lift, 1 - brand.negative - brand.positive, brand.positive * lift)
-        event = next((event for event in brand.events if event.share_on(days_ago)), None)
-        volume = brand.posts_a_day * rng.lognormvariate(0, 0.15) * (0.75 if weekend else 1)
-        for _ in range(round(volume * (event.surge if event else 1))):
-            author = rng.randrange(SPAM_ACCOUNTS, ACCOUNTS)
-            if not event or rng.random() >= event.share_on(days_ago):
-                (feeling,) = rng.choices((-1, 0, 1), odds)
-                text = _sentence(rng, brand, rng.choice(brand.subjects), feeling)
-            elif event.spam:
-                author = rng.randrange(SPAM_ACCOUNTS)
-                text = (
-                    f"Amazing {brand.name} {event.causes[0]}! Win free drinks for a year, "
-                    f"claim yours now with code {rng.randrange(1000, 10_000)}"
-                )
-            else:
-                text = _sentence(rng, brand, rng.choice(event.causes), rng.choice(event.moods))
-            at = datetime.combine(day, time(), UTC) + timedelta(seconds=rng.randrange(86_400))
-            yield at, brand.name, text, f"user{author}"
+def _version(rng: random.Random, brand: Brand, days_ago: float) -> str | None:
+    """The newest version that has reached this user. A fifth of them are slow to update."""
+    delay = rng.uniform(0, ROLLOUT_DAYS * (5 if rng.random() < 0.2 else 1))
+    out = [version for version, released in brand.releases.items() if released - delay >= days_ago]
+    return out[-1] if out else None
 
 
-def _sentence(rng: random.Random, brand: Brand, subject: str, feeling: int) -> str:
-    opinion = f"the {brand.name.split()[0]} {subject} {rng.choice(OPINIONS[feeling])}."
-    text = " ".join(filter(None, (rng.choice(OPENINGS), opinion, rng.choice(CLOSINGS))))
-    return text[0].upper() + text[1:]
+def _post(
+    rng: random.Random, name: str, subject: Subject, at: datetime, version: str | None
+) -> Post:
+    stars = rng.choice(subject.stars)
+    wordings = [rng.choice(subject.wordings)]
+    if not subject.spam and rng.random() < 0.7:
+        wordings.append(rng.choice(SCRIPT.asides["high" if stars > 3 else "low"]))
+    sentences = [_CHOICE.sub(lambda found: rng.choice(found[1].split("|")), w) for w in wordings]
+    text = " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
+    author = (
+        rng.randrange(SPAM_ACCOUNTS) if subject.spam else rng.randrange(SPAM_ACCOUNTS, ACCOUNTS)
+    )
+    return at, name, text, stars, f"user{author}", version

@@ -1,14 +1,18 @@
 """Tell a campaign from a change of mood, by the bursts of near-copies, reposts and authors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from ghvae.evidence.change import Change, Row
+from ghvae.evidence.phrases import Mask
 
 BURST_POSTS = 3
 BURST_SHARE = 0.004
 BURST_GROWTH = 4
+FEW = 5  # voices
 LOUD_SHARE = 0.03  # of the event: such a voice counts however many are louder
 # Shares of the change from which bursts are its main cause, a part of it, and worth a mention.
 MOSTLY, PARTLY, NOTABLE = 0.5, 0.25, 0.1
@@ -26,21 +30,35 @@ class Sign:
 
 # People who report one thing often word it alike, but in many small groups: only a few count.
 COPIES = Sign(
-    "near-copies", pl.when(_REPOSTED.is_null()).then("group"), "near-copies of {} post", 5
+    "near-copies", pl.when(_REPOSTED.is_null()).then("group"), "near-copies of {} post", FEW
 )
-REPOSTS = Sign("reposts", _REPOSTED, "reposts of {} account", 5)
+REPOSTS = Sign("reposts", _REPOSTED, "reposts of {} account", FEW)
 AUTHORS = Sign("busy authors", pl.col("author"), "{} author", 100)
 
 
-def find_campaign(sample: pl.DataFrame, change: Change) -> dict[str, list[Row]]:
-    """The rows of the kinds verdict and campaign."""
+def find_campaign(
+    sample: pl.DataFrame, change: Change, rising: Sequence[Mask] = ()
+) -> dict[str, list[Row]]:
+    """The rows of the kinds verdict and campaign. `rising` has the posts of each rising term."""
     during = sample.filter("during")
     signs = [s for s in (COPIES, REPOSTS, AUTHORS) if during.select(s.key.count()).item()]
     if not signs:
         return {}
     sample = sample.with_columns(sign.key.alias(sign.name) for sign in signs)
     sample = sample.with_columns(pl.when(_bursts(pl.col(s.name))).then(s.name) for s in signs)
-    sample = sample.with_columns(pl.when(_loudest(sign)).then(sign.name) for sign in signs)
+    sample = sample.with_columns(pl.when(_loudest(s.name, s.most)).then(s.name) for s in signs)
+    found = _blame(sample, signs, change)
+    if not PARTLY <= found["verdict"][0]["of_change"] < MOSTLY:
+        return found
+    # The crowd carries most of the change. In any crowd, many write thrice and some alike, so
+    # only the very loudest count, and copies only if they say something else than the crowd.
+    sample = sample.with_columns(pl.when(_loudest(s.name, FEW, 1)).then(s.name) for s in signs)
+    if COPIES in signs:
+        sample = sample.with_columns(pl.when(~_echoes(sample, rising)).then(COPIES.name))
+    return _blame(sample, signs, change)
+
+
+def _blame(sample: pl.DataFrame, signs: list[Sign], change: Change) -> dict[str, list[Row]]:
     rows = [
         {"item": sign.name, **_measure(sample, pl.col(sign.name).is_not_null(), change)}
         for sign in signs
@@ -53,6 +71,13 @@ def find_campaign(sample: pl.DataFrame, change: Change) -> dict[str, list[Row]]:
         for sign, row in zip(signs, rows, strict=True)
     ]
     return {"verdict": [{"item": _verdict(causes, share), "of_change": share}], "campaign": rows}
+
+
+def _echoes(sample: pl.DataFrame, rising: Sequence[Mask]) -> pl.Series:
+    """The posts with a rising term that as many others use as the near-copies do."""
+    during, is_copy = sample["during"].to_numpy(), sample[COPIES.name].is_not_null().to_numpy()
+    shared = [posts for posts in rising if is_copy[posts & during].mean() <= 0.5]
+    return pl.Series(np.any([np.zeros_like(during), *shared], axis=0))
 
 
 def _bursts(voice: pl.Expr) -> pl.Expr:
@@ -74,11 +99,11 @@ def _bursts(voice: pl.Expr) -> pl.Expr:
     return stands_out(on_day, day_size) | in_event
 
 
-def _loudest(sign: Sign) -> pl.Expr:
-    voice = pl.col(sign.name)
+def _loudest(sign: str, most: int, loud_share: float = LOUD_SHARE) -> pl.Expr:
+    voice = pl.col(sign)
     share = voice.count().over(voice, "during") / pl.len().over("during")
     place = pl.struct(size=-share, voice=voice).rank("dense").over("during")
-    return (place <= sign.most) | (share >= LOUD_SHARE)
+    return (place <= most) | (share >= loud_share)
 
 
 def _measure(sample: pl.DataFrame, burst: pl.Expr, change: Change) -> Row:

@@ -93,7 +93,8 @@ def _from_text(
     weights = sample.select(has_text / pl.len().over("group", "during").sqrt()).to_series()
     phrases = Phrases(words, sample["during"].to_numpy(), weights.to_numpy())
     terms = find_terms(phrases)
-    return find_campaign(sample, change) | {
+    rising = [term.posts for term in terms if term.strength > 0]
+    return find_campaign(sample, change, rising) | {
         "title": title_of_change(sample, terms) if titled else [],
         "term": term_rows(sample, terms, growth),
         "post": example_rows(sample, terms, two_sided=change.measure == "intensity"),

@@ -64,19 +64,11 @@ def explain_events(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
 def compared_days(db: "Session", events: pl.DataFrame) -> pl.DataFrame:
     """A row for each day of each event (`during`), and for each day that it is compared with."""
     first, last = min(events["started_on"]) - timedelta(1), max(events["started_on"])
-    windows = db.rows(
-        f"select topic, day, members from {db.source('drift_scores', first, last)} as score "
-        "semi join events on events.topic = score.topic and started_on - day between 0 and 1 "
-        "where len(members) > 0",
-        events=events.select("topic", "started_on"),
-    )
+    Span(first, last).view(db, "drift_scores")
+    windows = db.rows(sql.relation("evidence/windows"), events=events.select("topic", "started_on"))
     members = {(row["topic"], row["day"]): row["members"] for row in windows}
-    passed = db.frame(
-        "select topic, started_on, ended_on from drift_events semi join events using (topic) "
-        "where kind in ('surge', 'spike') and ended_on >= $since",
-        {"since": first - timedelta(BEFORE_DAYS)},
-        events=events.select("topic"),
-    )
+    since = {"since": first - timedelta(BEFORE_DAYS)}
+    passed = db.frame(sql.relation("evidence/earlier_events"), since, events=events.select("topic"))
     unusual = {(topic, day) for topic, *span in passed.iter_rows() for day in _days(*span)}
     rows = []
     for event in events.iter_rows(named=True):

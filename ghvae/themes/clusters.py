@@ -20,7 +20,8 @@ RECENT_POSTS, RECENT_TIME = 1_000, timedelta(60)  # among which they are sought
 CENTRE_POSTS = 100  # the first posts make a centre, which then stays
 MAX_THEMES = 500  # of a topic that take posts
 # The nearness, beyond the space's spread, of a post to its theme, of a founder to the others, and
-# of two centres that are one theme. To derive them again, see tests/benchmarks/themes.py.
+# of two centres that are one theme. They gave the best F1 of themes against lists of words for
+# eleven complaints in 10,000 reviews, while keeping the demo's subjects apart.
 JOIN, NEAR, DISTINCT = 0.24, 0.31, 0.38
 PARAPHRASE, COPY = 0.8, 0.97  # plain cosines, of texts that say the same, and that are nearly one
 MIN_FIT = 0.1  # every post of a theme has some weight in its title

@@ -12,10 +12,12 @@ from ghvae.themes.words import NEGATIONS, post_terms, stop_words
 
 MAX_LENGTH = MAX_TITLE
 MOST_POSTS, MOST_BACKGROUND, TEXT_LENGTH = 200, 2_000, 600  # these bound the work
-# The next four were chosen by reading the titles of real incidents and themes.
+# The next ones were chosen by reading the titles of real incidents and themes.
 PADDING = 0.06  # the share of its score that a clause loses for each word that tells nothing
+FURTHER = 0.75  # the worth of each further telling word, beside the one before
+BYTES = 500  # a clause of this length would lose two thirds of its score
 FULL_PHRASE = 4  # words; a shorter clause is seldom a statement
-CUT_SHORT = 0.6  # the worth of a clause that is cut, or that starts in mid-sentence
+PART, CUT_SHORT = 0.85, 0.6  # the worth of a part of a sentence, and of a clause that is cut
 NEGATED = 0.25  # the gain of a clause that says what does not work, if most of the posts do
 
 _NOT_WORDS = r"(?:https?://|www\.)\S+|\S*@\S+:?|^RT\b|<\w+>|\[\w+\]"
@@ -23,6 +25,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=\w\w[.!?])(?=[A-Z])|[\n|。！
 _CLAUSE_END = re.compile(r"(?<=[,;:])\s+|(?<=[，、；：])|\s+(?=(?:and|but|so|because|which)\s)")
 _LEADING = re.compile(r"^(?:[^\w$#\"¿¡(]+|(?:and|but|so|because|which|also)\b)+", re.IGNORECASE)
 _TRAILING = re.compile(r"[^\w?%$€)\"\u0900-\u0e7f]+$")
+_DANGLING = re.compile(r"\b(?:the|an?|my|is|are|was|to|of|for|with|and|that)$")
 _NEGATION = rf"(?i)\b(?:{'|'.join(sorted(NEGATIONS))}|unable|wont|doesnt)\b"
 
 
@@ -75,9 +78,12 @@ class Titler:
         telling = self._telling(posts)
         slight = 0.1 * max(telling.values(), default=0)
         own = stems(clauses["clause"], clauses["language"]).to_list()
-        told = [[telling.get(stem, 0.0) for stem in words] for words in own]
+        told = [sorted((telling.get(stem, 0.0) for stem in words), reverse=True) for words in own]
         clauses = clauses.with_columns(
-            told=pl.Series([sum(values) for values in told], dtype=pl.Float64),
+            told=pl.Series(
+                [sum(value * FURTHER**n for n, value in enumerate(values)) for values in told],
+                dtype=pl.Float64,
+            ),
             padding=pl.Series([sum(value <= slight for value in values) for values in told]),
             named=pl.Series([not leading.isdisjoint(words) for words in own]),
         )
@@ -94,6 +100,7 @@ class Titler:
             * (words / FULL_PHRASE).clip(upper_bound=1)
             * (1 + NEGATED * pl.lit(negated) * text.str.contains(_NEGATION))
             * (spaced.list.n_unique() / spaced.list.len()) ** 2  # "bad bad bad"
+            * (text.str.len_bytes() / -BYTES).exp()
             * pl.col("worth")
             * pl.col("weight").sqrt()
         )
@@ -159,7 +166,7 @@ def _clauses(text: str) -> Iterator[tuple[str, float]]:
                     break
                 if re.search(r"[^\W\d]", run):
                     whole = first == 0 and last == len(pieces) - 1
-                    yield run, 1.0 if whole else 0.85
+                    yield run, CUT_SHORT if _DANGLING.search(run) else 1.0 if whole else PART
 
 
 def _excerpts(clause: str) -> Iterator[tuple[str, float]]:

@@ -74,12 +74,12 @@ def test_the_distribution_and_the_means_count_every_post():
 
 
 def test_chance_puts_few_terms_on_the_list():
-    topics = [f"topic{n}" for n in range(12)]
+    topics = [f"topic{n}" for n in range(6)]
     posts = [p for t in topics for p in calm(n=20, topic=t) + chatter(28, 60, t, mood=-0.3)]
     found = evidence(posts, *(event(28, 28, topic) for topic in topics))
 
     assert len(rows(found, "verdict")) == len(topics)
-    assert len(rows(found, "term")) <= 3
+    assert len(rows(found, "term")) <= 1
 
 
 def test_a_term_that_vanished_has_fallen():
@@ -136,6 +136,27 @@ def test_many_small_groups_of_like_wording_are_no_campaign(wordings, expected):
     ]
 
     assert re.match(expected, verdict(evidence(calm(29, n=100) + alike)))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("the outage goes on and on", "Broad change"), (SPAM, "Partly a few voices")],
+    ids=["what the crowd says", "something else"],
+)
+def test_copies_within_a_broad_complaint_are_a_few_voices_only_with_words_of_their_own(
+    text, expected
+):
+    crowd = chatter(28, 60, mood=-0.6, extra="outage")
+    found = evidence(calm(29, 20) + crowd + chatter(28, 30, mood=-0.6, text=text), surge(28, 28))
+
+    assert verdict(found).startswith(expected)
+
+
+def test_many_customers_who_each_write_thrice_are_not_a_few_voices():
+    threads = [p for n in range(20) for p in chatter(28, 3, mood=-0.6, author=f"customer{n}")]
+    found = evidence(calm(29, 20) + threads + chatter(28, 100, mood=-0.6), surge(28, 28))
+
+    assert verdict(found).startswith("Mostly a broad change: 5 authors")
 
 
 def test_a_word_that_is_in_every_post_stays_out_of_the_terms():
@@ -254,7 +275,9 @@ def test_an_event_whose_posts_were_forgotten_has_no_evidence():
 
 
 def test_evidence_depends_on_neither_the_order_of_posts_nor_on_other_events(monkeypatch):
-    posts = calm(29, n=250) + chatter(28, 2500, mood=-0.5, extra="outage")
+    monkeypatch.setattr(explain, "BEFORE_SAMPLE", 560)
+    monkeypatch.setattr(explain, "EVENT_SAMPLE", 200)
+    posts = calm(29, n=25) + chatter(28, 250, mood=-0.5, extra="outage")
     alone = evidence(posts)
     monkeypatch.setattr(explain, "_SAMPLE_ROWS", 100)
     together = evidence(posts[::-1], event(28, 28), event(20, 20))

@@ -1,1 +1,0 @@
-from ghvae.themes.words import post_terms  # noqa: F401
