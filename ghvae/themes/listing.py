@@ -2,10 +2,11 @@
 
 import logging
 from datetime import date
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
 
+from ghvae.errors import InputError
 from ghvae.ingest.topics import find_topic
 from ghvae.readers.topic_scale import TopicScale
 from ghvae.sentiment.cleaning import clean
@@ -18,6 +19,11 @@ log = logging.getLogger(__name__)
 
 Kind = Literal["complaints", "praise", "all"]
 
+# What these functions and search read.
+READ_TABLES = (
+    *("topics", "segments", "posts", "vectors", "masked_names", "placements"),
+    *("themes", "theme_days", "post_themes", "releases"),
+)
 _SHOWN = ("theme_id", "title", "n_posts", "share", "trend", "mean_sentiment", "cost")
 
 
@@ -33,6 +39,8 @@ def list_themes(
     Complaints are all themes but praise, and those that are followed. Only `all` has muted ones.
     `cost` is how much higher the topic's mean sentiment would be without the theme's posts.
     """
+    if kind not in get_args(Kind):
+        raise InputError(f"`kind` is one of {', '.join(get_args(Kind))}, and not {kind!r}.")
     scale = TopicScale.parse(find_topic(db, topic)["scale"] or "text")
     span = Span.asked(since, until)
     span.view(db, "segments", "theme_days")

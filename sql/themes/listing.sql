@@ -28,10 +28,10 @@ select
     t.followed,
     t.muted,
     coalesce(own.n_posts, 0) as n_posts,
-    coalesce(own.n_posts / whole.n_posts, 0) as share,
+    coalesce(own.n_posts / whole.n_posts, 0) as share,  -- noqa: RF04
     own.total / nullif(own.n_scored, 0) as mean_sentiment,
     (whole.total - own.total) / nullif(whole.n_scored - own.n_scored, 0)
-    - whole.total / whole.n_scored as cost
+    - whole.total / whole.n_scored as cost  -- noqa: RF04
 from themes as t
 left join own on t.theme_id = own.theme_id
 cross join whole

@@ -2,7 +2,8 @@
 select cited.event_id
 from drift_evidence as cited
 semi join outdated on cited.theme_id = outdated.theme_id
-anti join themes on cited.theme_id = themes.theme_id and cited.item = themes.title and not themes.muted
+anti join themes
+    on cited.theme_id = themes.theme_id and cited.item = themes.title and not themes.muted
 union
 select about.event_id
 from drift_events as about

@@ -1,6 +1,11 @@
--- Grain: one row of wanted (topic, post_id, created_at, ...), with its post's text and vector.
+-- Grain: one row a placement in wanted, with its post's text and vector.
 select
-    wanted.*,
+    wanted.topic,
+    wanted.post_id,
+    wanted.created_at,
+    wanted.day,
+    wanted.theme_id,
+    wanted.fit,
     p.language,
     v.vector,
     left(p.text, 1000) as text

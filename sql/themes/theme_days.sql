@@ -23,7 +23,12 @@ counted as (
 )
 
 select
-    c.* exclude (earlier),
+    c.theme_id,
+    c.topic,
+    c.day,
+    c.n_posts,
+    c.n_scored,
+    c.mean_sentiment,
     round(t.n_posts * coalesce(c.earlier, 0) / t.earlier, 3) as expected_posts
 from counted as c
 left join topic_days as t on c.topic = t.topic and c.day = t.day

@@ -5,7 +5,7 @@ with merges as (
     select
         targets.target,
         min(theme_titles.title) as title,
-        list(targets.theme_id order by targets.theme_id) as merged
+        list_sort(list(targets.theme_id)) as merged
     from targets
     left join theme_titles on targets.theme_id = theme_titles.theme_id
     group by targets.target
@@ -18,7 +18,7 @@ select
     t.last_seen,
     t.mean_sentiment,
     c.founded_at,
-    coalesce(own.title, c.follows, quoted.title, m.title) as title,
+    coalesce(own.title, c.follows, found.title, m.title) as title,
     coalesce(t.n_posts, 0) as n_posts,
     coalesce(t.praise, false) as praise,
     coalesce(t.trend, 'steady') as trend,
@@ -30,7 +30,7 @@ from theme_centres as c
 semi join wanted on c.topic = wanted.topic
 anti join targets on c.theme_id = targets.theme_id
 left join totals as t on c.theme_id = t.theme_id
-left join theme_titles as quoted on c.theme_id = quoted.theme_id
+left join theme_titles as found on c.theme_id = found.theme_id
 left join theme_corrections as own on c.theme_id = own.theme_id
 left join merges as m on c.theme_id = m.target
 where t.n_posts > 0 or c.follows is not null

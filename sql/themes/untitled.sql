@@ -1,4 +1,4 @@
--- Grain: one row a found theme of the topics in wanted (topic) that has no title, but may have posts.
+-- Grain: one row a theme without a title, in the topics of wanted (topic), unless it is dissolved.
 select
     c.topic,
     c.theme_id

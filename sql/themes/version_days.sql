@@ -7,7 +7,7 @@ with versioned as (
         p.created_at,
         p.day,
         p.sentiment,
-        arg_min(p.attributes[k.name], (k.rank, k.name)) as version
+        arg_min(p.attributes[k.name], (k.rank, k.name)) as version  -- noqa: RF04
     from span_posts as p
     inner join version_keys as k on p.topic = k.topic
     where p.attributes[k.name] is not null

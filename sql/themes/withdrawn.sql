@@ -1,5 +1,9 @@
 -- Grain: one row a placement whose post is gone or excluded, or has lost its text or its day.
-select seen.*
+select
+    seen.topic,
+    seen.post_id,
+    seen.created_at,
+    seen.theme_id
 from span_placements as seen
 anti join span_posts as p
     on

@@ -1,7 +1,9 @@
 import json
 
+import polars as pl
 import pytest
 
+from ghvae import monitor
 from ghvae.flows import runs
 from ghvae.ingest.rescore import rescore_posts
 from tests.pipeline import configure, day
@@ -100,3 +102,15 @@ def test_releases_are_listed_newest_first(ghvae, home, rows):
         ("1.10", "worse", CRASH),
         ("1.9", "too_few", None),
     ]
+
+
+def test_a_notebook_has_themes_releases_and_search(word_encoder):
+    posts = usual(range(5), version="1") + usual(range(5, 10), version="2")
+    results = monitor(pl.DataFrame(posts))
+
+    assert results.themes("app", since=str(day(1)))["title", "n_posts"].rows() == [
+        (ADS, 18),
+        (LOGIN, 9),
+    ]
+    assert results.releases("app")["version", "verdict"].rows() == [("2", "same"), ("1", "too_few")]
+    assert results.search("log into account", limit=1)["text"].item().startswith(LOGIN)
