@@ -21,6 +21,7 @@ from ghvae.report.queries import TABLES
 from ghvae.run import Run
 from ghvae.store.home import Home
 from ghvae.store.snapshot import Snapshot
+from ghvae.themes.listing import READ_TABLES
 
 _NAME = "The table"
 
@@ -51,7 +52,7 @@ def monitor(frame: Any, model: Any = None, **options: Any) -> Results:
         add_first_champion(run, given)
         update(run)
         with home.reading() as db:
-            snapshot = Snapshot.of(db, (*TABLES, "posts"))
+            snapshot = Snapshot.of(db, (*TABLES, *READ_TABLES))
     return Results(snapshot.reading, settings)
 
 

@@ -28,6 +28,8 @@ from ghvae.report.wording import count, dated, span
 from ghvae.store.catalog import TABLES
 from ghvae.store.home import Home
 from ghvae.store.session import Session
+from ghvae.themes.listing import Kind, list_releases, list_themes
+from ghvae.themes.search import search
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -35,7 +37,10 @@ if TYPE_CHECKING:
 Day = date | str
 
 EVENTS_SHOWN = 10
-_USAGE = "See .scores, .events, .evidence, .explain(topic, day) and .plot(topic)."
+_USAGE = (
+    "See .scores, .events, .evidence, .themes(topic), .releases(topic), .search(query), "
+    ".explain(topic, day) and .plot(topic)."
+)
 
 
 def open_home(home: str | PathLike[str]) -> "Results":
@@ -71,6 +76,34 @@ class Results:
     def evidence(self) -> pl.DataFrame:
         """The table drift_evidence."""
         return self._table("drift_evidence", "topic, event_id, kind, rank")
+
+    def themes(
+        self,
+        topic: str,
+        since: Day | None = None,
+        until: Day | None = None,
+        kind: Kind = "complaints",
+    ) -> pl.DataFrame:
+        """What people complain of, largest first. `kind` may also be "praise" or "all"."""
+        with self._reading() as db:
+            return list_themes(db, topic, *_bounds(since, until), kind)
+
+    def releases(self, topic: str) -> pl.DataFrame:
+        """The topic's rows of the table releases, newest version first."""
+        with self._reading() as db:
+            return list_releases(db, topic)
+
+    def search(
+        self,
+        query: str,
+        topic: str | None = None,
+        since: Day | None = None,
+        until: Day | None = None,
+        limit: int = 20,
+    ) -> pl.DataFrame:
+        """Posts by meaning and by words, best first."""
+        with self._reading() as db:
+            return search(db, self._settings, query, topic, *_bounds(since, until), limit)
 
     def explain(
         self, topic: str, day: Day, to: Day | None = None, against: tuple[Day, Day] | None = None
@@ -126,6 +159,10 @@ class Results:
 
 def _span(first: Day, last: Day) -> Span:
     return checked_span(_date(first), _date(last))
+
+
+def _bounds(since: Day | None, until: Day | None) -> tuple[date | None, date | None]:
+    return (_date(since) if since else None), (_date(until) if until else None)
 
 
 def _date(day: Day) -> date:
