@@ -19,11 +19,11 @@ Vectors = NDArray[np.float32]  # a row a text, of length 1
 Packed = NDArray[np.int8]  # the same as it is stored: scaled to fill a byte
 
 WIDTH = 384
-MAX_TOKENS = 64  # about 45 words. Twice as many take up to twice the time
+MAX_TOKENS = 64  # about 45 words. The time that a text takes grows with them
 MAX_CHARACTERS = 1_000  # more than that many tokens hold, so that no long text is tokenised whole
 BATCH_TOKENS = {"cpu": 1_024, "cuda": 65_536}
 
-_LINK = r"\b(?:https?\b|www\.)[!-~…]*"
+_LINK = r"(?:https?://|\bhttps?\b|\bwww\.)[!-~…]*"
 _MENTION = r"(^|[^A-Za-z0-9_])(?:rt )?@[a-z0-9_](?:[a-z0-9_.@-]*[a-z0-9_])?:?"
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 import pytest
-from safetensors.numpy import load_file
 
 from ghvae.sentiment import download
 from ghvae.sentiment.accuracy import accuracy, as_labels
 from ghvae.sentiment.embedding import embed
 from ghvae.sentiment.multilingual import fit
 from ghvae.sentiment.multilingual.model import HEAD
+from ghvae.sentiment.own import saving
 from tests.pipeline import query, real_data, run_steps
 from tests.sentiment.scoring import scores, sentiment
 
@@ -67,9 +67,8 @@ def test_vectors_are_those_of_the_transformers_library():
 
 
 def test_the_shipped_head_is_the_one_that_the_sentences_give():
-    shipped = load_file(HEAD)
-    for name, fitted in fit.fit().items():
-        assert fitted == pytest.approx(shipped[name], abs=0.02)
+    shipped, fitted = saving.load(HEAD).classifier, fit.fit().classifier
+    assert fitted.coefficients == pytest.approx(shipped.coefficients, abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["brand_best_buy", "polite_kindly", "negation_nobody"])

@@ -7,16 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from safetensors.numpy import save_file
-from sklearn.linear_model import LogisticRegression
 
 from ghvae.sentiment.accuracy import CLASS_NAMES
 from ghvae.sentiment.download import HUB
 from ghvae.sentiment.embedding import Embedder
-from ghvae.sentiment.multilingual.model import HEAD, features
+from ghvae.sentiment.multilingual.model import HEAD, POLARITIES, features
+from ghvae.sentiment.own import saving
+from ghvae.sentiment.own.model import About, OwnModel
+from ghvae.sentiment.own.training import fit_classifier
 
-INVERSE_PENALTY = 3.0
+# This and VECTOR_WEIGHT gave the best recalls, as `ghvae scorer check` prints them, on one half of
+# the sets in docs/scorers.md. They are flat nearby.
+INVERSE_PENALTY = 0.27
 
 
 def sentences() -> pl.DataFrame:
@@ -28,13 +30,14 @@ def sentences() -> pl.DataFrame:
     return pl.DataFrame(rows, schema=["text", "label"], orient="row")
 
 
-def fit() -> dict[str, NDArray[np.float64]]:
+def fit() -> OwnModel:
+    """In the form of an own scorer, with no texts held out."""
     written = sentences()
     found = features(written["text"], Embedder(HUB))
-    head = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", tol=1e-6, max_iter=1_000)
-    head.fit(found, written["label"].to_numpy())
-    return {"weights": np.ascontiguousarray(head.coef_.T), "intercepts": head.intercept_}
+    head = fit_classifier(found, written["label"].to_numpy(), INVERSE_PENALTY)
+    about = About(POLARITIES, languages=[], uses_vectors=True)
+    return OwnModel(about, head, np.zeros(0, np.uint64), np.zeros((0, 3), np.float32))
 
 
 if __name__ == "__main__":
-    save_file(fit(), HEAD)
+    HEAD.write_bytes(saving.to_bytes(fit()))

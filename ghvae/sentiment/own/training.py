@@ -81,7 +81,7 @@ def train(
     readable = in_languages(posts, about.languages).to_numpy(writable=True)
     for fold in range(FOLDS):
         out = folds == fold
-        classifier = _fit(features.rows(~out), labels[~out])
+        classifier = fit_classifier(features.rows(~out), labels[~out])
         held_out[out] = classifier.probabilities(features.rows(out))
         readable[out] |= classifier.knows(features.words[out])
         advance(0.5 / FOLDS)
@@ -89,7 +89,7 @@ def train(
     # A text that recurs, such as "Good", will come again, and training has rightly learned it.
     distinct, first, counts = np.unique(found, return_index=True, return_counts=True)
     once = counts == 1
-    model = OwnModel(about, _fit(features, labels), distinct[once], held_out[first[once]])
+    model = OwnModel(about, fit_classifier(features, labels), distinct[once], held_out[first[once]])
     held_out[~readable] = np.nan
     return Trained(model, posts.hstack(expected_polarity(held_out, about.polarities)))
 
@@ -141,13 +141,15 @@ def _folds(found: NDArray[np.uint64], labels: NDArray[np.int64]) -> NDArray[np.i
     return folds[text_of_post]
 
 
-def _fit(features: Features, labels: NDArray[np.int64]) -> Classifier:
+def fit_classifier(
+    features: Features, labels: NDArray[np.int64], inverse_penalty: float = INVERSE_PENALTY
+) -> Classifier:
     from sklearn.linear_model import LogisticRegression
 
     words = Vocabulary.fit(features.words, labels)
     characters = Vocabulary.fit(features.characters, labels)
     fitted = LogisticRegression(
-        C=INVERSE_PENALTY, class_weight="balanced", solver="newton-cg", tol=1e-3
+        C=inverse_penalty, class_weight="balanced", solver="newton-cg", tol=1e-3
     ).fit(design_matrix(features, words, characters), labels)
     coefficients, intercepts = fitted.coef_.T, fitted.intercept_
     if len(fitted.classes_) == 2:  # it then keeps only the second class's log-odds
