@@ -41,7 +41,7 @@ deliveries as (
             )
         ) as shares_ids,
         -- One file that is read in another way has not been edited.
-        bool_and(is_own) and avg(differs::int) > 0.5 as is_read_anew
+        bool_and(is_own) and avg(differs::int) > 0.1 and count(*) >= 10 as is_read_anew
     from candidates
     group by delivery
 ),

@@ -27,7 +27,8 @@ with compared as (
         (n.id, n.t, n.author, n.score) is not distinct from (o.id, o.t, o.author, o.score)
         and (o.is_erased or hash(n.text_hash, n.details) = hash(o.text_hash, o.details))
             as is_unchanged,
-        o.import_id is null and o.is_own as is_settled
+        -- A post of no import gains no details, so that better readers change no old result.
+        o.import_id is null as is_settled
     from pairs as p
     inner join incoming as n on p.new_place = n.place
     inner join earlier as o on p.old_place = o.place
