@@ -5,6 +5,7 @@ import shutil
 import tarfile
 import tempfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
@@ -60,8 +61,8 @@ def restore_home(backup: Path, home: Home, erasures: Path | None, without_erasur
     with tempfile.TemporaryDirectory(prefix=".ghvae-restore.", dir=home.path.parent) as folder:
         draft = Home(Path(folder, "home"))
         _unpack(backup, draft)
-        places = [erasures] if erasures else []
-        places += [copies.erasures_beside(backup), Path(manifest.load(draft.path).published_from)]
+        old_home = manifest.load(draft.path).published_from
+        places = map(Path, filter(None, [erasures, copies.erasures_beside(backup), old_home]))
         traces = [] if without_erasures else _read_erasures(places)
         with draft.writing() as db:
             erased = forget_again(db, pl.concat([FORGOTTEN.polars().to_frame(), *traces]))
@@ -87,7 +88,7 @@ def _unpack(backup: Path, draft: Home) -> None:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _read_erasures(places: list[Path]) -> list[pl.DataFrame]:
+def _read_erasures(places: Iterable[Path]) -> list[pl.DataFrame]:
     """Each place is a home or a file of erasures. A home is read even if it is damaged."""
     schema, traces, has_list = FORGOTTEN.polars(), [], False
     for place in places:
@@ -104,7 +105,7 @@ def _read_erasures(places: list[Path]) -> list[pl.DataFrame]:
     if not has_list:
         raise InputError(
             "The list of what was erased since this backup was not found, so nothing was restored. "
-            f"Give --erasures the old home or the file {places[-2].name}. If `ghvae forget` has "
+            "Give --erasures the old home or the backup's .erasures file. If `ghvae forget` has "
             "not run since, add --no-erasures."
         )
     return traces

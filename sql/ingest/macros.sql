@@ -20,7 +20,9 @@ create temp macro time_precision(t, unit) as (case
     else 1e3
 end)::bigint;
 
-create temp macro time_slot(t, day, unit) as if(unit = 86400e6, epoch(day)::bigint // 86400, t // unit);
+create temp macro time_slot(t, day, unit) as if(
+    unit = 86400e6, epoch(day)::bigint // 86400, t // unit
+);
 
 create temp macro is_rounding(shift, unit) as abs(shift) < greatest(unit, 1e6);
 
@@ -80,18 +82,18 @@ create temp macro row_content(words, score, name) as concat_ws(
 
 -- The posts of a view, with what they are compared by. A scorer's sentiment is not the file's.
 create temp macro described(name) as table
-select
-    *,
-    epoch_us(created_at) as t,
-    if(starts_with(scorer, 'column:'), sentiment, null) as score,
-    if(text is null, null, hash(text)) as text_hash,
-    strlen(text) as text_length,
-    suffix(text, '…') or suffix(text, '...') as is_cut_off,
-    if(attributes is null, null, hash(attributes)) as attributes_hash,
-    hash(url, reach, attributes) as details,
-    (text is not null)::int + 2 * (url is not null)::int + 4 * (reach is not null)::int
-    + 8 * (attributes is not null)::int as fields
-from query_table(name);
+    select
+        *,
+        epoch_us(created_at) as t,
+        if(starts_with(scorer, 'column:'), sentiment, null) as score,
+        if(text is null, null, hash(text)) as text_hash,
+        strlen(text) as text_length,
+        suffix(text, '…') or suffix(text, '...') as is_cut_off,
+        if(attributes is null, null, hash(attributes)) as attributes_hash,
+        hash(url, reach, attributes) as details,
+        (text is not null)::int + 2 * (url is not null)::int + 4 * (reach is not null)::int
+        + 8 * (attributes is not null)::int as fields
+    from query_table(name);
 
 -- The cells of a rejected row, which is delimited text or JSON.
 create temp macro row_cells(raw) as list_transform(

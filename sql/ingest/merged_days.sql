@@ -1,10 +1,19 @@
 -- Grain: one row a day that the topic $into must build again, once $old is part of it.
 with days as (
-    select topic, day from unbuilt
+    select
+        topic,
+        day
+    from unbuilt
     union
-    select topic, day from segments
+    select
+        topic,
+        day
+    from segments
     union
-    select topic, day from posts
+    select
+        topic,
+        day
+    from posts
 )
 
 select distinct

@@ -1,5 +1,6 @@
 """Simulated posts with a marker in every field that a person writes, and the search for it."""
 
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -11,7 +12,8 @@ from ghvae.store.session import literal
 from tests.pipeline import day, saved, simulated
 
 MARKER = "zorblax"
-AUTHORS = [f"{MARKER}{number}" for number in range(40)]
+AUTHOR_MARKER = "quillfox"
+AUTHORS = [f"{AUTHOR_MARKER}{number}" for number in range(40)]
 BY_AUTHORS = [word for author in AUTHORS for word in ("--author", author)]
 DAYS = 24
 
@@ -40,12 +42,12 @@ def write_files(folder, topic):
     return files
 
 
-def traces(folder, word=MARKER):
+def traces(folder, word=f"{MARKER}|{AUTHOR_MARKER}"):
     """The files under a folder that hold the word, as bytes or once they are decoded."""
     return sorted(
         str(path.relative_to(folder))
         for path in folder.rglob("*")
-        if path.is_file() and word.encode() in _decoded(path).lower()
+        if path.is_file() and re.search(word.encode(), _decoded(path).lower())
     )
 
 

@@ -36,7 +36,7 @@ def home(loaded, tmp_path):
 def test_no_file_holds_what_was_erased_and_other_copies_are_named(home, tmp_path, ghvae, words):
     ghvae("report", "--home", home, "--output", tmp_path / "sent.html")
     assert f"outside the home: {tmp_path / 'sent.html'}" in ghvae(*words, "--home", home).stdout
-    assert traces(home) == []
+    assert (traces(home, MARKER) if words == BY_DAY else traces(home)) == []  # by day, authors stay
 
 
 @pytest.mark.slow
@@ -45,7 +45,7 @@ def test_themes_and_vectors_go_with_their_posts_text(encoder, tmp_path, ghvae):
     run_steps(home, *write_files(tmp_path, "a"))
     assert MARKER in str(query(home, "select title from themes").rows()).lower()
     ghvae(*BY_DAY, "--home", home)
-    assert traces(home) == []
+    assert traces(home, MARKER) == []
     blobs = [(t.name, c.name) for t in TABLES.values() for c in t.columns if c.type == "BLOB"]
     assert blobs and not any(stored(home, f"select count({c}) from {t}").item() for t, c in blobs)
 
@@ -66,6 +66,7 @@ def test_a_served_home_holds_no_trace_in_prefect_mlflow_or_its_logs(served, tmp_
 
 def test_a_restore_erases_again_though_the_home_is_lost(home, tmp_path, ghvae):
     backup, restored = tmp_path / "backup.tar.gz", tmp_path / "restored"
+    ghvae("sql", "--home", home, "select 1")  # the copy of the fixture learns its path
     ghvae("backup", backup, "--home", home)
     assert str(backup) in ghvae("forget", "--home", home, *BY_AUTHORS).stdout
     assert traces(home) == []
@@ -93,7 +94,7 @@ def test_any_archive_of_a_home_is_restored_with_the_erasures_of_that_home(home, 
     (home / "manifest.json").write_text("damaged")
     assert "is not empty" in ghvae("restore", backup, "--home", home, status=1).stderr
     ghvae("restore", backup, "--home", restored, "--erasures", home)
-    assert traces(restored) == []
+    assert traces(restored, MARKER) == []
     assert value(restored, "select count(sentiment) from posts") == DAYS * 12 + 40
 
     backup.write_bytes(backup.read_bytes()[:5_000])

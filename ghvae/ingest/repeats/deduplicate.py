@@ -68,7 +68,7 @@ def _set_aside_same_days(
     view_posts(db, "staged", _parts(files) if is_near else [])
     temp_table(db, "same_days", query("repeats/same_days"))
     counts = dict(
-        db.frame("select import_id, sum(n_posts)::bigint from same_days group by 1").rows()
+        db.frame("select import_id, sum(n_repeats)::bigint from same_days group by 1").rows()
     )
     for file in (file for file in files if file.import_id in counts):
         own = f"same_days where import_id = {literal(file.import_id)}"

@@ -30,7 +30,7 @@ bad_rows as (
     select
         r.*,
         d.names,
-        list_intersect(d.names, list_transform(row_cells(r.raw), lambda cell: lower(cell))) as named
+        list_intersect(d.names, row_cells(lower(r.raw))) as named
     from rejected_rows as r
     left join deliveries as d on coalesce(r.import_id, r.source) = d.delivery
     where r.raw is not null

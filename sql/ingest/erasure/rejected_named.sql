@@ -11,4 +11,7 @@ select r.digest
 from rejected_in_topic as r
 where
     regexp_matches(r.raw, $pattern)
-    or exists (select 1 from texts where contains(r.raw, texts.text))
+    or exists (
+        select 1 from texts
+        where contains(r.raw, texts.text)
+    )

@@ -11,13 +11,14 @@ with erased as (
     semi join named as n on p.topic = n.topic and p.id = n.post_id and p.created_at = n.post_time
     union
     select
-        topic,
-        id,
-        created_at,
-        text,
-        sentiment
-    from repeats
-    semi join named using (topic, post_id, post_time)
+        v.topic,
+        v.id,
+        v.created_at,
+        v.text,
+        v.sentiment
+    from repeats as v
+    semi join named as n
+        on v.topic = n.topic and v.post_id = n.post_id and v.post_time = n.post_time
 ),
 
 ids as (

@@ -97,7 +97,10 @@ twins as (
         hash(n.content, n.t - lag(n.t) over (partition by n.topic, n.delivery order by n.t))
             as kind
     from ranked as n
-    inner join ranked as o using (topic, delivery, slot, content, nth)
+    inner join ranked as o
+        on
+            n.topic = o.topic and n.delivery = o.delivery
+            and n.slot = o.slot and n.content = o.content and n.nth = o.nth
     where n.is_new and not o.is_new
 ),
 
@@ -141,7 +144,7 @@ verdicts as (
             as is_unlikely_by_chance,
         min(a.discord) <= 0.5 and count(*) >= 3 as is_likely
     from twins as t
-    inner join agreement as a using (topic, delivery)
+    inner join agreement as a on t.topic = a.topic and t.delivery = a.delivery
     group by t.topic, t.delivery
 ),
 
@@ -162,7 +165,7 @@ judged as (
             )
         ) is true as is_sure
     from twins as t
-    left join verdicts as v using (topic, delivery)
+    left join verdicts as v on t.topic = v.topic and t.delivery = v.delivery
 )
 
 select

@@ -57,7 +57,7 @@ best as (
     where
         c.is_of_platform
         or (c.is_unique and c.same_time)
-        or (c.is_own and c.is_aligned and not (c.differs and c.unit = 86400e6 and not d.is_read_anew))
+        or (c.is_own and c.is_aligned and (not c.differs or c.unit < 86400e6 or d.is_read_anew))
         or (
             not (c.differs and c.same_author is false) and (
                 c.is_unique or c.is_content_id or d.shares_ids

@@ -10,7 +10,7 @@ with suspected as (
         -- Two exports that count from 1 may have been joined. A number and a date name no post.
         if(
             $counts_rows,
-            hash(author, if(author is null and time_unit(created_at) = 86400e6, (text, score), null)),
+            hash(coalesce(author, if(time_unit(created_at) = 86400e6, concat(text, score), ''))),
             0
         ) as owner,
         case

@@ -24,7 +24,7 @@ with compared as (
             shift != 0 and is_rounding(shift, unit)
             and time_unit(n.created_at) < time_unit(o.created_at)
         ) as brings_more,
-        (n.id, n.t, n.author, n.score) is not distinct from (o.id, o.t, o.author, o.score)
+        hash(n.id, n.t, n.author, n.score) = hash(o.id, o.t, o.author, o.score)
         and (o.is_erased or hash(n.text_hash, n.details) = hash(o.text_hash, o.details))
             as is_unchanged,
         -- A post of no import gains no details, so that better readers change no old result.
@@ -37,9 +37,10 @@ with compared as (
 
 -- An old export that is loaded late must not take an edit back.
 superseded as (
-    select distinct c.new_place as old_version
+    select distinct c.new_place
     from earlier_versions as v
-    inner join compared as c using (topic, post_id, post_time)
+    inner join compared as c
+        on v.topic = c.topic and v.post_id = c.post_id and v.post_time = c.post_time
     semi join earlier_versions as edit
         on
             v.topic = edit.topic and v.post_id = edit.post_id and v.post_time = edit.post_time
@@ -52,19 +53,19 @@ superseded as (
 )
 
 select
-    new_place,
-    topic,
-    post_id,
-    post_time,
-    shift,
-    is_erased,
-    same_scorer,
-    brings_score,
-    is_unchanged,
+    c.new_place,
+    c.topic,
+    c.post_id,
+    c.post_time,
+    c.shift,
+    c.is_erased,
+    c.same_scorer,
+    c.brings_score,
+    c.is_unchanged,
     -- A platform always gives a post as it is now.
-    ($replace and not is_unchanged)
-    or (is_edit and ($from_platform or not (is_older or is_cut_off or old_version is not null)))
-        as replaces,
-    replaces or brings_score or (brings_more and not is_settled) as changes_post
-from compared
-left join superseded on new_place = old_version
+    ($replace and not c.is_unchanged)
+    or (c.is_edit and $from_platform)
+    or (c.is_edit and not c.is_older and not c.is_cut_off and s.new_place is null) as replaces,
+    replaces or c.brings_score or (c.brings_more and not c.is_settled) as changes_post
+from compared as c
+left join superseded as s on c.new_place = s.new_place

@@ -66,11 +66,11 @@ earlier_ids as (
 
 -- Another zone, or rounding, may move a post to the day before or after.
 select
-    file,
-    topic,
-    day + unnest([-1, 0, 1]) as day
-from new_days
-semi join overlapping using (file, topic)
+    n.file,
+    n.topic,
+    n.day + unnest([-1, 0, 1]) as day
+from new_days as n
+semi join overlapping as o on n.file = o.file and n.topic = o.topic
 union
 select
     n.file,

@@ -30,7 +30,9 @@ select
     topic,
     utc_day,
     max(import_id) as import_id,
-    max(n_posts) as n_posts
+    max(n_posts) as n_repeats
 from days
 group by topic, utc_day
-having count(*) = 2 and count(import_id) = 1 and count(distinct (n_posts, digest)) = 1
+having
+    count(*) = 2 and count(import_id) = 1 and min(digest) = max(digest)
+    and min(n_posts) = max(n_posts)

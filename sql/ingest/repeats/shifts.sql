@@ -48,6 +48,7 @@ likeliest as (
 select shift from (
     select shift from likeliest
     union
-    select 0 from sides where lacks_ids
+    select 0 from sides
+    where lacks_ids
 ) as shifts
 order by abs(shift)

@@ -1,6 +1,6 @@
 -- Grain: one row a post of one part, with an id from its content if it has none.
 select
-    p.* exclude (place) replace (
+    p.* exclude (place) replace (  -- noqa: RF02
         coalesce(
             p.id,
             'row-' || left(md5(row_content(p.text, p.sentiment, p.author)), 16)

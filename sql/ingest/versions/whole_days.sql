@@ -20,7 +20,7 @@ stored as (
 )
 
 select
-    topic,
-    day
-from repeated
-semi join stored using (topic, day, n_posts)
+    r.topic,
+    r.day
+from repeated as r
+semi join stored as s on r.topic = s.topic and r.day = s.day and r.n_posts = s.n_posts

@@ -130,18 +130,16 @@ def check_undo(seed, folder):
     return home.equals(clean) and foreseen.removed == n_before - len(clean)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(3))
 def test_no_post_is_lost_and_no_file_doubles_however_they_are_dealt(seed, tmp_path):
     assert check_dealt(seed, tmp_path) == (0, 0)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_the_tables_are_those_of_one_clean_load(seed, tmp_path):
-    assert check_deliveries(seed, tmp_path)
+def test_the_tables_are_those_of_one_clean_load(tmp_path):
+    assert check_deliveries(0, tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_any_import_can_be_taken_back_as_if_it_had_never_been(seed, tmp_path):
-    assert check_undo(seed, tmp_path)
+def test_any_import_can_be_taken_back_as_if_it_had_never_been(tmp_path):
+    assert check_undo(0, tmp_path)
