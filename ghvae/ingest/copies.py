@@ -19,6 +19,7 @@ NAMES_SHOWN = 20
 def note_copy(home: Path, path: Path) -> None:
     """Takes no lock, since a report is written while a run goes on."""
     if path.resolve() not in copies(home):
+        (home / FILE_NAME).touch(0o600)
         with (home / FILE_NAME).open("ab") as listing:
             listing.write(os.fsencode(path.resolve()) + b"\n")
 

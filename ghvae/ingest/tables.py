@@ -23,8 +23,8 @@ POSTS = Table(
         Column("language", "VARCHAR", "The text's language, where it can be told."),
         Column("attributes", "MAP(VARCHAR, VARCHAR)", "The source's other columns."),
         Column("excluded_by", "VARCHAR", "The rule that keeps the post out of all results."),
-        Column("import_id", "VARCHAR", "The import that stored the post."),
-        Column("scorer_version", "VARCHAR", "NULL for a column, or the first release's scoring."),
+        Column("import_id", "VARCHAR", "The first import that brought the post."),
+        Column("scorer_version", "VARCHAR", "The scorer's version; NULL for a column."),
     ),
 )
 

@@ -30,13 +30,15 @@ def deduplicate(db: Transaction, files: Sequence[Delivery]) -> None:
     define_macros(db)
     earlier = matching.stored_files(db)
     _set_aside_same_days(db, files, earlier)
+    if not _parts(files):
+        return
     view_posts(db, "staged", _parts(files))
     suspects = staged.shared_hashes(db, _parts(files))
     has_erased = db.value("select count(*) > 0 from forgotten where strlen(digest) = 64")
     if not (earlier or len(files) > 1 or len(suspects) or has_erased):
         return
 
-    counted = note_row_numbers(db, [file for file in files if not file.from_platform])
+    counted = _note_row_numbers(db, [file for file in files if not file.from_platform])
     nearby = db.frame(query("repeats/nearby"), suspects=suspects, counted=counted)
     with_duplicates = db.frame(query("repeats/with_duplicates"), suspects=suspects)["import_id"]
     for file in files:
@@ -48,7 +50,7 @@ def deduplicate(db: Transaction, files: Sequence[Delivery]) -> None:
         earlier += [PostsFile(part, span[0], span[-1]) for part in file.parts]
 
 
-def note_row_numbers(db: Transaction, files: Sequence[Delivery]) -> pl.DataFrame:
+def _note_row_numbers(db: Transaction, files: Sequence[Delivery]) -> pl.DataFrame:
     """Set `counts_rows` of the files in `staged`, and return the imports where it holds."""
     found = db.frame("select distinct import_id from staged where is_first_number(id)")
     for file in files:
@@ -75,6 +77,9 @@ def _set_aside_same_days(
         columns = "topic, date '1970-01-01' + utc_day::int as day, import_id, ? as source"
         db.append("repeated_days", f"select {columns} from {own}", [file.source])
         file.repeats += counts[file.import_id]
+        if file.repeats == sum(map(staged.count, file.parts)):
+            file.parts, file.days = [], file.days.clear()
+            continue
         view_posts(db, "staged", file.parts)
         day = "(topic, epoch_us(created_at) // 86400000000)"
         staged.keep_only(db, file, f"{day} not in (select (topic, utc_day) from {own})")

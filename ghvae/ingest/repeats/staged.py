@@ -60,7 +60,7 @@ def with_ids(db: Transaction, parts: Sequence[Path], digest: str) -> list[Path]:
 def shared_hashes(db: Transaction, parts: Sequence[Path]) -> pa.Table:
     """Hashes of the ids that several staged posts have. Sorting is faster than grouping."""
     # Hashes are uniform, so equal shares of their range make files of equal size.
-    shares = [db.draft(".hashes") for _ in range(sum(map(_count, parts)) // HASHES_AT_ONCE + 1)]
+    shares = [db.draft(".hashes") for _ in range(sum(map(count, parts)) // HASHES_AT_ONCE + 1)]
     edges = np.array([at * (2**64 // len(shares)) for at in range(1, len(shares))], np.uint64)
     ids = db.connection.sql("select hash(topic, id) from staged where file_digest is null")
     for batch in ids.to_arrow_reader():
@@ -85,7 +85,7 @@ def keep_only(db: Transaction, file: Delivery, where: str, new_id: str = "id") -
         kept.group_by("part").agg(pl.sum("n"), pl.any("renamed")).sort("part").rows()
     ):
         path = file.parts[number]
-        if renamed or n_posts < _count(path):
+        if renamed or n_posts < count(path):
             columns = f"* exclude (place) replace ({new_id} as id)"
             path = db.write(f"select {columns} from ({_part(file.parts, number)}) where {where}")
         parts.append(path)
@@ -97,5 +97,5 @@ def _part(parts: Sequence[Path], number: int) -> str:
     return f"select *, {number << 32} + file_row_number as place from {posts}"
 
 
-def _count(part: Path) -> int:
+def count(part: Path) -> int:
     return pq.read_metadata(part).num_rows

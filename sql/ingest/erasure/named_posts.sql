@@ -7,7 +7,7 @@ with versions as (
         created_at as post_time,
         id,
         author,
-        hash(created_at, text, author) as content,
+        hash(created_at, author, coalesce(text, sentiment::varchar)) as content,
         false as is_alias
     from posts
     union all

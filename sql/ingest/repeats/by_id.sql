@@ -8,6 +8,8 @@ with candidates as (
         o.place as old_place,
         coalesce(o.import_id, o.source) as delivery,
         o.is_own,
+        n.t,
+        author_key(n.author) as account,
         n.t - o.t as shift,
         is_unique_id(n.id) as is_unique,
         $from_platform and n.source = o.source as is_of_platform,
@@ -34,11 +36,16 @@ deliveries as (
         and (count(distinct kind) >= 10 or $rough_times)
         or (
             not $keep_repeats and avg(same_time::int) >= 0.9 and (
-                not $counts_rows
-                or $replace
-                or avg(((unit <= 1e6 or same_author or same_text) is true)::int) >= 0.5
+                $replace
+                or (not $counts_rows and (count(*) < 10 or count(distinct t) >= 3))
+                or avg(((unit <= 1e6 or same_text) is true)::int) >= 0.5
+                or count(distinct account) filter (same_author) >= 0.5 * count(*)
                 or (count(*) < 10 and max(unit) < 86400e6)
             )
+        )
+        or (
+            not ($keep_repeats or $counts_rows)
+            and count(distinct account) filter (same_author) >= 0.9 * count(*)
         ) as shares_ids,
         -- One file that is read in another way has not been edited.
         bool_and(is_own) and avg(differs::int) > 0.1 and count(*) >= 10 as is_read_anew
@@ -59,10 +66,8 @@ best as (
         or (c.is_unique and c.same_time)
         or (c.is_own and c.is_aligned and (not c.differs or c.unit < 86400e6 or d.is_read_anew))
         or (
-            not (c.differs and c.same_author is false) and (
-                c.is_unique or c.is_content_id or d.shares_ids
-                or (c.same_author and not ($counts_rows or $keep_repeats))
-            )
+            (c.is_unique or c.is_content_id or d.shares_ids)
+            and not (c.differs and c.same_author is false)
         )
     qualify row_number() over (partition by c.new_place order by abs(c.shift), c.differs) = 1
 )

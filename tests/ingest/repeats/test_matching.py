@@ -85,6 +85,15 @@ def test_two_files_of_one_month_s_dates_and_stars_are_stored_whole(tmp_path, cap
     assert stored(tmp_path / "home").n_unique(["id", "created_at"]) == 1_200
 
 
+def test_two_shops_with_the_same_ids_and_nameless_authors_are_stored_whole(tmp_path):
+    shops = [
+        reviews(40, 1, seed).with_row_index("id", 5_200).with_columns(author=pl.lit("Anonymous"))
+        for seed in (1, 2)
+    ]
+    paths = [saved(shop, tmp_path / f"{at}.csv") for at, shop in enumerate(shops)]
+    assert ingest(tmp_path / "home", *paths).stored == 80
+
+
 def test_dates_and_stars_that_overlap_are_repeats_though_some_reviews_have_gone(tmp_path):
     home, month = tmp_path / "home", reviews(600, 30, 1)
     ingest(home, saved(month[:410], tmp_path / "a.csv"))  # it ends in the middle of a day
