@@ -29,7 +29,6 @@ class Quiet(NamedTuple):
     quantile: float  # of the middling ones
     middling: float
     high: float
-    least: float  # the least that evidence is divided by
 
 
 def trust(peaks: np.ndarray, copies: np.ndarray, comparable: np.ndarray) -> np.ndarray:
@@ -43,7 +42,9 @@ def trust(peaks: np.ndarray, copies: np.ndarray, comparable: np.ndarray) -> np.n
     return np.minimum((days / HISTORY_DAYS) ** 2 + (echo / ECHOING) ** 2, 1)
 
 
-def inflation(peaks: np.ndarray, trusted: np.ndarray, quiet: Quiet) -> np.ndarray:
+def inflation(
+    peaks: np.ndarray, trusted: np.ndarray, quiet: Quiet, least: np.ndarray | float = 1
+) -> np.ndarray:
     """Each day's divisor, from the days before it. `peaks` is NaN on days not to be learned."""
     days = rolling.count_before(peaks, HISTORY_DAYS)
 
@@ -52,5 +53,5 @@ def inflation(peaks: np.ndarray, trusted: np.ndarray, quiet: Quiet) -> np.ndarra
         return np.asarray((days * own + PRIOR_DAYS) / (days + PRIOR_DAYS))
 
     middling, high = ratio(quiet.quantile, quiet.middling), ratio(HIGH, quiet.high)
-    middling, high = (np.maximum(one, quiet.least) for one in (middling, high**TAIL_POWER))
+    middling, high = (np.maximum(one, least) for one in (middling, high**TAIL_POWER))
     return np.asarray(middling ** (1 - trusted) * high**trusted)

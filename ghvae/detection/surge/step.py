@@ -125,6 +125,6 @@ def _inputs(db: Transaction, topics: pl.DataFrame, zone: str) -> Inputs:
             "hourly_posts, hourly_negative, n_posts, n_undated, n_undated_negative, n_scored",
             counts.LOOKBACK_DAYS,
         ),
-        stored("count_peak, text_peak, n_comparable, n_copies", HISTORY_DAYS),
+        stored("count_peak, text_peak, dispersion, n_comparable, n_copies", HISTORY_DAYS),
         db.frame(_UNUSUAL.format(segments=segments)),
     )

@@ -10,14 +10,16 @@ import numpy as np
 from ghvae.detection.breakout.surprise import ORDINARY
 from ghvae.detection.surge import calibration, counts
 
-# A small topic's counts have fewer ways to be surprising, so their evidence may be scaled up.
-COUNTS = calibration.Quiet(0.8, middling=2.1, high=3.2, least=0.85)
+COUNTS = calibration.Quiet(0.8, middling=2.1, high=3.2)
 # Real incidents last in the text for a fifth of some products' days, so the median is learned. It
 # is 2 on a quiet topic, and only what is well beyond that is a habit of bursts.
-TEXT = calibration.Quiet(0.5, middling=3.5, high=4.8, least=1)
+TEXT = calibration.Quiet(0.5, middling=3.5, high=4.8)
 # The log of the ratio between a quiet topic's share of days with this much evidence, and e to the
 # minus that evidence. It is set so that the benchmark's quiet topics spend the budget.
 OFFSET = 0.6
+# Counts that vary by chance alone are few and whole, and so peak this much lower than others. Their
+# evidence may be scaled up by as much, or a small topic would leave most of its budget unspent.
+CHANCE_DISCOUNT = 0.2
 
 
 class History(NamedTuple):
@@ -25,6 +27,7 @@ class History(NamedTuple):
 
     count_peak: np.ndarray
     text_peak: np.ndarray
+    dispersion: np.ndarray
     n_copies: np.ndarray
     n_comparable: np.ndarray
     ordinary: np.ndarray  # whether the day may be learned from
@@ -44,7 +47,7 @@ class Verdict(NamedTuple):
 def judge(counted: counts.Scores, text: np.ndarray, history: History, rate: float) -> Verdict:
     """`text` is each hour's highest score of a group of posts, and `rate` is of alarms a day.
 
-    `history` ends with the same days as the scores, whose peaks it need not have.
+    `history` ends with the same days as the scores, whose peaks and dispersion it need not have.
     """
     judged, days = np.isfinite(counted.rolling), text.shape[1]
     # Undated posts are judged at the day's end, so an hour's score holds for the rest of its day.
@@ -56,7 +59,9 @@ def judge(counted: counts.Scores, text: np.ndarray, history: History, rate: floa
     ]
     learned = [np.where(history.ordinary, own, np.nan) for own in peaks]
     trusted = calibration.trust(learned[0], history.n_copies, history.n_comparable)
-    of_counts = calibration.inflation(learned[0], trusted, COUNTS)
+    dispersion = np.hstack([history.dispersion[:, :-days], counted.dispersion.round(4)])
+    least = 1 - CHANCE_DISCOUNT / np.nan_to_num(dispersion, nan=np.inf)
+    of_counts = calibration.inflation(learned[0], trusted, COUNTS, least)
     of_text = calibration.inflation(learned[1], trusted, TEXT)
     bar = OFFSET - np.log(rate)
 

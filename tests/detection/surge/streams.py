@@ -48,7 +48,7 @@ def judged(posts, negative, text=None, rate=0.01):
     return verdict.judge(
         counts.score(hourly, 0),
         np.full(posts.shape, np.nan) if text is None else text,
-        verdict.History(unknown, unknown, unknown, unknown, np.ones(unknown.shape, bool)),
+        verdict.History(*5 * [unknown], np.ones(unknown.shape, bool)),
         rate,
     )
 
