@@ -50,7 +50,7 @@ class Clusters:
                 first, end = np.searchsorted(self._seconds, [now - span, now])
                 others, muted = self._counts(batch, first, end, *pairs)
                 ratio = np.where(2 * muted <= others, ((end - first - 1) / size)[:, None], 0)
-                scores.append(surprise(others, RANKS, ratio))
+                scores.append(surprise(others - muted, RANKS, ratio))
             flat = np.hstack(scores)
             span, rank = np.divmod(flat.argmax(axis=1), len(RANKS))
             best = score(flat.max(axis=1), (end - first) / RECENT_DAYS * len(RANKS))

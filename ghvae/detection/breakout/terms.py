@@ -48,8 +48,9 @@ def score_terms(posts: Posts, themes: Themes) -> pl.DataFrame:
     for span in SPANS:
         # Shares are of all words, so that posts which are merely longer raise none.
         count, muted, of_all = between("seconds", now - span, now)
+        # What a muted theme mostly holds is muted too, though the theme misses some of it.
         ratio = np.where((all_usual > 0) & (2 * muted < count), of_all / all_usual.clip(1), 0)
-        scores.append(surprise(count - 1, usual.clip(0) + PRIOR_USES, ratio))
+        scores.append(surprise(count - muted - 1, usual.clip(0) + PRIOR_USES, ratio))
     # A person named a followed theme beforehand, so it is not one of many that were tried.
     followed = tested["term"].is_in([THEME + theme for theme in themes.followed]).to_numpy()
     best = score(np.max(scores, axis=0), np.where(followed, 1, of_all / RECENT_DAYS))
