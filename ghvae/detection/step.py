@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 from msgspec import Struct
 
+from ghvae import sql
 from ghvae.detection.events.step import Row, update_events
 from ghvae.detection.mood import champions
 from ghvae.detection.mood import step as mood
@@ -21,36 +22,9 @@ log = logging.getLogger(__name__)
 
 ROWS_AT_ONCE = 100_000
 
-_PLAN = """
-select topic, coalesce(scored_through + 1, first_day) as start, first_day, built_through
-from topics where first_day is not null order by start, topic
-"""
-_SCORES = """
-select
-    mood.*, n_negative, surge.p_value as surge_p_value, alarm_posts as alarm_negative,
-    round(usual_posts * rhythm, 2) as expected_posts,
-    round(usual_negative * rhythm, 2) as expected_negative,
-    coalesce(surge.alarmed_at, drifted_at) as alarmed_at
-from new as mood anti join kept using (topic, day) left join {} as surge using (topic, day)
-"""
-# A topic with no day to judge may have lost the last days of an event.
-_JUDGED_TOPICS = """
-select topic, start from plan
-where start <= through or exists (
-    from drift_events as event
-    where event.topic = plan.topic and coalesce(ended_on + 7, start) >= start
-)
-"""
 _INPUTS = (
-    "posts",
-    "segments",
-    "topics",
-    "marks",
-    "marked_days",
-    "drift_evidence",
-    "vectors",
-    "post_themes",
-    "themes",
+    *("posts", "vectors", "segments", "topics", "themes", "post_themes"),
+    *("marks", "marked_days", "drift_evidence"),
 )
 
 
@@ -90,19 +64,15 @@ def _restore_recent_hours(db: Transaction) -> None:
 
 
 def _update(run: Run, db: Transaction, with_mood: bool) -> tuple[int, list[Row]]:
-    days = db.frame(_PLAN)
+    days = db.frame(sql.relation("detection/plan"))
     due = days.filter(pl.col("start") <= pl.col("built_through"), pl.lit(with_mood))
     hours = surge.plan(run, db)
     if due.is_empty() and db.load(Scored).judged == _judged(run, db, hours, with_mood):
         return 0, []
-    # A day whose text was gone when the scorer changed keeps the rows that it had.
-    db.execute("""
-        create or replace temp table kept as
-        select topic, day from segments semi join drift_scores using (topic, day) where frozen
-    """)
+    db.execute(f"create or replace temp table kept as {sql.relation('detection/kept')}")
     surge.score(run, db, hours)
     rows = _score_mood(run, db, days, due) if with_mood else 0
-    judged = db.frame(_JUDGED_TOPICS, plan=hours).with_columns(
+    judged = db.frame(sql.relation("detection/judged_topics"), plan=hours).with_columns(
         rescored=pl.col("topic").is_in(due["topic"].implode())
     )
     new_events = update_events(db, judged, run.settings.timezone)
@@ -125,13 +95,7 @@ def _judged(run: Run, db: Transaction, hours: pl.DataFrame, with_mood: bool) -> 
 
 def _score_mood(run: Run, db: Transaction, plan: pl.DataFrame, due: pl.DataFrame) -> int:
     for table in ("drift_scores", "drift_latents"):
-        db.delete(
-            table,
-            f"""not exists (
-                from plan where plan.topic = {table}.topic and day >= first_day and day < start
-            ) and (topic, day) not in (select (topic, day) from kept)""",
-            plan=plan,
-        )
+        surge.delete_stale(db, table, plan)
     days = (pl.col("built_through") - pl.col("start")).dt.total_days() + 1
     groups = due.with_columns(group=(days + mood.LOOKBACK_DAYS).cum_sum() // ROWS_AT_ONCE)
     rows = 0
@@ -139,8 +103,9 @@ def _score_mood(run: Run, db: Transaction, plan: pl.DataFrame, due: pl.DataFrame
         scores = mood.score(run, db, topics).with_columns(
             scored_at=datetime.now(UTC), drifted_at=_drifted_at(run.settings.timezone)
         )
-        query = _SCORES.format(db.source("surge_days", topics["start"][0]))
-        rows += db.append("drift_scores", query, new=scores)
+        recent = db.source("surge_days", topics["start"][0])
+        db.execute(f"create or replace temp view recent_days as from {recent}")
+        rows += db.append("drift_scores", sql.relation("detection/scores"), moods=scores)
     if rows:
         mood.update_q_values(db, due["start"][0])
     return rows

@@ -19,7 +19,7 @@ class Subject(NamedTuple):
 
     def holds(self, posts: Posts, rows: slice | np.ndarray) -> np.ndarray:
         found = posts.with_term(self.term)[rows]
-        if self.direction is not None:
+        if self.direction is not None and posts.vectors.size:
             vectors = posts.vectors[rows]
             found |= vectors.any(axis=1) & (vectors @ self.direction > self.reach)
         return found

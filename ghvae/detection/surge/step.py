@@ -19,15 +19,6 @@ from ghvae.store.transaction import Transaction
 DAYS_AT_ONCE = 50_000  # of all topics together; each array of their hours is 10 MB
 LIVE_DAYS = 7  # a home whose posts end before that is history, and has no today
 
-_UNUSUAL = """
-select topic, day from marked_days where not learn
-union select topic, day from {segments} where incomplete or frozen
-"""
-_UNLESS_KEPT = """
-from new anti join (from kept semi join surge_days using (topic, day)) using (topic, day)
-order by day
-"""
-
 
 def plan(run: Run, db: Transaction) -> pl.DataFrame:
     """Every topic, with the days whose hours are to be judged: from `start` to `through`."""
@@ -37,15 +28,14 @@ def plan(run: Run, db: Transaction) -> pl.DataFrame:
 
 def score(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
     """Write `surge_days`, `breakout_days` and `drift_hours`. `topics` is the plan."""
-    standing = "from plan where plan.topic = {0}.topic and day >= first_day and day < start"
-    for table in ("surge_days", "breakout_days"):
-        stale = f"not exists ({standing.format(table)})"
-        db.delete(table, f"{stale} and (topic, day) not in (from kept)", plan=topics)
+    delete_stale(db, "surge_days", topics)
     db.delete(
-        "drift_hours",
-        f"not exists ({standing.format('drift_hours')} and day > through - {RECENT_DAYS})",
-        plan=topics,
+        "breakout_days", _stale("breakout_days"), plan=topics.with_columns(start="text_start")
     )
+    recent = topics.with_columns(
+        first_day=pl.max_horizontal("first_day", pl.col("through") - timedelta(RECENT_DAYS - 1))
+    )
+    db.delete("drift_hours", _stale("drift_hours"), plan=recent)
     due = topics.filter(pl.col("start") <= pl.col("through"))
     with progress("Judging hours", len(due)) as advance:
         for group in _groups(due):
@@ -53,24 +43,24 @@ def score(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
             advance(len(group))
 
 
+def delete_stale(db: Transaction, table: str, plan: pl.DataFrame) -> None:
+    """Delete all but each topic's days before its `start`, and those in the table `kept`."""
+    db.delete(table, f"{_stale(table)} and (topic, day) not in (from kept)", plan=plan)
+
+
+def _stale(table: str) -> str:
+    own = f"plan.topic = {table}.topic"
+    return f"not exists (from plan where {own} and day >= first_day and day < start)"
+
+
 def _score_group(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
     zone, rate = run.settings.timezone, budget.surge_rate(run.settings.alarms_per_year)
     inputs = _inputs(db, topics, zone)
-    reader = Reader(db, topics, inputs.earlier, inputs.hours)
+    reader = Reader(db, topics.with_columns(start="text_start"), inputs.earlier, inputs.hours)
     judged = judge_hours(inputs, breakout.score_text(db, reader), zone, run.started_at, rate)
-    breakouts = breakout.track(db, reader, judged.groups)
-    db.append("breakout_days", _UNLESS_KEPT, new=breakouts)
-    db.append("surge_days", _UNLESS_KEPT, new=_attributed(judged.days, breakouts))
+    db.append("breakout_days", "from new", new=breakout.track(db, reader, judged.groups))
+    db.append("surge_days", sql.relation("detection/surge/days"), judged=judged.days)
     db.append("drift_hours", "from new", new=judged.hours)
-
-
-def _attributed(days: pl.DataFrame, breakouts: pl.DataFrame) -> pl.DataFrame:
-    """An alarm that belongs to no breakout is the whole topic's."""
-    explained = breakouts.drop_nulls("alarmed_at").select("topic", "day", explained=True).unique()
-    unexplained = pl.col("alarmed_at").is_not_null() & pl.col("explained").is_null()
-    return days.join(explained, on=["topic", "day"], how="left").with_columns(
-        by_counts=pl.col("by_counts") | unexplained
-    )
 
 
 def findings(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
@@ -118,6 +108,7 @@ def _inputs(db: Transaction, topics: pl.DataFrame, zone: str) -> Inputs:
         quarters=clock.quarters(start, through, zone),
     )
     segments = db.source("segments", start - timedelta(HISTORY_DAYS))
+    db.execute(f"create or replace temp view recent_segments as from {segments}")
     return Inputs(
         topics,
         hours,
@@ -126,5 +117,5 @@ def _inputs(db: Transaction, topics: pl.DataFrame, zone: str) -> Inputs:
             counts.LOOKBACK_DAYS,
         ),
         stored("count_peak, text_peak, dispersion, n_comparable, n_copies", HISTORY_DAYS),
-        db.frame(_UNUSUAL.format(segments=segments)),
+        db.frame(sql.relation("detection/surge/unusual_days")),
     )

@@ -5,6 +5,9 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
+from ghvae.flows.runs import command
+from ghvae.ingest.forget import Request, forget_posts
+from ghvae.themes.corrections import mute_theme
 from tests.detection.breakout.streams import MIDNIGHT, added, ordinary
 from tests.pipeline import configure, day, query, results, run_steps, saved
 
@@ -120,3 +123,27 @@ def test_loads_that_are_cut_at_each_alarm_give_the_events_of_one_backfill(home, 
     pieces, at_once = (results(one, tables, without=["q_value"]) for one in (tmp_path, home))
     for table in tables:
         assert pieces[table] == [row for row in at_once[table] if row["topic"] == "two"]
+
+
+def test_a_breakout_outlasts_the_erasure_of_its_text(tmp_path):
+    load(tmp_path, POSTS.filter(topic="narrow"))
+    (before,) = breakouts(tmp_path, "narrow")
+    with command(tmp_path, "forget") as run:
+        forget_posts(run, Request(text_before=day(35)))
+        with run.home.writing() as db:
+            db.update("topics", {"scored_through": "null"}, "true")
+    (after,) = breakouts(tmp_path, "narrow")
+    kept = ("event_id", "alarmed_at", "posts_about", "ended_on")
+    assert [after[name] for name in kept] == [before[name] for name in kept]
+    with run.home.reading() as db:
+        assert "login" not in f"{after} {db.rows('from breakout_days')}"
+
+
+def test_a_muted_theme_raises_no_alarm(tmp_path):
+    wave = login("followed", says="My chromecast fails", number=100)
+    load(tmp_path, with_posts("followed", wave).drop("subject"))
+    alarms = f"select count(alarmed_at) from drift_scores where day >= '{day(30)}' and surge_p_value < 0.01"
+    assert query(tmp_path, alarms).item() > 0
+    with command(tmp_path, "themes") as run:
+        mute_theme(run, query(tmp_path, "select theme_id from themes").item())
+    assert query(tmp_path, alarms).item() == 0
