@@ -7,21 +7,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ghvae import sql
+from ghvae.detection.breakout.findings import findings, stored
 from ghvae.detection.breakout.neighbours import score_clusters
-from ghvae.detection.breakout.posts import THEME, Posts
+from ghvae.detection.breakout.posts import Posts
 from ghvae.detection.breakout.reading import Reader
 from ghvae.detection.breakout.subjects import Subject
 from ghvae.detection.breakout.tables import DAYS
 from ghvae.detection.breakout.terms import Themes, score_terms
 from ghvae.detection.breakout.tracking import Alarm, Breakout, Tracker
-from ghvae.detection.signal import FINDINGS
-from ghvae.detection.surge.findings import CALM_DAYS, LONGEST_DAYS
+from ghvae.detection.surge.findings import CALM_DAYS
 from ghvae.detection.surge.tables import DAYS as SURGE_DAYS
 from ghvae.store.transaction import Transaction
 
+__all__ = ["Text", "findings", "groups_of", "score_text", "track"]
+
 # Praise pages nobody, so it should spend little of the budget: it needs twice the evidence.
-PRAISE_ABOVE, PRAISE_WEIGHT = 0.3, 0.5
+PRAISE_WEIGHT = 0.5
 
 GROUPS = pl.Schema(
     {
@@ -74,15 +75,15 @@ def _echoes(posts: Posts, topic: str) -> pl.DataFrame:
 def groups_of(posts: Posts, themes: Themes) -> pl.DataFrame:
     """Each post's best term and best cluster."""
     both = pl.concat([score_terms(posts, themes), score_clusters(posts)], how="diagonal")
-    facts = posts.rows.select("day", "hour", "id", "seconds", "sentiment")[both["row"]]
-    weight = pl.when(pl.col("sentiment") > PRAISE_ABOVE).then(PRAISE_WEIGHT).otherwise(1)
+    facts = posts.rows.select("day", "hour", "id", "seconds", "is_praise")[both["row"]]
+    weight = pl.when("is_praise").then(PRAISE_WEIGHT).otherwise(1)
     return both.hstack(facts).with_columns((pl.col("score") * weight).round(6))
 
 
 def track(db: Transaction, reader: Reader, alarms: pl.DataFrame) -> pl.DataFrame:
     """The new rows of `breakout_days`. `alarms` are the groups that alarmed."""
     plan = reader.plan
-    earlier = _breakouts(db, plan.select("topic", reach=pl.col("start") - timedelta(CALM_DAYS)))
+    earlier = stored(db, plan.select("topic", reach=pl.col("start") - timedelta(CALM_DAYS)))
     rows = []
     for topic, start in plan["topic", "start"].rows():
         own = alarms.filter(topic=topic)
@@ -110,45 +111,7 @@ def _tracked(tracker: Tracker, posts: Posts, alarms: pl.DataFrame) -> Iterator[d
         yield from tracker.follow(day, [Alarm(*alarm) for alarm in own])
 
 
-def _breakouts(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
-    return db.frame(sql.relation("detection/breakout/breakouts"), reach=reach)
-
-
 def _resumed(row: dict[str, Any]) -> Breakout:
     direction = row["centre"] and np.array(row["centre"], np.float32)
     stored = {name: row[name] for name in Breakout.__annotations__.keys() - {"subject"}}
     return Breakout(subject=Subject(row["term"], direction, row["reach"]), **stored)
-
-
-def findings(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:
-    """The breakouts that were under way on or after each topic's day in `reach`."""
-    breakouts = _breakouts(db, reach)
-    if breakouts.is_empty():
-        return FINDINGS.to_frame()
-    first: date = breakouts["started_on"].min()  # type: ignore[assignment]
-    db.execute(f"create or replace temp view span_themes as from {db.source('post_themes', first)}")
-    themes = db.frame(
-        sql.relation("detection/breakout/themes"),
-        {"prefix": THEME},
-        breakouts=breakouts.select("topic", "key", "term", "post_ids"),
-    )
-    closed = db.frame("select topic, built_through, retired from topics")
-    calm, quiet = (
-        (pl.col("built_through") - pl.col(day)).dt.total_days()
-        for day in ("latest_day", "last_alarm")
-    )
-    lasted = (quiet >= LONGEST_DAYS) & (quiet - calm > LONGEST_DAYS - CALM_DAYS)
-    found = (
-        breakouts.join(closed, on="topic")
-        .join(themes, on=["topic", "key"], how="left")
-        .drop("term")
-        .with_columns(
-            kind=pl.lit("surge"),
-            ended_on=pl.when(lasted | (calm >= CALM_DAYS) | pl.col("retired")).then("latest_day"),
-            lasted=lasted,
-            signals=pl.lit(["theme"]),
-            about="key",
-            words=pl.concat_list("word").list.drop_nulls(),
-        )
-    )
-    return found.select(name for name in FINDINGS if name in found.columns)

@@ -16,7 +16,9 @@ SPANS = (
     24,
     72,
 )  # hours: a sudden burst, a working day, a day, and a slow rise
-NEGATIVE_WEIGHT = 2 / 3  # the rest is volume's, which rises first where a scorer misses the anger
+# On a topic that is driven by news, volume rises first, and a scorer may miss the anger. Where days
+# vary by chance alone, the other posts only add noise, so the weight falls to 0 with the dispersion.
+VOLUME_WEIGHT = 0.4
 # Deviations taken off the share's score, or it would raise a topic's ordinary peaks, and with them
 # the bar for every surge. It is the least, in halves, at which the real streams keep their alarms.
 SHARE_HANDICAP = 0.5
@@ -86,7 +88,7 @@ class _Day(NamedTuple):
                 strict=True,
             )
         )
-        return _combined(of_posts, of_negative, of_share, has_sentiment)
+        return _combined(of_posts, of_negative, of_share, has_sentiment, self.dispersions[0])
 
 
 def score(counts: Counts, first: int) -> Scores:
@@ -128,28 +130,30 @@ def score(counts: Counts, first: int) -> Scores:
         # The share: negative posts against the usual part of those that did come.
         against(negative, posts / posts_level.current[recent][..., None], negative_level.current),
     )
+    _, dispersions = zip(*(kind.over(24, new) for kind in kinds), strict=True)
+    of_days = has_sentiment[new][..., None], dispersions[0][..., None]
     highest = np.full((2, *rhythm[new].shape), -np.inf)
-    dispersions = {}
     for hours in SPANS:
-        (of_posts, of_negative, of_share), dispersions[hours] = zip(
-            *(kind.over(hours, new) for kind in kinds), strict=True
-        )
-        combined = _combined(of_posts, of_negative, of_share, has_sentiment[new][..., None])
-        highest = np.maximum(highest, combined)
+        of_posts, of_negative, of_share = (kind.over(hours, new)[0] for kind in kinds)
+        highest = np.maximum(highest, _combined(of_posts, of_negative, of_share, *of_days))
     scores, scores_of_day = np.where(judged[new], highest, np.nan)
     usual_negative = np.where(has_sentiment, negative_level.usual, np.nan)
     whole_day = _Day(
-        (posts_level.current * weekly)[new], (negative_level.current * weekly)[new], dispersions[24]
+        (posts_level.current * weekly)[new], (negative_level.current * weekly)[new], dispersions
     )
     usual = (posts_level.usual[new], usual_negative[new])
-    return Scores(scores, scores_of_day, rhythm[new], *usual, dispersions[24][0], whole_day)
+    return Scores(scores, scores_of_day, rhythm[new], *usual, dispersions[0], whole_day)
 
 
 def _combined(
-    of_posts: np.ndarray, of_negative: np.ndarray, of_share: np.ndarray, has_sentiment: np.ndarray
+    of_posts: np.ndarray,
+    of_negative: np.ndarray,
+    of_share: np.ndarray,
+    has_sentiment: np.ndarray,
+    dispersion: np.ndarray,
 ) -> np.ndarray:
-    """One score from the three deviations."""
-    added = NEGATIVE_WEIGHT * of_negative + (1 - NEGATIVE_WEIGHT) * of_posts
+    """One score from the three deviations. `dispersion` is that of a whole day's posts."""
+    added = of_negative + VOLUME_WEIGHT * (1 - 1 / dispersion) * (of_posts - of_negative)
     turned = np.minimum(of_share - SHARE_HANDICAP, of_negative + SHARE_LEAD)
     return np.where(has_sentiment, np.maximum(added, turned), of_posts)
 
