@@ -17,7 +17,7 @@ RECENT_DAYS = 2  # before a day, that its longest span reaches into; its baselin
 BASELINE_POSTS, FEWEST_DAYS, MOST_DAYS = 5_000, 7, 90
 MOST_WORDS = 30  # of a post: its first words say what it is about
 THEME = "theme:"  # no word has a colon, so a theme's id behind this is a term like any other
-# From this sentiment, which is four stars, a post is praise. Its words are marked and counted apart,
+# From this sentiment, which is four stars, a post is praise. Its words are counted apart,
 # or the usual "love the player" would hide "the player is broken".
 PRAISE, PRAISED = 0.5, "+"
 

@@ -17,7 +17,7 @@ SPANS = (
     72,
 )  # hours: a sudden burst, a working day, a day, and a slow rise
 # On a topic that is driven by news, volume rises first, and a scorer may miss the anger. Where days
-# vary by chance alone, the other posts only add noise, so the weight falls to 0 with the dispersion.
+# vary by chance alone the other posts only add noise, so this weight falls with the dispersion.
 VOLUME_WEIGHT = 0.4
 # Deviations taken off the share's score, or it would raise a topic's ordinary peaks, and with them
 # the bar for every surge. It is the least, in halves, at which the real streams keep their alarms.
