@@ -11,6 +11,7 @@ from typing import Any
 from ghvae.alerts import messages, queries
 from ghvae.alerts.delivery import Destination, destinations
 from ghvae.alerts.incidents import KINDS, Incident, facts
+from ghvae.alerts.links import with_live_report
 from ghvae.alerts.messages import Message
 from ghvae.alerts.pending import Pending, read_pending
 from ghvae.config import Settings
@@ -74,6 +75,7 @@ def deliver_alerts(home: Home, settings: Settings) -> int:
     targets = destinations(settings.alerts)
     if not targets:
         return 0
+    settings = with_live_report(home, settings)
     with home.locked():
         # The attempt is committed first: a home that cannot record a delivery would repeat it.
         with home.writing() as db:

@@ -87,7 +87,7 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         int, Meta(ge=2, description="This many alerts of one kind at once make one message.")
     ] = 5
     report_url: Annotated[
-        str, Meta(description="Where readers open report.html. Alerts link to their event there.")
+        str, Meta(description="Where alerts link to. By default, the live report while it is up.")
     ] = ""
     digest: Annotated[
         str, Meta(description="The weekday, such as monday, on which a weekly digest is sent.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from ghvae.alerts.delivery import destinations, destinations_of, rules
+from ghvae.alerts.links import with_live_report
 from ghvae.alerts.messages import Message, event_fields
 from ghvae.alerts.settings import AlertSettings, Rule
 from ghvae.alerts.text import plain
@@ -31,7 +32,7 @@ def send_test_alerts(home: Home, settings: Settings) -> Iterator[tuple[str, str 
         topics = [row["topic"] for row in db.rows("select topic from topics")]
     for place, rule in rules(settings.alerts):
         _warn_of_unknown_topics(place, rule, topics)
-        message = _test_message(rule, settings.alerts)
+        message = _test_message(rule, with_live_report(home, settings).alerts)
         for destination in destinations_of(place, rule):
             yield destination.name, destination.send(message)
 

@@ -51,6 +51,16 @@ def test_a_destination_that_is_down_repeats_no_escalation_at_the_others(home, ho
     assert [message["severity"] for message in broken.messages] == [20, 1_002]
 
 
+def test_an_alert_links_to_the_live_report_unless_another_address_is_set(home, hook):
+    put(home, "drift_events", event("e1", 1))
+    (home.path / "report.url").write_text("http://127.0.0.1:4300/\n")
+    run(home, hook)
+    put(home, "drift_events", event("e2", 1, topic="tv"))
+    run(home, hook, report_url="https://a.example/r")
+    links = [message["url"] for message in hook.messages]
+    assert links == ["http://127.0.0.1:4300/#event-e1", "https://a.example/r#event-e2"]
+
+
 def test_a_dead_destination_is_not_tried_for_every_alert(home, hook):
     put(home, "drift_events", *(event(f"e{n}", 1, topic=f"t{n}") for n in range(4)))
     hook.status = 500
