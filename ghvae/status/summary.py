@@ -138,7 +138,7 @@ def _source(run: Run, name: str) -> str:
 
 
 def _bad_rows(row: Row) -> str:
-    numbers = ", ".join(str(line) for line in row["first_lines"] if line)
+    numbers = ", ".join(str(line) for line in row["first_lines"] or ())
     return counted(row["n_rows"], "row") + f" (line {numbers})" * bool(numbers)
 
 

@@ -7,7 +7,7 @@ create table if not exists ghvae_publication (
 );
 create table if not exists ghvae_files (
     table_name text,
-    file text,
+    file text,  -- noqa: RF04
     tally text not null,
     primary key (table_name, file)
 );

@@ -1,3 +1,4 @@
+-- noqa: disable=AM04
 -- The rows of topics, each with a note on its scale. Format 1 stored no scale.
 with graded as (
     select distinct topic from posts
@@ -19,8 +20,9 @@ scales as (
     from topics
 )
 
-select topics.* replace (
-    scales.kind || ' (' || if(scales.is_by_names, $by_names, $upgraded) || ')' as scale
-)
+select
+    topics.* replace (
+        scales.kind || ' (' || if(scales.is_by_names, $by_names, $upgraded) || ')' as scale
+    )
 from topics
 inner join scales on topics.topic = scales.topic

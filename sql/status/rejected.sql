@@ -1,7 +1,7 @@
 -- The first bad rows of each source since a time. Their reasons quote cells, so they are left out.
 select
     source,
-    list(line order by line)[1:$most] as first_lines,
+    min(line, $most) as first_lines,
     count(*) as n_rows
 from rejected_rows
 where rejected_at >= $since
