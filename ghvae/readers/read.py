@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -73,6 +74,8 @@ def _open_text(text: Text, options: ReadOptions) -> Table:
         raise InputError("it is an archive, or a compressed workbook or Parquet file. Unpack it.")
     if head.lstrip()[:9].lower().startswith((b"<?xml", b"<html", b"<!doctype", b"<table")):
         raise InputError("it is HTML or XML. Export the posts as CSV, xlsx, JSON or Parquet.")
+    if re.match(rb"\s*(```|//)[^\n]*\n\s*(\[|\{\s*\n)", head):
+        raise InputError("it is JSON below a comment or a code fence. Remove those lines.")
     if is_json(head):
         return open_json(text, head, options)
     return open_delimited(text, head, options)

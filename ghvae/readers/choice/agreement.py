@@ -14,7 +14,8 @@ from ghvae.readers.fields.texts import read_text
 CHECKED_ROWS, MIN_TEXTS = 300, 30
 # In standard errors of a correlation. Chance gives this once in 700 checks.
 SURE = 3
-# The stars of real reviews correlate with their texts' scores by 0.4 to 0.8, and votes by about 0.
+# `Witness.agreement` gives 0.4 to 0.8 for the stars of real store reviews with the default scorer,
+# and at most 0.1 for an unrelated number. Measure it again on such files if the scorer changes.
 AGREES, UNRELATED = 0.3, 0.1
 
 

@@ -63,7 +63,7 @@ def _names_things(sample: Sample, name: str) -> bool:
     profile = sample[name]
     is_other = profile.is_data or profile.share(f"{_CLIENT}|^(?i:true|false|https?:.*)$") > 0.5
     is_long = profile.share(f"(?s).{{{MAX_TOPIC_CHARACTERS + 1}}}") > 0
-    return profile.filled >= MOST and not (is_other or is_long or sample.is_dropped(name))
+    return profile.filled > 0.5 and not (is_other or is_long or sample.is_dropped(name))
 
 
 def _distinct(sample: Sample, name: str) -> set[str]:

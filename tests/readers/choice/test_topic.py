@@ -15,7 +15,7 @@ def read(columns, scales=None, **options):
 @pytest.mark.parametrize("name", ["App", "app_name", "companyName", "Package Name"])
 def test_a_column_of_products_is_the_topic(name):
     assert read({name: APPS})["topic"] == APPS
-    assert read({name: "Jotter"})["topic"] == ["Jotter"] * 6
+    assert read({name: ["Jotter"] * 5 + [None]})["topic"] == ["Jotter"] * 5 + ["all"]
 
 
 @pytest.mark.parametrize(

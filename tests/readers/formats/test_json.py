@@ -118,9 +118,10 @@ def test_a_streamed_document_has_the_same_limit_of_nesting(path, monkeypatch):
         (json.dumps(POSTS)[:-1], "cut off"),
         (json.dumps(POSTS, indent=1).replace('"a"', "'a'"), "line 5 is not valid JSON"),
         ("[" * 100_000, "nested"),
+        (f"```json\n{json.dumps(POSTS, indent=1)}\n```", "code fence"),
         ('{"created_at": "2024', "no row can be read|not valid JSON"),
     ],
-    ids=["cut", "quotes", "deep", "only a cut line"],
+    ids=["cut", "quotes", "deep", "fence", "only a cut line"],
 )
 def test_a_broken_document_is_refused(path, content, cause):
     with pytest.raises(InputError, match=cause):
