@@ -8,7 +8,7 @@ from ghvae.sentiment.scorers import MULTILINGUAL, OWN, VADER
 from ghvae.store.session import Session
 
 
-def better_scorings(db: Session, home: Path, setting: str = VADER) -> list[str]:
+def better_scorings(db: Session, home: Path, setting: str) -> list[str]:
     """A sentence for each scorer that has a better one. `setting` is the setting `scorer`."""
     topics = defaultdict(list)
     for row in db.rows("select topic, scorer, scorer_version from topics order by topic"):

@@ -1,7 +1,8 @@
 """The encoder's network: BERT (Devlin and others, 2019), for inference only.
 
 The transformers library gives the same vectors, but takes seconds to import, which every poll
-would wait.
+would wait. It runs in float32: on a CPU with AVX2 alone, int8 was at most a third faster, in
+torch and in ONNX Runtime, and its usual form makes a score depend on its batch.
 """
 
 from pathlib import Path

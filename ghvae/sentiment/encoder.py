@@ -64,6 +64,8 @@ class Encoder:
         self._network = Bert(folder / WEIGHTS)
 
     def encode(self, prepared: list[str]) -> Packed:
+        from ghvae.model.networks import one_thread
+
         tokens = [found.ids for found in self._tokenizer.encode_batch_fast(prepared)]
         batches = list(equal_lengths(tokens, BATCH_TOKENS[self._network.device]))
         vectors = np.zeros((len(tokens), WIDTH), np.float32)
@@ -71,8 +73,8 @@ class Encoder:
         def encode_batch(rows: list[int]) -> None:
             vectors[rows] = self._network.mean_vectors([tokens[row] for row in rows])
 
-        # Polars' pool is sized by affinity, container quota and POLARS_MAX_THREADS.
-        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        # A batch a core. Polars' pool is sized by affinity, container quota and POLARS_MAX_THREADS.
+        with one_thread(), ThreadPoolExecutor(pl.thread_pool_size()) as threads:
             list(threads.map(encode_batch, batches))
         return np.rint(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
 

@@ -5,11 +5,9 @@ A topic keeps a name and a version, because any change of scoring would look lik
 
 import os
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ghvae.config import Settings
 from ghvae.errors import SettingsError
@@ -38,7 +36,7 @@ class Scoring(NamedTuple):
         return f"{self.name} (version {self.version[:12]})" if self.version else self.name
 
 
-def check_scorer(name: str, home: Path | None = None) -> None:
+def check_scorer(name: str, home: Path | None) -> None:
     """Refuse a name that can be told to be wrong without loading anything."""
     if name.startswith(OWN):
         newest(name, home)
@@ -102,11 +100,6 @@ def default_model(settings: Settings, home: Path | None) -> "Model":
 def text_scorer(settings: Settings, home: Path | None) -> "Callable[[pl.Series], pl.Series]":
     """From a few texts to their sentiment. It can be pickled, and loads its model when called."""
     return partial(_sentiment, settings, home)
-
-
-def load_scorer(name: str) -> Any:
-    sentiment = text_scorer(Settings(scorer=name), None)
-    return nullcontext(SimpleNamespace(score=lambda texts: [sentiment(texts)]))
 
 
 def _sentiment(settings: Settings, home: Path | None, texts: "pl.Series") -> "pl.Series":

@@ -16,7 +16,6 @@ from ghvae.sentiment.embedding import Embedder
 from ghvae.sentiment.masking import Names, stored_names
 from ghvae.sentiment.scorer import Model, score_posts
 from ghvae.sentiment.scorers import Scoring, load_model
-from ghvae.sentiment.unread import warn_of_unread_text as warn_of_unread_text
 from ghvae.store.parts import PartWriter
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction

@@ -7,9 +7,12 @@ import pytest
 from ghvae.sentiment import download
 from ghvae.sentiment.accuracy import accuracy, as_labels
 from ghvae.sentiment.embedding import embed
+from ghvae.sentiment.encoder import prepare
 from ghvae.sentiment.multilingual import fit
 from ghvae.sentiment.multilingual.model import HEAD
 from ghvae.sentiment.own import saving
+from ghvae.sentiment.own.features import Vocabulary
+from ghvae.sentiment.own.ngrams import ngrams
 from tests.pipeline import query, real_data, run_steps
 from tests.sentiment.scoring import scores, sentiment
 
@@ -66,9 +69,11 @@ def test_vectors_are_those_of_the_transformers_library():
     assert embed([text])[0] @ expected / np.linalg.norm(expected) > 0.9999
 
 
-def test_the_shipped_head_is_the_one_that_the_sentences_give():
-    shipped, fitted = saving.load(HEAD).classifier, fit.fit().classifier
-    assert fitted.coefficients == pytest.approx(shipped.coefficients, abs=0.02)
+def test_the_shipped_head_was_fitted_to_these_sentences():
+    written, shipped = fit.sentences(), saving.load(HEAD).classifier.characters
+    _, characters = ngrams(prepare(written["text"]))
+    expected = Vocabulary.fit(characters, written["label"].to_numpy())
+    assert shipped.weights == pytest.approx(expected.weights, rel=1e-5)
 
 
 @pytest.mark.parametrize("name", ["brand_best_buy", "polite_kindly", "negation_nobody"])

@@ -16,7 +16,7 @@ from tests.sentiment.labelled import reviews, with_names
 
 def advice(home):
     with Home(home).reading() as db:
-        return better_scorings(db, home)
+        return better_scorings(db, home, "vader")
 
 
 def test_a_scorer_is_trained_tracked_checked_and_kept_by_version(tracked_home, tmp_path, ghvae):

@@ -1,10 +1,13 @@
 """Each text is embedded once, and its vector lasts exactly as long as the text is stored."""
 
 import os
+import pickle
 
 import polars as pl
 import pytest
 
+from ghvae.flows.pipeline import run_stages
+from ghvae.flows.runs import running
 from ghvae.sentiment import embedding, scorer, vectors
 from ghvae.sentiment.advice import better_scorings
 from ghvae.sentiment.embedding import embed
@@ -59,6 +62,22 @@ def test_each_text_is_embedded_once_whatever_gives_its_sentiment(home, embedded,
     assert sorted(embedded) == PREPARED
     assert not waiting(home)
     assert stored(home, "Acme", day(1), day(1)) == (["lost parcel", "ok"], 5)
+
+
+def test_workers_share_the_embedding(home, embedded, monkeypatch):
+    monkeypatch.setattr(vectors, "JOB_TEXTS", 2)
+    shares = []
+
+    def one_by_one(work, jobs):
+        shares.extend(job for job in jobs if work is vectors.embed_texts)
+        return [result for job in jobs for result in work([pickle.loads(pickle.dumps(job))])]
+
+    os.environ["GHVAE_SCORER"] = "vader"
+    file = saved(POSTS.drop("score"), home.parent / "posts.csv")
+    with running(home, "daily") as run:
+        run_stages(run, ["ingest", "build"], paths=[str(file)], workers=one_by_one)
+    assert len(shares) == 3 and sorted(embedded) == PREPARED
+    assert stored(home)[1] == 5
 
 
 def test_a_rescore_by_the_default_scorer_uses_the_stored_vectors(home, embedded, ghvae):
