@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -79,11 +80,12 @@ class Destination:
         is_email = service.service_name == "E-Mail"
         if service.service_name == "JSON":
             service.payload_extras = {**message.fields, **self._own_fields}
-        result = notifier.notify(
-            *(_fitted(service, message), message.title, "warning", "text"),
-            timeout=TIMEOUT_SECONDS,
-            log_level=logging.DEBUG if is_email else None,
-        )
+        with _mail_reasons_logged() if is_email else nullcontext():
+            result = notifier.notify(
+                *(_fitted(service, message), message.title, "warning", "text"),
+                timeout=TIMEOUT_SECONDS,
+                log_level=logging.DEBUG,
+            )
         if result:
             return None
         logs = "\n".join(entry.message for entry in result.logs())
@@ -108,7 +110,6 @@ class Destination:
 
         # Its messages quote URLs, and mask only the parts that look like secrets.
         logging.getLogger("apprise").propagate = False
-        logging.getLogger("apprise").setLevel(logging.DEBUG)  # a mail server's reason is that low
         # Its default icons are links, which a reader's client would fetch.
         asset = apprise.AppriseAsset(
             app_id="ghvae", app_url="", image_url_mask="", image_url_logo=""
@@ -156,6 +157,24 @@ def destinations(settings: AlertSettings) -> list[Destination]:
         for destination in destinations_of(place, rule):
             found.setdefault(destination.digest, destination).rules.append(rule)
     return list(found.values())
+
+
+@contextmanager
+def _mail_reasons_logged() -> Iterator[None]:
+    """Apprise logs a mail server's reason only for debugging, beside lines that hold secrets."""
+
+    def is_reason(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.WARNING or str(record.msg).startswith("Socket Exception")
+
+    logger = logging.getLogger("apprise")
+    level = logger.level
+    logger.addFilter(is_reason)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        logger.removeFilter(is_reason)
 
 
 def _digest(text: str) -> str:

@@ -140,9 +140,9 @@ def test_each_recipient_gets_an_email_once_though_another_is_refused(home):
         ("", "&mode=ssl", "SSL"),
     ],
 )
-def test_an_email_that_fails_gives_the_servers_reason(logged, login, options, reason):
+def test_an_email_that_fails_gives_the_servers_reason(caplog, login, options, reason):
     with MailServer() as server:
         url = server.apprise_url.replace("//", f"//{login}") + f"&to=a@example.com{options}"
         error = Destination(url, "Entry 1").send(Message("a", "b"))
     assert reason in error
-    assert "s3cret" not in error + logged()
+    assert "s3cret" not in error + caplog.text

@@ -53,7 +53,7 @@ def test_a_destination_that_is_down_repeats_no_escalation_at_the_others(home, ho
 
 def test_an_alert_links_to_the_live_report_unless_another_address_is_set(home, hook):
     put(home, "drift_events", event("e1", 1))
-    (home.path / "report.url").write_text("http://127.0.0.1:4300/\n")
+    (home.path / "serve.report").write_text("http://127.0.0.1:4300/\n")
     run(home, hook)
     put(home, "drift_events", event("e2", 1, topic="tv"))
     run(home, hook, report_url="https://a.example/r")
