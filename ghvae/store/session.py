@@ -79,11 +79,6 @@ class Session:
         return self._connect()
 
     @property
-    def state(self) -> dict[str, Any]:
-        """Small facts about the home that are committed with its tables."""
-        return self.manifest.state
-
-    @property
     def timezone(self) -> str:
         """The zone that the stored days follow."""
         return self.load(Days).timezone or "UTC"

@@ -117,6 +117,7 @@ def test_what_people_gave_it_stays_and_events_keep_their_ids(upgrade):
     assert upgrade.first_run.problems == []
     assert manifest.load(upgrade.home).format == manifest.FORMAT
     assert Home(upgrade.home).verify(published=True) == []
+    assert not [path for path in upgrade.home.glob("**/*") if path.stat().st_mode & 0o077]
     assert load_settings(upgrade.home).alerts.max_age_days == 36_500
 
 
