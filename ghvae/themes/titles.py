@@ -10,7 +10,6 @@ from ghvae.sentiment.cleaning import clean
 from ghvae.themes.settings import MAX_TITLE
 from ghvae.themes.words import NEGATIONS, post_terms, stop_words
 
-MAX_LENGTH = MAX_TITLE
 MOST_POSTS, MOST_BACKGROUND, TEXT_LENGTH = 200, 2_000, 600  # these bound the work
 # The next ones were chosen by reading the titles of real incidents and themes.
 PADDING = 0.06  # the share of its score that a clause loses for each word that tells nothing

@@ -1,7 +1,7 @@
 -- Grain: one row a theme of the topics in wanted (topic) that has posts, or is followed.
 -- Inputs: totals, and targets (theme_id, target). A theme whose own posts are all gone goes by
 -- the title of one that was merged into it.
-with merges as (
+with absorbed as (
     select
         targets.target,
         min(theme_titles.title) as title,
@@ -32,6 +32,6 @@ anti join targets on c.theme_id = targets.theme_id
 left join totals as t on c.theme_id = t.theme_id
 left join theme_titles as found on c.theme_id = found.theme_id
 left join theme_corrections as own on c.theme_id = own.theme_id
-left join merges as m on c.theme_id = m.target
+left join absorbed as m on c.theme_id = m.target
 where t.n_posts > 0 or c.follows is not null
 order by c.topic, c.theme_id
