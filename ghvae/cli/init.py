@@ -28,6 +28,7 @@ _ENTRIES = {  # examples of each section that may be repeated
         'topic = "Acme"\nfirst_day = 2025-03-01\nlast_day = 2025-03-03\nnote = "Launch"',
     ),
     "exclude": ('name = "airdrops"\nwords = ["airdrop", "presale"]',),
+    "follow": ('title = "Casting"\nwords = ["chromecast", "cast"]',),
     "publish": ('url = "postgresql://ghvae@127.0.0.1/analytics"',),
     "alerts.rules": ('urls = ["json://127.0.0.1:9000/falls"]\ndirections = ["down"]',),
 }
