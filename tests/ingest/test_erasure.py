@@ -87,8 +87,8 @@ def test_a_restore_erases_again_though_the_home_is_lost(home, tmp_path, ghvae):
 
 
 def test_any_archive_of_a_home_is_restored_with_the_erasures_of_that_home(home, tmp_path, ghvae):
-    backup, restored = tmp_path / "backup.tar", tmp_path / "restored"
-    with tarfile.open(backup, "w") as archive:
+    backup, restored = tmp_path / "backup.tgz", tmp_path / "restored"
+    with tarfile.open(backup, "w:gz", compresslevel=1) as archive:
         archive.add(home, ".")
     ghvae(*BY_DAY, "--home", home)
     (home / "manifest.json").write_text("damaged")

@@ -58,10 +58,8 @@ def test_old_text_is_erased_and_the_scores_stay(home, tmp_path, ghvae):
     assert stored(home, f"select min(day) from posts where {kept}").item() == day(22)
     assert query(home, "from drift_scores").equals(before)
     assert not any(traces(home, f"note{at}x") for at in (0, 600, 615, 629))
-    assert (
-        value(home, "select count(*) from drift_evidence where kind = 'post' and item like '%app%'")
-        == 0
-    )
+    quoted = "from drift_evidence join posts on post_id = id where item like '%app%'"
+    assert value(home, f"select count(*) {quoted} and day < '{day(22)}'") == 0
 
 
 def test_erasing_a_history_s_ends_or_a_whole_topic_leaves_what_a_clean_run_would(tmp_path, ghvae):
