@@ -121,7 +121,7 @@ class Destination:
                 f"{self.name} is not a URL that Apprise knows. For a plain webhook, write "
                 "json:// or jsons:// in place of http:// or https://."
             )
-        service = notifier[0]
+        service: Any = notifier[0]
         # A redirected POST becomes a GET without the alert, and an optional one never fails.
         service.redirects = service.optional = False
         if query:

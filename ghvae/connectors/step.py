@@ -49,9 +49,9 @@ def poll_source(run: Run, source: Source, workers: Workers = locally) -> None:
     if len(errors) > ERRORS_KEPT:
         problem = f"{problem} And {len(errors) - ERRORS_KEPT:,} more files."
     row = _row(run, source) | {"last_polled_at": run.started_at, "last_error": problem}
-    row["passed_over"] = [printable(name) for name in passed_over[:ERRORS_KEPT]]
+    row["passed_over"] = listed = [printable(name) for name in passed_over[:ERRORS_KEPT]]
     if passed_over:
-        names = ", ".join(row["passed_over"]) + ", ..." * (len(passed_over) > ERRORS_KEPT)
+        names = ", ".join(listed) + ", ..." * (len(passed_over) > ERRORS_KEPT)
         run.notes.append(f"The source {source.label} has files of no kind that is read: {names}")
     with run.home.writing() as db:
         db.upsert("sources", [row if problem else row | {"last_success_at": run.started_at}])

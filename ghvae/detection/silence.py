@@ -22,13 +22,13 @@ RARE = 2e-4  # the chance of so few posts that alarms; 0.07 a year, if every day
 FILE_DAYS = 3  # of silence in files: the days at an export's end, or around a hole, may be partial
 LEAST_MISSING = 4  # posts, by the first pass's low estimate; RARE takes 8.5 even of a steady topic
 
-_SCHEMA = pl.Schema(
-    {
-        **FINDINGS,
-        **{"posts_during": pl.Int64, "expected_posts": pl.Float64},
-        **{"last_post_on": pl.Date, "cause": pl.String},
-    }
-)
+_OWN = {
+    "posts_during": pl.Int64(),
+    "expected_posts": pl.Float64(),
+    "last_post_on": pl.Date(),
+    "cause": pl.String(),
+}
+_SCHEMA = pl.Schema([*FINDINGS.items(), *_OWN.items()])
 
 
 def findings(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:

@@ -49,7 +49,7 @@ class Demo(Struct, frozen=True):
 
 def reading_context(settings: Settings, home: Home | None = None) -> Context:
     """With a home, files are read on the scales that its topics keep."""
-    score_texts = text_scorer(settings, home and home.path)
+    score_texts = text_scorer(settings, home.path if home else None)
     context = Context(
         settings.timezone, settings.topics, settings.max_topics, score_texts=score_texts
     )

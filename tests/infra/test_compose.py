@@ -70,9 +70,7 @@ class Host:
 
 
 @pytest.mark.slow
-def test_the_postgres_set_up_registers_a_model_behind_the_secret(
-    postgres, tmp_path
-):
+def test_the_postgres_set_up_registers_a_model_behind_the_secret(postgres, tmp_path):
     host, home = Host(tmp_path, postgres), Home(tmp_path / "home")
     configure(home.path, SCHEDULE)
     posts = saved(simulated(10), tmp_path / "posts.csv")

@@ -130,7 +130,8 @@ class Values:
 def is_average(sample: Sample, name: str) -> bool:
     """A person gives whole or half stars; 4.3 is the rating of the shop or the product."""
     numbers = as_number(sample.spread[name]).drop_nulls()
-    return 2 * (numbers % 0.5 != 0).sum() > len(numbers) and 1 < numbers.max() <= 5  # type: ignore[operator]
+    is_stars = (numbers > 1).any() and (numbers <= 5).all()
+    return is_stars and 2 * (numbers % 0.5 != 0).sum() > len(numbers)
 
 
 def is_signed_by_name(name: str) -> bool:

@@ -116,7 +116,7 @@ class Labels:
         values = pl.Series(map(self._value, distinct), dtype=pl.Float64)
         if self.span:
             (low, high), numbers = self.span, as_code(distinct)
-            numbers = without(numbers, ~numbers.is_between(*sorted(self.span)))
+            numbers = without(numbers, ~numbers.is_between(min(low, high), max(low, high)))
             values = values.fill_null((2 * numbers - low - high) / (high - low))
         if self.signs_only:
             values = values.sign()
