@@ -1,8 +1,8 @@
 """The encoder's network: BERT (Devlin and others, 2019), for inference only.
 
 The transformers library gives the same vectors, but takes seconds to import, which every poll
-would wait. It runs in float32: on a CPU with AVX2 alone, int8 was at most a third faster, in
-torch and in ONNX Runtime, and its usual form makes a score depend on its batch.
+would wait. Products of matrices are in bfloat16 where the CPU has it, which moves a score by under
+0.01. Int8 moved scores by 0.07, even with a scale for each token, and was no faster.
 """
 
 from pathlib import Path
@@ -18,9 +18,13 @@ LAYERS, HEADS, EPSILON = 12, 12, 1e-12  # as in the model's config.json
 
 
 class Bert:
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, weights: Path, precision: torch.dtype | None = None) -> None:
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         self._weights = load_file(weights, self.device)
+        precision = precision or _fastest_precision(self.device)
+        for name, weight in self._weights.items():
+            if name.startswith("encoder.") and "LayerNorm" not in name:
+                self._weights[name] = weight.to(precision)
 
     @torch.inference_mode()
     def mean_vectors(self, tokens: list[list[int]]) -> NDArray[np.float32]:
@@ -53,8 +57,14 @@ class Bert:
 
     def _linear(self, name: str, states: Tensor) -> Tensor:
         weight, bias = (self._weights[f"{name}.{part}"] for part in ("weight", "bias"))
-        return functional.linear(states, weight, bias)
+        return functional.linear(states.to(weight.dtype), weight, bias)
 
     def _normalise(self, name: str, states: Tensor) -> Tensor:
         weight, bias = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return functional.layer_norm(states, weight.shape, weight, bias, EPSILON)
+
+
+def _fastest_precision(device: str) -> torch.dtype:
+    """A CPU without instructions for bfloat16 emulates it, which is slower than float32."""
+    native = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if native and torch.backends.mkldnn.is_available() else torch.float32
