@@ -20,8 +20,13 @@ class Vader:
 
 def compound(text: str) -> float:
     words, emoji_valence = split_emoji(text)
-    valences = [*_analyzer().polarity_scores(words), emoji_valence]
-    return SentimentIntensityAnalyzer.score_valence(_analyzer(), valences, words)["compound"]
+    found = [*valences(words), emoji_valence]
+    return SentimentIntensityAnalyzer.score_valence(_analyzer(), found, words)["compound"]
+
+
+def valences(words: str) -> list[float]:
+    """Of each word, after negations and boosters."""
+    return _analyzer().polarity_scores(words)
 
 
 def lexicon() -> dict[str, float]:

@@ -15,10 +15,11 @@ from ghvae.sentiment.multilingual.model import HEAD, POLARITIES, features
 from ghvae.sentiment.own import saving
 from ghvae.sentiment.own.model import About, OwnModel
 from ghvae.sentiment.own.training import fit_classifier
+from ghvae.sentiment.scorer import readable
 
-# This and VECTOR_WEIGHT gave the best recalls, as `ghvae scorer check` prints them, on one half of
+# This and VALENCE_WEIGHTS gave the best recalls, as `ghvae scorer check` prints them, on one half of
 # the sets in docs/scorers.md. They are flat nearby.
-INVERSE_PENALTY = 0.27
+INVERSE_PENALTY = 1.0
 
 
 def sentences() -> pl.DataFrame:
@@ -32,8 +33,8 @@ def sentences() -> pl.DataFrame:
 
 def fit() -> OwnModel:
     """In the form of an own scorer, with no texts held out."""
-    written = sentences()
-    found = features(written["text"], Embedder(HUB))
+    written = readable(sentences(), {})
+    found = features(written, Embedder(HUB).packed(written["text"]))
     head = fit_classifier(found, written["label"].to_numpy(), INVERSE_PENALTY)
     about = About(POLARITIES, languages=[], uses_vectors=True)
     return OwnModel(about, head, np.zeros(0, np.uint64), np.zeros((0, 3), np.float32))

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ghvae.sentiment import vader
 from ghvae.sentiment.download import NoEncoderError, encoder_folder
 from ghvae.sentiment.embedding import Embedder
 from ghvae.sentiment.emoji import split_emoji
-from ghvae.sentiment.encoder import prepare, unpack
+from ghvae.sentiment.encoder import Packed, prepare, unpack
 from ghvae.sentiment.own import saving
 from ghvae.sentiment.own.features import Features
 from ghvae.sentiment.own.ngrams import ngrams
@@ -17,7 +18,7 @@ from ghvae.sentiment.scripts import is_lost
 
 HEAD = Path(__file__).with_name("head.safetensors")
 POLARITIES = [-1, 0, 1]
-VECTOR_WEIGHT = 1.6  # against the n-grams; see fit.py
+VALENCE_WEIGHTS = (1, 0.35, 0.35)  # against the vector and the n-grams; see fit.py
 
 
 class Multilingual:
@@ -32,15 +33,23 @@ class Multilingual:
         self._embedder, self._head = embedder, saving.load(HEAD).classifier
 
     def score(self, posts: pl.DataFrame) -> pl.DataFrame:
-        found = features(posts["text"], self._embedder)
-        probabilities = self._head.probabilities(found).astype(float)
-        probabilities[~found.dense.any(axis=1)] = [0, 1, 0]  # a bare link or account is neutral
+        packed = self._embedder.packed(posts["text"])
+        probabilities = self._head.probabilities(features(posts, packed)).astype(float)
+        probabilities[~packed.any(axis=1)] = [0, 1, 0]  # a bare link or account is neutral
         probabilities[is_lost(posts["text"]).to_numpy()] = np.nan
         return expected_polarity(probabilities, POLARITIES)
 
 
-def features(texts: pl.Series, embedder: Embedder) -> Features:
-    """Each text's vector, with what the encoder hardly knows: slang, and the valence of emoji."""
-    emoji = np.tanh([split_emoji(text)[1] / 3 for text in texts.to_list()])
-    dense = VECTOR_WEIGHT * np.c_[unpack(embedder.packed(texts)), emoji]
-    return Features(*ngrams(prepare(texts)), dense.astype(np.float32))
+def features(posts: pl.DataFrame, packed: Packed) -> Features:
+    """Each text's vector, with what the encoder hardly knows: slang, emoji and rare strong words."""
+    prepared = prepare(posts["text"])
+    valences = np.tanh(np.array(list(map(_valences, prepared, posts["foreign"]))) / 3)
+    dense = np.c_[unpack(packed), valences * VALENCE_WEIGHTS]
+    return Features(*ngrams(prepared), dense.astype(np.float32))
+
+
+def _valences(text: str, foreign: bool) -> tuple[float, float, float]:
+    """Of the emoji, and by VADER's English list, of the positive and the negative words."""
+    words, emoji = split_emoji(text)
+    found = [] if foreign else vader.valences(words)
+    return emoji, sum(v for v in found if v > 0), -sum(v for v in found if v < 0)
