@@ -104,8 +104,8 @@ def _dated_incidents(
     if not files:
         raise InputError(f"{path} has no file of posts beside {dated.name}.")
     with TemporaryDirectory() as folder, running(folder, "daily") as run:
-        stages = ("ingest", "build", "adopt", "train", "score_days")  # those of `ghvae run`
-        run_stages(run, stages, paths=list(map(str, files)))
+        paths = list(map(str, files))
+        run_stages(run, ("ingest", "build", "adopt", "train", "score_days"), paths=paths)
         return backtest_incidents(run.home, topics, *periods)
 
 

@@ -15,9 +15,8 @@ FINDINGS = pl.Schema(
         "lasted": pl.Boolean(),  # it ended as the new normal, and not by recovering
         # A finding about one thing, and not about the whole topic, has these too.
         "about": pl.String(),  # equal for findings about the same thing; never stored
-        "post_ids": pl.List(pl.String),  # the posts about it on its days, or a sample of them
         "words": pl.List(pl.String),  # those that rose, best first; never stored
-        **EVENTS.polars("posts_about", "expected_about", "theme_id", "title"),
+        **EVENTS.polars("post_ids", "posts_about", "expected_about", "theme_id", "title"),
     }
 )
 

@@ -59,6 +59,7 @@ EVENTS = Table(
         Column("posts_about", "BIGINT", "For an event about one thing, the posts about it."),
         Column("expected_about", "DOUBLE", "The posts about it that were expected in that time."),
         Column("mean_about", "DOUBLE", "The mean sentiment of the posts about it."),
+        Column("post_ids", "VARCHAR[]", "The ids of up to 500 of those posts.", quotes=True),
         Column("mean_before", "DOUBLE", "The topic's, in the 28 days before, less other events'."),
         Column("mean_during", "DOUBLE", "The topic's mean sentiment during the event."),
     ),

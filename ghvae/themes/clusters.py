@@ -51,6 +51,9 @@ class Centre:
 class Clusters:
     """`add` posts in order of time, and store `placed` and `changed`."""
 
+    _centres: Vectors  # in the topic's space
+    _plain_centres: Vectors
+
     def __init__(
         self, first: Vectors, themes: Sequence[Centre], new_id: Callable[[Post], str]
     ) -> None:

@@ -13,9 +13,7 @@ with ends as (
 whole as (
     select
         s.topic,
-        sum(s.sum_polarity) / sum(s.n_scored) as mean_sentiment,
-        sum(s.n_posts) filter (where e.last_day - s.day between 0 and 13)
-        / sum(s.n_posts) filter (where e.last_day - s.day between 0 and 69) as recent_share
+        sum(s.sum_polarity) / sum(s.n_scored) as mean_sentiment
     from segments as s
     inner join ends as e on s.topic = e.topic
     group by s.topic
@@ -38,15 +36,28 @@ own as (
     group by all
 ),
 
+-- Before a theme was found its posts were in none, so those days are no sign of growth.
+exposure as (
+    select
+        own.theme_id,
+        sum(s.n_posts) filter (where own.last_day - s.day <= 13) / sum(s.n_posts) as recent_share
+    from own
+    inner join segments as s
+        on own.topic = s.topic and s.day between own.first_seen and own.last_day
+    where own.last_day - s.day <= 69
+    group by own.theme_id
+),
+
 compared as (
     select
         own.*,
         own.mean_sentiment > greatest(0.1, w.mean_sentiment - 0.15) as praise,
-        (own.recent / w.recent_share) / (own.earlier / (1 - w.recent_share)) as growth,
-        abs(own.recent - (own.recent + own.earlier) * w.recent_share)
-        > 2.5 * sqrt((own.recent + own.earlier) * w.recent_share * (1 - w.recent_share)) as is_clear
+        (own.recent / x.recent_share) / (own.earlier / (1 - x.recent_share)) as growth,
+        abs(own.recent - (own.recent + own.earlier) * x.recent_share)
+        > 2.5 * sqrt((own.recent + own.earlier) * x.recent_share * (1 - x.recent_share)) as is_clear
     from own
     left join whole as w on own.topic = w.topic
+    left join exposure as x on own.theme_id = x.theme_id
 )
 
 select

@@ -1,5 +1,6 @@
 """From the signals' findings to events, each with its figures and its state."""
 
+import math
 from collections import defaultdict
 from itertools import groupby
 from operator import itemgetter
@@ -23,6 +24,7 @@ SIGNALS: tuple[Signal, ...] = (mood, surge, breakout, trend, silence)
 
 AFTER = recovery.FOLLOWED + 2 * recovery.PATIENCE  # no later day bears on a finding's course
 PRAISE = 0.3  # posts about a thing are praise if their mean is this high, and above the usual
+MOST_IDS = 500  # of an event's posts, which fit in a cell of a spreadsheet
 
 _NO_POSTS = dict.fromkeys(("mean_about", "version", "version_share"))
 
@@ -69,6 +71,8 @@ def _events(findings: list[Row], history: History) -> list[Row]:
             event |= history.figures(event)
         if event["kind"] == "surge":
             event["size"] = event["mean_change"]
+        if ids := event["post_ids"]:
+            event["post_ids"] = ids[:: math.ceil(len(ids) / MOST_IDS)]
         event["severity"] = describe.severity(event)
         event["state"] = recovery.state(event, event["built_through"] or event["latest_day"])
     return events

@@ -26,7 +26,7 @@ RETURNED = timedelta(21)  # the mood's return from an event is detected at most 
 
 # An event's evidence is found again when one of these changes.
 _EXPLAINED = ("started_on", "latest_day", "kind", "direction", "size", "posts_during", "severity")
-_ASKED = pl.Schema({**EVENTS.polars(), **{name: FINDINGS[name] for name in ("post_ids", "words")}})
+_ASKED = pl.Schema({**EVENTS.polars(), "words": FINDINGS["words"]})
 
 
 def update_events(db: Transaction, judged: pl.DataFrame, zone: str) -> list[Row]:

@@ -70,14 +70,15 @@ def _when(event: Row) -> str:
 
 
 def _thing(event: Row, stars: bool) -> str:
-    expected = f"against {_about(event['expected_about'])} expected"
-    version = event["version"]
-    share = f", {event['version_share']:.0%} of them in version {version}" if version else ""
-    if event["signals"] != ["theme"]:
-        named = f"{_posts(event['posts_about'])} named this, {expected}{share}"
-        return f"{_whole_topic(event, stars)}; {named}"
-    told = f"{_posts(event['posts_about'])} about this {expected}{share}"
-    if None not in (event["mean_about"], event["mean_before"]):
+    told = f"{_posts(event['posts_about'])} about this"
+    told += f" against {_about(event['expected_about'])} expected"
+    if event["version"]:
+        told += f", {event['version_share']:.0%} of them in version {event['version']}"
+    if {"negative", "volume"} & set(event["signals"]):
+        told += f"; in all, {_counts(event)}"
+    if event["signals"] != ["theme"] and event["mean_change"] is not None:
+        told += f"; {_change_of_mean(event['mean_before'], event['mean_during'], stars)}"
+    elif None not in (event["mean_about"], event["mean_before"]):
         own, usual = (_mean(event[name], stars) for name in ("mean_about", "mean_before"))
         told += f"; they average {own} stars" if stars else f"; their mean sentiment is {own}"
         told += f", against {usual} for the topic before"
@@ -91,7 +92,7 @@ def _whole_topic(event: Row, stars: bool) -> str:
         told += f"; the strength of feeling {verb} by {abs(event['size']):.2f}"
     elif event["mean_change"] is not None:
         told += f"; {_change_of_mean(event['mean_before'], event['mean_during'], stars)}"
-    if event["version"] and not event["about"]:
+    if event["version"]:
         told += f", above all in version {event['version']}"
     return told
 

@@ -10,12 +10,7 @@ import numpy as np
 from ghvae.detection.surge import deviation, forecast, rolling
 
 NEGATIVE_BELOW = -0.05
-SPANS = (
-    3,
-    12,
-    24,
-    72,
-)  # hours: a sudden burst, a working day, a day, and a slow rise
+SPANS = (3, 12, 24, 72)  # hours: a sudden burst, a working day, a day, and a slow rise
 # On a topic that is driven by news, volume rises first, and a scorer may miss the anger. Where days
 # vary by chance alone the other posts only add noise, so this weight falls with the dispersion.
 VOLUME_WEIGHT = 0.4
@@ -189,10 +184,10 @@ class _Deviations:
         variation = deviation.variation(dispersion, self.level[new] * hours / 24)[..., None]
         across = deviation.scores(counts[new], expected[new], variation)
         of_day = across.copy()
-        of_day[..., :hours] = deviation.scores(
-            *(hourly[new][..., :hours].cumsum(axis=2) for hourly in (self.counts, self.expected)),
-            variation,
+        counts, expected = (
+            hourly[new][..., :hours].cumsum(axis=2) for hourly in (self.counts, self.expected)
         )
+        of_day[..., :hours] = deviation.scores(counts, expected, variation)
         return np.stack([across, of_day]), dispersion
 
 

@@ -45,10 +45,8 @@ def judge_hours(inputs: Inputs, text: Text, zone: str, now: datetime, rate: floa
 
     long = Grid(topics, max(min(age, HISTORY_DAYS), 1))
     past = long.place(pl.concat([inputs.peaks, text.days], how="diagonal"))
-    history = verdict.History(
-        *(long.array(past, name, np.nan) for name in verdict.History._fields[:-1]),
-        _ordinary(long, inputs.unusual),
-    )
+    stored = {name: long.array(past, name, np.nan) for name in verdict.History._fields[:-1]}
+    history = verdict.History(**stored, ordinary=_ordinary(long, inputs.unusual))
     new = np.s_[:, grid.lead :]
     groups = grid.place(text.groups).with_columns(pl.col("column") - grid.lead)
     scores = 0 * history.n_copies[:, long.lead :, None].repeat(24, axis=2)  # NaN without text

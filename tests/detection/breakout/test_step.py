@@ -82,6 +82,7 @@ def test_a_few_posts_about_one_thing_alarm_within_hours_and_name_it(home):
     assert (event["title"], event["direction"], event["posts_about"]) == (LOGIN, "down", 12)
     assert (event["started_on"], event["ended_on"]) == (day(30), day(30))
     assert event["expected_about"] < 0.1
+    assert set(event["post_ids"]) == set(login("narrow")["id"])
     row = f"select alarmed_at from drift_scores where topic = 'narrow' and day = '{day(30)}'"
     assert query(home, row).item() == event["alarmed_at"]
 
@@ -142,7 +143,8 @@ def test_a_breakout_outlasts_the_erasure_of_its_text(tmp_path):
 def test_a_muted_theme_raises_no_alarm(tmp_path):
     wave = login("followed", says="My chromecast fails", number=100)
     load(tmp_path, with_posts("followed", wave).drop("subject"))
-    alarms = f"select count(alarmed_at) from drift_scores where day >= '{day(30)}' and surge_p_value < 0.01"
+    surged = f"day >= '{day(30)}' and surge_p_value < 0.01"
+    alarms = f"select count(alarmed_at) from drift_scores where {surged}"
     assert query(tmp_path, alarms).item() > 0
     with command(tmp_path, "themes") as run:
         mute_theme(run, query(tmp_path, "select theme_id from themes").item())
