@@ -71,7 +71,14 @@ def clean_environment():
 
 
 def command(home, ports):
-    flags = ["--prefect-port", str(ports[0]), "--mlflow-port", str(ports[1])]
+    flags = [
+        "--prefect-port",
+        str(ports[0]),
+        "--mlflow-port",
+        str(ports[1]),
+        "--port",
+        str(ports[2]),
+    ]
     return [BIN / "ghvae", "serve", "--home", home, *flags]
 
 
@@ -85,7 +92,7 @@ def serve_and_score(folder, mlflow_db):
 
     In the end, one signal must stop all of its processes.
     """
-    home, theirs, ports = Home(folder / "my home"), folder / "theirs", free_ports(2)
+    home, theirs, ports = Home(folder / "my home"), folder / "theirs", free_ports(3)
     home.path.mkdir()
     theirs.mkdir()
     shutil.copy(mlflow_db, home.path)

@@ -17,7 +17,9 @@ from ghvae.terminal.options import home_option
     metavar="NAME",
     help="A topic to cover; the page holds nothing of the others. Repeat it for several.",
 )
-@click.option("--since", type=DAY, help="The period's first day.  [default: a week's]")
+@click.option(
+    "--since", type=DAY, help="The period's first day.  [default: 28 days, or 7 with --until]"
+)
 @click.option("--until", type=DAY, help="Its last day.  [default: the latest]")
 @click.option(
     "--output",
@@ -33,9 +35,9 @@ def report(
     output: Path | None,
     home: Path,
 ) -> None:
-    """Write one HTML page of what changed, the events and the topics. It works offline."""
+    """Write one HTML page of the events, complaints and releases. It works offline."""
     from ghvae.config import load_settings
-    from ghvae.report.queries import Scope
+    from ghvae.report.facts import Scope
     from ghvae.report.step import EVERYTHING, FILE_NAME, write_report
     from ghvae.store.home import Home
 

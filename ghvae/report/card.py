@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ghvae.detection.events.wording import STATES, sentence
+from ghvae.evidence.campaign import PARTLY
 from ghvae.report.facts import Row, Span
 
 SURGE_SIGNALS = frozenset({"negative", "volume", "theme", "silence"})
@@ -28,7 +29,7 @@ class Level(NamedTuple):
 class Card:
     row: Row  # of sql/report/events.sql
     series: int  # its topic's number in the page's chart data
-    evidence: dict[str, list[Row]]  # by kind
+    evidence: dict[str, list[Row]]  # by kind; `Content.explain` fills it
 
     @classmethod
     def of(cls, row: Row, series: int, evidence: Iterable[Row]) -> "Card":
@@ -44,6 +45,17 @@ class Card:
     @property
     def way(self) -> str:
         return WAYS[self.row["direction"]]
+
+    @property
+    def is_broken(self) -> bool:
+        """A change for the worse that goes on, and that nobody has explained."""
+        row = self.row
+        return not (row["ended_on"] or row["explained"] or row["direction"] == "up")
+
+    @property
+    def campaigns(self) -> list[str]:
+        """The verdicts that lay much of the change on a few authors or texts."""
+        return [row["item"] for row in self.evidence["verdict"] if row["of_change"] >= PARTLY]
 
     @property
     def surged(self) -> bool:

@@ -62,6 +62,7 @@ def explain_days(
         _excluded={rule: n for rule, n in _posts(db, topic, span).items() if rule},
         _thresholds=Thresholds(*rates, settings.min_posts),
         _zone=ZoneInfo(settings.timezone),
+        _stars=topics["stars"][0],
     )
 
 

@@ -39,6 +39,7 @@ class Explanation:
     _excluded: dict[str, int]  # posts, by rule
     _thresholds: reasons.Thresholds
     _zone: tzinfo
+    _stars: bool
 
     @property
     def days(self) -> pl.DataFrame:
@@ -56,11 +57,12 @@ class Explanation:
         posts, overall = count(self._counts["posts_during"], "post"), self._overall()
         if not overall:
             return f"{posts}." + " No other days to compare them with." * (not self.against)
-        changes = [
-            f"{name} {spell(overall[name][0])} → {spell(overall[name][1])}"
-            for name, spell in (("mean sentiment", signed), ("posts a day", wording.amount))
-            if name in overall
-        ]
+        changes = []
+        if means := overall.get("mean sentiment"):
+            before, during = (wording.mood(mean, self._stars) for mean in means)
+            changes.append(f"mean {'rating' if self._stars else 'sentiment'} {before} → {during}")
+        if rates := overall.get("posts a day"):
+            changes.append(f"posts a day {' → '.join(map(wording.amount, rates))}")
         days = (
             f"{count(len(self.against), 'day')}, {wording.span(self.against[0], self.against[-1])}"
         )
@@ -83,7 +85,8 @@ class Explanation:
         from ghvae.report.page import page
         from ghvae.report.series import series_json
 
-        series = series_json([self.topic], self._history, self._hours)
+        topic = pl.DataFrame({"topic": [self.topic], "number": [0], "stars": [self._stars]})
+        series = series_json(topic, self._history, self._hours)
         return page("explanation.html", series, **self._page_values())
 
     def __repr__(self) -> str:
@@ -101,9 +104,10 @@ class Explanation:
         sections = {
             "In the posts' words": [row["item"] for row in evidence["title"]],
             "Where the change is": [
-                f"{row['item']}: {wording.slice_change(row)}" for row in evidence["slice"]
+                f"{row['item']}: {wording.slice_change(row, self._stars)}"
+                for row in evidence["slice"]
             ],
-            "Themes": [line for row in evidence["theme"] for line in _theme(row)],
+            "Themes": [line for row in evidence["theme"] for line in _theme(row, self._stars)],
             "Terms": [", ".join(map(_shares, evidence["term"]))] if evidence["term"] else [],
             "Posts that carry the change": [_post(row, row["item"]) for row in evidence["post"]],
             "Posts with the most reach": [_post(row, row["item"]) for row in evidence["reach"]],
@@ -162,6 +166,7 @@ class Explanation:
             "topic": self.topic,
             "started_on": self.first_day,
             "last_day": self.last_day,
+            "stars": self._stars,
             "direction": "busy",
             "signals": ["volume"],  # so that the hours are drawn, where there are any
         }
@@ -182,10 +187,10 @@ def _shares(row: Row) -> str:
     return f"{row['item']} ({percent(row['before'])} → {percent(row['during'])})"
 
 
-def _theme(row: Row) -> list[str]:
-    mood = f", mood {signed(row['sentiment'])}" if row["sentiment"] is not None else ""
+def _theme(row: Row, stars: bool) -> list[str]:
+    mood = f", mean {wording.mood(row['sentiment'], stars)}" * (row["sentiment"] is not None)
     return [
-        f"{_shares(row)}: {count(row['item_posts'], 'post')}{mood}",
+        f"{_shares(row)}: {count(row['item_posts'], 'post')}{mood}, theme {row['theme_id']}",
         f"    {_post(row | {'sentiment': None}, row['example'])}",
     ]
 

@@ -9,9 +9,9 @@ CALENDARS = ("holiday", "month end")
 HOUR_STATUSES = ("warming_up", "stable", "warning", "surge")
 
 
-def series_json(topics: list[str], days: pl.DataFrame, hours: pl.DataFrame) -> str:
+def series_json(topics: pl.DataFrame, days: pl.DataFrame, hours: pl.DataFrame) -> str:
     """An object a topic, of lists with a value a day. A list without any value is null."""
-    numbers = pl.DataFrame({"topic": topics}, {"topic": pl.String}).with_row_index("number")
+    numbers = topics.select("topic", "number", "stars")
     day = pl.col("day").cast(pl.Int32)
     rare = {
         "surge": pl.when("surge").then(1),

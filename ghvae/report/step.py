@@ -13,15 +13,20 @@ import psutil
 from ghvae.config import Settings
 from ghvae.errors import HomeError
 from ghvae.ingest.copies import note_copy
-from ghvae.report.facts import Demo, Facts
-from ghvae.report.queries import TABLES, Scope, read_facts, stale_sources
+from ghvae.ingest.files import Demo
+from ghvae.report.content import Content
+from ghvae.report.facts import Scope, Span
+from ghvae.report.queries import TABLES, stale_sources
 from ghvae.store.files import move_into_place
 from ghvae.store.home import Home
 from ghvae.store.session import Session
 
 FILE_NAME = "report.html"
 EVERYTHING = Scope()
-HOURLY = ("surge_days", "drift_hours")  # an hour without posts changes these, and nothing of note
+# An hour without posts changes the hourly tables, and nothing of note.
+_SHOWN = sorted(
+    {*TABLES, "posts", "themes", "post_themes", "releases"} - {"surge_days", "drift_hours"}
+)
 _STAMP_WITHIN = 1_000  # bytes of the page's start
 _NAME_LENGTH = 60  # characters of a file's name that its topics may take
 
@@ -37,14 +42,15 @@ def write_report(
         stamp = _stamp(db, settings, now) if scope == EVERYTHING else ""
         if stamp and not output and _has_stamp(own, stamp):
             return own
-        facts = read_facts(db, settings, scope, now)
-    target = (output or (own if stamp else _name(scope, facts))).expanduser().resolve()
+        from ghvae.report.views import offline_report
+
+        content = Content(db, settings, scope, now)
+        page = offline_report(content, stamp)
+    target = (output or (own if stamp else _name(scope, content.period))).expanduser().resolve()
     if target.exists() and not target.is_file():
         raise HomeError(f"{target} is not a file. Give --output a name such as {FILE_NAME}.")
-    from ghvae.report.page import report_page
-
     try:
-        _replace(target, report_page(facts, stamp).encode())
+        _replace(target, page.encode())
     except OSError as error:
         raise HomeError(
             f"The report cannot be written to {target}: {error.strerror}. "
@@ -58,7 +64,7 @@ def write_report(
 def _stamp(db: Session, settings: Settings, now: datetime) -> str:
     """A digest of all that the page is made from, the code that makes it included."""
     about = (
-        [part.name for table in TABLES if table not in HOURLY for part in db.parts(table)],
+        [part.name for table in _SHOWN for part in db.parts(table)],
         db.load(Demo),
         (settings.timezone, settings.false_alarm_rate, settings.min_posts),
         settings.alarms_per_year,
@@ -77,9 +83,9 @@ def _has_stamp(path: Path, stamp: str) -> bool:
         return False
 
 
-def _name(scope: Scope, facts: Facts) -> Path:
+def _name(scope: Scope, period: Span) -> Path:
     topics = re.findall(r"\w+", " ".join(scope.topics))
-    parts = ["report", "-".join(topics)[:_NAME_LENGTH], *map(str, facts.period)]
+    parts = ["report", "-".join(topics)[:_NAME_LENGTH], *map(str, period)]
     return Path("_".join(filter(None, parts)) + ".html")
 
 

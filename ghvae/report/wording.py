@@ -4,6 +4,8 @@ import re
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
+from ghvae.detection.events.wording import STARS_A_UNIT
+
 RAREST = 10_000  # no history is long enough to vouch for longer odds
 _SIGNALS = {
     "negative": "negative posts",
@@ -55,6 +57,24 @@ def signed(value: float) -> str:
     return f"{value:+.2f}".replace("-", "−") if round(value, 2) else "0.00"
 
 
+def mood(sentiment: float | None, stars: bool) -> str:
+    if sentiment is None:
+        return ""
+    return f"{3 + STARS_A_UNIT * sentiment:.1f}★" if stars else signed(sentiment)
+
+
+def rating(sentiment: float | None, stars: bool) -> str:
+    """One post's."""
+    return mood(sentiment, stars).replace(".0★", "★")
+
+
+def shift(change: float | None, stars: bool) -> str:
+    """A difference of two means."""
+    if change is None:
+        return ""
+    return f"{signed(change * STARS_A_UNIT)}★" if stars else signed(change)
+
+
 def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
@@ -66,15 +86,6 @@ def count(number: float, noun: str) -> str:
 def amount(number: float) -> str:
     """A count that need not be whole, such as an expected one."""
     return f"{number:,.{int(number < 9.95)}f}".removesuffix(".0")
-
-
-def growth(before: float, after: float) -> str:
-    if not before:
-        return ""
-    if after >= 2 * before:
-        return f"{amount(after / before)}×"
-    change = round(100 * (after / before - 1))
-    return f"{change:+d}%".replace("-", "−") if change else "0%"
 
 
 def link(url: str | None) -> str | None:
@@ -90,17 +101,17 @@ def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
-def slice_change(row: dict[str, Any]) -> str:
+def slice_change(row: dict[str, Any], stars: bool) -> str:
     """A row of the kind `slice`, less its name."""
     share = f"{percent(row['before'])} to {percent(row['during'])} of the posts"
     if row["changed"] == "share":
         what = f"its share grew from {share}"
     else:
         start = row["sentiment_before"]
-        path = f"is {signed(row['sentiment'])}"
+        path = f"is {mood(row['sentiment'], stars)}"
         if start is not None:
-            path = f"went from {signed(start)} to {signed(row['sentiment'])}"
-        what = f"its mood {path}" + f", and it grew from {share}" * (row["changed"] == "both")
+            path = f"went from {mood(start, stars)} to {mood(row['sentiment'], stars)}"
+        what = f"its mean {path}" + f", and it grew from {share}" * (row["changed"] == "both")
     carried = f"{percent(row['of_change'])} of the change"
     return f"{what} ({count(row['item_posts'], 'post')}, {carried})."
 
@@ -114,6 +125,6 @@ def rarity(p_value: float) -> str:
 
 
 _DATES = (day, span, when, moment, dated)
-_NUMBERS = (signed, percent, count, amount, growth, rarity)
+_NUMBERS = (signed, mood, rating, shift, percent, count, amount, rarity)
 _OTHERS = (link, signals, slice_change)
 FILTERS = {function.__name__: function for function in (*_DATES, *_NUMBERS, *_OTHERS)}

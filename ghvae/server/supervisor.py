@@ -28,6 +28,7 @@ from ghvae.store.private import private_files, secret
 
 log = logging.getLogger(__name__)
 
+REPORT_FILE = "serve.report"  # the live report's address, for the links of alerts
 START_SECONDS = 300
 TICK_SECONDS = 0.25
 LOGGED_LINK = timedelta(minutes=15)  # how long a link lasts that may have gone into a log
@@ -59,6 +60,7 @@ def supervise(home: Path, ports: dict[str, int]) -> None:
         stack.enter_context(_only_one(home))
         listeners = {flag: stack.enter_context(_listen(port, flag)) for flag, port in ours.items()}
         (home / environment.PORTS_FILE).write_text(" ".join(map(str, ours.values())))
+        (home / REPORT_FILE).write_text(f"{urls['--port']}/")
         prefect = None
         if listener := listeners.get("--prefect-port"):
             api = os.environ["PREFECT_API_URL"] = f"{urls['--prefect-port']}/api"
@@ -72,6 +74,12 @@ def supervise(home: Path, ports: dict[str, int]) -> None:
         if listener := listeners.get("--mlflow-port"):
             command = _command("mlflow_ui", listener, home)
             children.append(stack.enter_context(OnDemand("The MLflow UI", command, {}, listener)))
+        tools = [without_secrets(urls[flag]) for flag in ("--prefect-port", "--mlflow-port")]
+        pages = [url.rstrip("/").removesuffix("/api") * url.startswith("http") for url in tools]
+        command = [*_command("live", listeners["--port"], home), *pages]
+        children.append(
+            stack.enter_context(OnDemand("The live report", command, {}, listeners["--port"]))
+        )
 
         def link(flag: str, page: str = "") -> str:
             if flag not in ours:
@@ -79,14 +87,14 @@ def supervise(home: Path, ports: dict[str, int]) -> None:
             lifetime = guard.SESSION if sys.stdout.isatty() else LOGGED_LINK
             return guard.link(urls[flag] + (page or "/"), password, lifetime)
 
+        click.echo(f"Report   {link('--port')}")
         click.echo(f"Prefect  {link('--prefect-port')}")
         click.echo(f"MLflow   {link('--mlflow-port')}")
         if experiment and urls["--mlflow-port"].startswith("http"):
             # Whatever an experiment's tags say, a new browser opens it in the GenAI view.
             view = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
             click.echo(f"Review   {link('--mlflow-port', view)}")
-        if ours:
-            click.echo(f"Sign in  by a link, or as {USER} with the password in {home / 'secret'}")
+        click.echo(f"Sign in  by a link, or as {USER} with the password in {home / 'secret'}")
         _show_schedules(home, settings)
         while True:
             for child in children:
@@ -189,7 +197,7 @@ def _only_one(home: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     def forget_addresses() -> None:
-        for name in ("serve.url", environment.PORTS_FILE):
+        for name in ("serve.url", REPORT_FILE, environment.PORTS_FILE):
             (home / name).unlink(missing_ok=True)
 
     lock = FileLock(home / "serve.lock")

@@ -1,9 +1,10 @@
 -- Grain: one row an event that began by $until, with its last day so far.
--- Inputs: drift_events, marked_days, and chosen (topic).
+-- Inputs: drift_events, marked_days, and chosen (topic, stars).
 -- Events of the period come first, the most severe leading; then the others, the latest leading.
 with dated as (
     select
         e.*,
+        c.stars,
         e.latest_day as last_day
     from drift_events as e
     inner join chosen as c on e.topic = c.topic

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from ghvae import environment
 from ghvae.store.private import secret
 from tests.pipeline import value
-from tests.serving import BIN, DAYS, alive, ask, clean_environment, free_ports, run_flow
+from tests.serving import BIN, DAYS, alive, ask, clean_environment, free_ports, run_flow, wait_for
 from tests.surging import SURGING, Collector, assert_one_alert
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="serve needs process groups")
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="serve needs process 
 @pytest.fixture
 def refusal(ghvae, tmp_path):
     def refused(ports):
-        flags = ["--prefect-port", ports[0], "--mlflow-port", ports[1]]
+        flags = ["--prefect-port", ports[0], "--mlflow-port", ports[1], "--port", ports[2]]
         return ghvae("serve", "--home", tmp_path, *flags, status=1).stderr
 
     return refused
@@ -32,24 +32,24 @@ def refusal(ghvae, tmp_path):
 def test_a_taken_port_is_named(refusal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        message = refusal([*free_ports(1), port])
+        message = refusal([*free_ports(1), port, *free_ports(1)])
     assert f"Port {port} is already in use. Choose another with --mlflow-port." in message
 
 
 def test_one_port_cannot_serve_both(refusal):
-    assert "--mlflow-port" in refusal(free_ports(1) * 2)
+    assert "--mlflow-port" in refusal(free_ports(1) * 3)
 
 
 def test_a_second_serve_on_a_home_is_refused_and_leaves_the_first_alone(refusal, tmp_path):
     (tmp_path / "serve.url").write_text("the first one's")
     with FileLock(tmp_path / "serve.lock"):
-        assert "already running" in refusal(free_ports(2))
+        assert "already running" in refusal(free_ports(3))
     assert (tmp_path / "serve.url").exists()
 
 
 def test_a_home_of_a_newer_format_is_refused_untouched(refusal, tmp_path):
     (tmp_path / "manifest.json").write_text('{"format": 999}')
-    assert "Upgrade ghvae" in refusal(free_ports(2))
+    assert "Upgrade ghvae" in refusal(free_ports(3))
     assert [path.name for path in tmp_path.iterdir()] == ["manifest.json"]
 
 
@@ -92,11 +92,17 @@ def test_a_dropped_file_is_scored_on_schedule_and_alerts_once(served):
     assert "@everyone" not in alert["message"]
 
 
-def test_an_event_can_be_marked_while_serve_runs(served, ghvae):
+def test_an_event_can_be_marked_by_the_command_and_on_the_live_page(served, ghvae):
     phones = "from drift_events where topic = 'phones'"
     event = value(served.home.path, f"select event_id {phones}")
-    ghvae("mark", event, "real", "--home", served.home.path)
-    assert value(served.home.path, f"select mark {phones}") == "real"
+    ghvae("mark", event, "expected", "--home", served.home.path)
+    assert value(served.home.path, f"select mark {phones}") == "expected"
+
+    url, auth = (served.home.path / "serve.report").read_text(), ("ghvae", secret(served.home.path))
+    with httpx.Client(base_url=url, auth=auth, timeout=300) as client:
+        assert f'href="http://127.0.0.1:{served.ports[0]}">Prefect' in client.get("/").text
+        client.post("/do/mark", data={"event": event, "mark": "real"})
+    wait_for(lambda: value(served.home.path, f"select mark {phones}") == "real", 300, 0.5)
 
 
 def test_the_users_own_prefect_database_is_left_alone(served):
@@ -132,8 +138,8 @@ def test_a_poll_alerts_of_a_surge_once_and_a_bad_file_is_one_message(served, ghv
     assert "WebSocket" not in served.log.read_text()  # the guard lets Prefect's own clients in
 
 
-def test_the_printed_links_open_both_uis(served):
-    for name, port in zip(("Prefect", "MLflow"), served.ports, strict=True):
+def test_the_printed_links_open_each_ui(served):
+    for name, port in zip(("Prefect", "MLflow", "Report"), served.ports, strict=True):
         assert served.links[name].startswith(f"http://127.0.0.1:{port}/")
         assert "<html" in httpx.get(served.links[name], follow_redirects=True, timeout=300).text
     assert served.links["Review"].endswith("#/experiments/1/runs?workflowType=machine_learning")

@@ -1,9 +1,12 @@
-// The address names the card that was opened last, so that it can be copied and Back works.
+// The offline file shows the view that its address names. Live, the same address leads to a page.
 "use strict";
 
-let opened = []; // the cards that the present address has opened
+const IS_LIVE = "live" in document.documentElement.dataset;
+const VIEWS = new Map([...document.querySelectorAll(".view")].map((v) => [v.dataset.name, v]));
+const leftBy = new Map(); // the link by which each view was left, for Back
+let shownView = document.querySelector(".view");
 
-function namedId() {
+function namedView() {
   try {
     return decodeURIComponent(location.hash.slice(1));
   } catch {
@@ -11,58 +14,26 @@ function namedId() {
   }
 }
 
-function setAddress(id, change = "pushState") {
-  if (id === namedId()) return;
-  history[change](null, "", id ? `#${encodeURIComponent(id)}` : location.href.split("#")[0]);
-}
-
-function reveal(id) {
-  const card = document.getElementById(id);
-  const notice = document.getElementById("not-here");
-  notice.hidden = !id || !!card;
-  notice.querySelector("bdi").textContent = id.replace(/^(event|topic)-/, "the $1 ");
-  if (!notice.hidden) notice.scrollIntoView({ block: "center" });
-  if (!card) return;
-  if (card.closest("[hidden]")) clearFilter();
-  for (let around = card; around; around = around.parentElement.closest("details")) {
-    if (!around.open) opened.push(around);
-    around.open = true;
-  }
-  card.scrollIntoView();
-}
-
-// After Back, Forward, or an address typed into an open tab.
 function followAddress() {
-  const named = document.getElementById(namedId());
-  for (const card of opened.splice(0)) card.open = card.contains(named);
-  if (named?.open) opened.push(named);
-  reveal(namedId());
+  const name = namedView();
+  const [, kind, id] = name.match(/^(event|theme|topic)-(.*)/s) ?? [];
+  if (IS_LIVE && kind) location.replace(`/${kind}?${new URLSearchParams({ id })}`);
+  const notice = document.getElementById("not-here");
+  if (!notice) return;
+  notice.hidden = !name || VIEWS.has(name);
+  notice.querySelector("bdi").textContent = kind ? `the ${kind} ${id}` : name;
+  shownView.hidden = true;
+  shownView = VIEWS.get(name) ?? VIEWS.get("overview");
+  shownView.hidden = false;
+  document.title = `${shownView.dataset.title} · ghvae`;
+  const link = leftBy.get(shownView);
+  if (!link) scrollTo(0, 0);
+  if (link || name) (link ?? shownView.querySelector("h1")).focus({ preventScroll: !link });
 }
 
-function go(id) {
-  opened = [];
-  setAddress(id);
-  reveal(id);
-}
-
-// A click on a card's summary, before the browser opens or closes it.
-function addressFollows(card) {
-  if (!card.open) {
-    opened = [card];
-    setAddress(card.id);
-  } else if (card.contains(document.getElementById(namedId()))) {
-    setAddress(card.parentElement.closest("details.card")?.id ?? "", "replaceState");
-  }
-}
-
-addEventListener("hashchange", followAddress);
-document.addEventListener("click", (click) => {
-  const link = click.target.closest('a[href^="#"]');
-  const card = click.target.closest("details.card > summary")?.parentElement;
-  if (link && !(click.ctrlKey || click.metaKey || click.shiftKey)) {
-    click.preventDefault();
-    go(decodeURIComponent(link.hash.slice(1)));
-  } else if (card) {
-    addressFollows(card);
-  }
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest('a[href^="#"]');
+  if (!link) return;
+  if (shownView.contains(link)) leftBy.set(shownView, link);
+  leftBy.delete(VIEWS.get(decodeURIComponent(link.hash.slice(1))));
 });

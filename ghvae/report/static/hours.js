@@ -3,7 +3,7 @@
 
 const HOUR_STATUSES = ["warming up", "stable", "warning", "surge"];
 const SURGE = 3;
-const RECENT_HOURS = 72; // on a topic's card
+const RECENT_HOURS = 72; // on a topic's view
 
 function hours(element) {
   const series = seriesOf(element)?.hours;

@@ -1,18 +1,16 @@
-// Draws a chart only when its card opens, which keeps a page of a thousand topics quick.
+// Draws a chart only when its view is shown, which keeps a file of a thousand topics quick.
 "use strict";
 
 const CHARTS = { timeline, hours };
-const PRINTED_CHARTS = 80; // more would keep the print dialog waiting; the rest print as text
-const PRINTED_TOPICS = 12; // with more topics, only those with earlier events are opened
 
 const all = (selector) => [...document.querySelectorAll(selector)];
-const draw = (element) => CHARTS[element.dataset.chart](element);
-const chartsToDraw = () =>
-  all(".chart:empty").filter((element) => !element.closest("details:not([open]), [hidden]"));
 
-function drawOpenCharts() {
-  if (!isPrinting()) chartsToDraw().forEach(draw);
+function draw(element) {
+  loadPlotly();
+  CHARTS[element.dataset.chart](element);
 }
+
+const drawShownCharts = () => all(".view:not([hidden]) .chart:empty").forEach(draw);
 
 function eraseCharts() {
   for (const element of all(".js-plotly-plot")) {
@@ -22,47 +20,36 @@ function eraseCharts() {
   }
 }
 
-function filterTopics(text) {
-  const wanted = text.trim().toLowerCase();
-  for (const topic of all(".topic")) {
-    topic.hidden = !topic.querySelector("h3").textContent.toLowerCase().includes(wanted);
+function find(view, text) {
+  const words = text.toLowerCase().split(/\s+/);
+  for (const line of view.querySelectorAll("[data-findable]")) {
+    line.hidden = !words.every((word) => line.textContent.toLowerCase().includes(word));
   }
-  document.getElementById("none-found").hidden = all(".topic:not([hidden])").length > 0;
-  drawOpenCharts();
+  view.querySelector(".none-found").hidden = !!view.querySelector("[data-findable]:not([hidden])");
 }
 
-function clearFilter() {
-  document.getElementById("find").value = "";
-  filterTopics("");
-}
-
-let openedForPaper = [];
-
-function layOutForPaper() {
-  const few = all(".topic").length <= PRINTED_TOPICS;
-  const printed = (card) => few || !card.matches(".topic") || card.querySelector("details");
-  openedForPaper.push(...all("details:not([open])").filter(printed));
-  for (const card of openedForPaper) card.open = true;
-  document.documentElement.classList.add("printing");
+// The overview is printed with the period's events and the leading topics.
+function layOut(forPaper) {
+  const withOverview = forPaper && shownView.dataset.name === "overview";
+  for (const view of all(".view[data-printed]")) view.hidden = !withOverview && view !== shownView;
+  document.documentElement.classList.toggle("printing", forPaper);
   eraseCharts();
-  chartsToDraw().slice(0, PRINTED_CHARTS).forEach(draw);
+  drawShownCharts();
 }
 
-function layOutForScreen() {
-  for (const card of openedForPaper.splice(0)) card.open = false;
-  document.documentElement.classList.remove("printing");
-  eraseCharts();
-  drawOpenCharts();
+function showNamedView() {
+  followAddress();
+  drawShownCharts();
 }
 
-addEventListener("beforeprint", layOutForPaper);
-addEventListener("afterprint", layOutForScreen);
-document.addEventListener("toggle", drawOpenCharts, true);
-document.getElementById("find")?.addEventListener("input", ({ target }) => filterTopics(target.value));
+addEventListener("beforeprint", () => layOut(true));
+addEventListener("afterprint", () => layOut(false));
+addEventListener("hashchange", showNamedView);
+for (const form of all("[data-finder]")) {
+  form.addEventListener("input", ({ target }) => find(form.closest(".view"), target.value));
+  form.addEventListener("submit", (submit) => submit.preventDefault());
+}
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   if (!isPrinting()) all(".js-plotly-plot").forEach(draw);
 });
-
-all(".spark path").forEach(sparkline);
-reveal(namedId());
-drawOpenCharts();
+showNamedView();

@@ -17,16 +17,28 @@ const seriesOf = (element) => SERIES.get(Number(element.closest("[data-series]")
 const amount = (number) =>
   number.toLocaleString("en", { maximumFractionDigits: number < 9.95 ? 1 : 0 });
 
-function signed(thousandths) {
+// It takes a second to start, so the offline file holds it as text until a chart is shown.
+function loadPlotly() {
+  if (typeof Plotly !== "undefined") return;
+  const text = document.getElementById("plotly").textContent;
+  document.head.append(Object.assign(document.createElement("script"), { text }));
+}
+
+// A mean as the topic's own figures give it: in stars, or from −1 to +1.
+const units = (series, thousandths) =>
+  thousandths === null ? null : series.stars ? 3 + thousandths / 500 : thousandths / 1000;
+
+function mood(series, thousandths) {
+  if (series.stars) return `${units(series, thousandths).toFixed(1)}★`;
   const size = Math.abs(thousandths / 1000).toFixed(2);
   return size === "0.00" ? size : (thousandths < 0 ? "−" : "+") + size;
 }
 
-// An event's card, or that of the days that were asked about.
+// An event's, or that of the days that were asked about.
 function spanOf(card) {
   const { from, to, way, trend } = card.dataset;
   return {
-    id: card.id,
+    address: card.querySelector("h3 a")?.href,
     from: Date.parse(from),
     to: Date.parse(to),
     way,
@@ -41,14 +53,14 @@ function ownSpan(element) {
 }
 
 // On a touch screen a finger on a chart scrolls the page, until this button turns zooming on.
-const ZOOM_SWITCH = {
+const zoomSwitch = () => ({
   name: "zoomSwitch",
   title: "Zooming on or off",
   icon: Plotly.Icons.zoombox,
   attr: "dragmode",
   val: "zoom",
   click: (chart) => Plotly.relayout(chart, { dragmode: chart.layout.dragmode ? false : "zoom" }),
-};
+});
 
 function plot(element, traces, layout) {
   const theme = {
@@ -93,9 +105,9 @@ function plot(element, traces, layout) {
       responsive: !isPrinting(),
       displaylogo: false,
       showTips: false,
-      doubleClick: "reset",
+      doubleClick: "autosize",
       displayModeBar: !isPrinting() && (TOUCH || "hover"),
-      modeBarButtons: [TOUCH ? [ZOOM_SWITCH, "resetScale2d"] : ["resetScale2d", "toImage"]],
+      modeBarButtons: [TOUCH ? [zoomSwitch(), "resetScale2d"] : ["resetScale2d", "toImage"]],
     },
   );
 }

@@ -9,8 +9,7 @@ const CALENDARS = ["a holiday", "a month's end"];
 const FLAGS = { up: "▲", down: "▼", split: "◆", busy: "●" };
 const [DAYS_BEFORE, DAYS_AFTER] = [42, 14]; // around an event, on its own card
 const LEAST_SCALE = 200; // thousandths, or a calm topic without a band would look wild
-
-const units = (thousandths) => (thousandths === null ? null : thousandths / 1000);
+const FLAG_PIXELS = 28;
 
 // A day's bands as [low, high, expected]: none, one, or one for each kind of ordinary day.
 function bandsOf(series, i) {
@@ -25,12 +24,12 @@ function describeDay(series, i) {
   const status = series.status[i];
   const verdicts = [STATUSES[status], series.surge?.[i] && "surge", series.known?.[i] && "known day"];
   const lines = [`<b>${verdicts.filter(Boolean).join(", ")}</b>`, ...describeCounts(series, i)];
-  if (series.mean[i] !== null) lines.push(`mean ${signed(series.mean[i])}`);
+  if (series.mean[i] !== null) lines.push(`mean ${mood(series, series.mean[i])}`);
   if (status === WARNING || status === DRIFT) {
     lines.push(`${DIRECTIONS[series.direction[i]]} than expected`);
   }
   for (const [low, high, expected] of bandsOf(series, i)) {
-    lines.push(`expected ${signed(expected)} (${signed(low)} to ${signed(high)})`);
+    lines.push(`expected ${mood(series, expected)} (${mood(series, low)} to ${mood(series, high)})`);
   }
   if (CALENDARS[series.calendar?.[i]]) lines.push(`judged as ${CALENDARS[series.calendar[i]]}`);
   return lines;
@@ -55,7 +54,7 @@ function bandTraces(series, times, shown) {
       .flatMap((run) => [...edge(run, band, 0), ...edge(run, band, 1).reverse(), [run[0].time, null]]);
     return {
       x: points.map(([time]) => stamp(time)),
-      y: points.map(([, value]) => units(value)),
+      y: points.map(([, value]) => units(series, value)),
       name,
       mode: "none",
       fill: "toself",
@@ -65,13 +64,13 @@ function bandTraces(series, times, shown) {
       hoverinfo: "skip",
     };
   };
-  return [trace("expected", 0), trace("second peak", 1)];
+  return [trace("usual range", 0), trace("second peak", 1)];
 }
 
 function meanTraces(series, times, shown, crowded) {
   const at = (days, mean = (i) => series.mean[i]) => ({
     x: days.map((i) => stamp(times[i])),
-    y: days.map((i) => units(mean(i))),
+    y: days.map((i) => units(series, mean(i))),
     hoverinfo: "skip",
   });
   const daysOf = (status) =>
@@ -102,10 +101,11 @@ function meanTraces(series, times, shown, crowded) {
 }
 
 // A trend is a line from its first level to its last. Any other event shades its days.
-function eventShape({ from, to, way, trend }) {
+function eventShape(series, { from, to, way, trend }) {
   const line = { color: colour(way), width: trend ? 2.5 : 1 };
-  if (trend) return { type: "line", x0: stamp(from), x1: stamp(to), y0: trend[0], y1: trend[1], line };
-  return { ...shadedDays(from, to, way), line };
+  if (!trend) return { ...shadedDays(from, to, way), line };
+  const [y0, y1] = trend.map((level) => units(series, 1000 * level));
+  return { type: "line", x0: stamp(from), x1: stamp(to), y0, y1, line };
 }
 
 function shadedDays(from, to, shade) {
@@ -124,9 +124,21 @@ function shadedDays(from, to, shade) {
 }
 
 // In a long history an event is a pixel wide, so each has a flag to click.
-function eventFlag({ from, to, way }, first) {
+// Where two would overlap, the later event has it; the list below the chart has them all.
+function flagged(events, first, last, pixels) {
+  const kept = [];
+  for (const event of events.filter(({ from, to, address }) => address && to >= first && from <= last)) {
+    const time = (Math.max(event.from, first) + Math.min(event.to, last)) / 2;
+    const isClear = (other) => Math.abs(other.time - time) * pixels > FLAG_PIXELS * (last - first);
+    if (kept.every(isClear)) kept.push({ ...event, time });
+  }
+  return kept;
+}
+
+function eventFlag({ time, way, address }) {
   return {
-    x: stamp((Math.max(from, first) + to) / 2),
+    name: address,
+    x: stamp(time),
     yref: "paper",
     y: 1,
     yanchor: "top",
@@ -150,14 +162,16 @@ function timeline(element) {
   const shown = [...times.keys()].filter((i) => !own || near(times[i]));
   if (!shown.length) return element.remove();
 
-  const cards = document.querySelectorAll(`.event.card[data-series="${series.number}"]`);
-  const events = own ? [own] : [...cards].map(spanOf);
+  const lines = element.closest(".view").querySelectorAll("article.event");
+  const since = own ? -Infinity : Date.parse(element.closest("[data-since]").dataset.since);
+  const [first, last] = [Math.max(times[shown[0]], Math.min(since, times.at(-1))), times[shown.at(-1)]];
+  const events = own ? [own] : [...lines].map(spanOf).filter(({ to }) => to >= times[0]);
   const known = shown.filter((i) => series.known?.[i]).map((i) => times[i]);
-  const [first, last] = [times[shown[0]], times[shown.at(-1)]];
-  const crowded = shown.length * 5 > widthOf(element);
+  const crowded = ((last - first) / DAY) * 5 > widthOf(element);
   const level = series.mean[shown.findLast((i) => series.mean[i] !== null)] ?? 0;
   const countsHeight = own?.surged ? 0.45 : 0.26;
-  const flags = own || isPrinting() ? [] : events.map((event) => eventFlag(event, first));
+  const flagsOf = (from, to) => flagged(events, from, to, widthOf(element) - 74).map(eventFlag);
+  const flags = own || isPrinting() ? [] : flagsOf(first, last);
   const isNew = !element.data;
   plot(
     element,
@@ -173,7 +187,10 @@ function timeline(element) {
       }),
     ],
     {
-      shapes: [...known.map((time) => shadedDays(time, time, "bar")), ...events.map(eventShape)],
+      shapes: [
+        ...known.map((time) => shadedDays(time, time, "bar")),
+        ...events.map((event) => eventShape(series, event)),
+      ],
       annotations: flags,
       hoversubplots: "axis",
       bargap: crowded ? 0 : 0.2,
@@ -182,38 +199,19 @@ function timeline(element) {
         hoverformat: "%a %-d %b %Y",
         ...(shown.length < 8 && { dtick: DAY }),
       }),
-      yaxis: valueAxis("sentiment", {
+      yaxis: valueAxis(series.stars ? "stars" : "sentiment", {
         domain: [countsHeight + 0.07, flags.length ? 0.88 : 1],
         zeroline: false,
-        autorangeoptions: { include: [-1, 1].map((side) => units(level + (side * LEAST_SCALE) / 2)) },
+        autorangeoptions: { include: [-1, 1].map((side) => units(series, level + (side * LEAST_SCALE) / 2)) },
       }),
       yaxis2: valueAxis("posts", { domain: [0, countsHeight], nticks: 4, rangemode: "tozero" }),
     },
   );
-  if (isNew && !own) openEventsOnClick(element, events);
-}
-
-function openEventsOnClick(element, events) {
-  element.on("plotly_clickannotation", ({ index }) => go(events[index].id));
-  element.on("plotly_click", ({ points }) => {
-    const time = Date.parse(points[0].x.slice(0, 10));
-    const event = events.find(({ from, to, trend }) => !trend && from <= time && time <= to);
-    if (event) go(event.id);
+  if (!isNew || own || isPrinting()) return;
+  element.on("plotly_clickannotation", ({ annotation }) => location.assign(annotation.name));
+  element.on("plotly_relayout", (change) => {
+    if (!Object.keys(change).some((key) => key.startsWith("xaxis"))) return;
+    const range = element.layout.xaxis.range.map((edge) => Date.parse(edge.slice(0, 10)));
+    Plotly.relayout(element, { annotations: flagsOf(...range) });
   });
-}
-
-// The last 60 days, on a scale wide enough that a calm topic looks calm.
-function sparkline(path) {
-  const series = seriesOf(path);
-  const judged = (mean, i) => ([SPARSE, OPEN].includes(series.status[i]) ? null : mean);
-  const means = series?.mean.map(judged).slice(-60) ?? [];
-  const known = means.filter((mean) => mean !== null);
-  const [low, high] = [Math.min(...known), Math.max(...known)];
-  const y = (mean) => 14 - (24 * (mean - (low + high) / 2)) / Math.max(high - low, 300);
-  const step = (mean, i) => {
-    if (mean === null) return "";
-    const move = (means[i - 1] ?? null) === null ? "M" : "L";
-    return `${move}${2 * (i + 60 - means.length)} ${y(mean).toFixed(1)}`;
-  };
-  path.setAttribute("d", means.map(step).join(""));
 }

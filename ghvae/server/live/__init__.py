@@ -1,0 +1,1 @@
+"""The report as live pages, with search and a person's actions."""
