@@ -39,6 +39,10 @@ class Card:
         return cls(row, series, by_kind)
 
     @property
+    def title(self) -> str:
+        return self.row["title"] or "An event"
+
+    @property
     def span(self) -> Span:
         return Span(self.row["started_on"], self.row["last_day"])
 
@@ -47,10 +51,13 @@ class Card:
         return WAYS[self.row["direction"]]
 
     @property
+    def trouble(self) -> str | None:
+        """Its state, unless it is good news or a person has explained it."""
+        return None if self.row["explained"] or self.row["direction"] == "up" else self.row["state"]
+
+    @property
     def is_broken(self) -> bool:
-        """A change for the worse that goes on, and that nobody has explained."""
-        row = self.row
-        return not (row["ended_on"] or row["explained"] or row["direction"] == "up")
+        return self.trouble in ("open", "recovering")
 
     @property
     def campaigns(self) -> list[str]:
@@ -92,6 +99,10 @@ class Card:
         """Its slice, and the terms that rose."""
         terms = [row for row in self.evidence["term"] if row["during"] > GROWN * row["before"]]
         return [row["item"] for row in (*self.evidence["slice"][:1], *terms[:HEADLINES])]
+
+    @property
+    def risen_themes(self) -> list[Row]:
+        return [row for row in self.evidence["theme"] if row["during"] > GROWN * row["before"]]
 
     @property
     def level(self) -> Level | None:

@@ -20,13 +20,19 @@ from ghvae.store.session import Session
 
 # A topic's state in the report's period, the most urgent first.
 STATES = {
-    "broken": "Needs attention",
+    "open": "Needs attention",
+    "recovering": "Recovering",
     "eventful": "Had an event",
     "quiet": "Quiet",
     "sparse": "Too few posts",
     "unread": "No sentiment",
     "warming_up": "Warming up",
     "silent": "No posts",
+}
+_HEADLINES = {
+    "open": "needs attention",
+    "recovering": "is recovering",
+    "new_normal": "has a lasting change",
 }
 USUAL_DAYS = 28  # a small topic's week has too few posts to rank its complaints
 WEEK = 7  # the period that ends on a chosen day
@@ -53,8 +59,8 @@ class Topic:
     @cached_property
     def state(self) -> str:
         row, cards = self.row, [card for card in self.cards if card.row["in_period"]]
-        if any(card.is_broken for card in cards):
-            return "broken"
+        if broken := {card.row["state"] for card in cards if card.is_broken}:
+            return "open" if "open" in broken else "recovering"
         if any(not card.row["explained"] for card in cards):
             return "eventful"
         if not (row["is_current"] and row["posts"]):
@@ -126,9 +132,9 @@ class Content:
     def recent(self) -> list[Card]:
         return [card for card in self.cards if card.row["in_period"]]
 
-    @cached_property
-    def broken(self) -> list[Card]:
-        return [card for card in self.recent if card.is_broken]
+    def troubles(self, state: str | None) -> list[Card]:
+        """The period's, by `Card.trouble`."""
+        return [card for card in self.recent if card.trouble == state]
 
     @cached_property
     def topics(self) -> list[Topic]:
@@ -165,9 +171,10 @@ class Content:
     def headline(self) -> str:
         if not self.topics:
             return "No posts yet"
-        if self.broken and not self.scope.has_period:
-            more = len(self.broken) - 1
-            return f"Broken {_named(self.broken[0])}" + f" (and {more:,} more)" * bool(more)
+        for state, words in _HEADLINES.items():
+            if (cards := self.troubles(state)) and not self.scope.has_period:
+                more = f" (and {len(cards) - 1:,} more)" * (len(cards) > 1)
+                return f"{cards[0].row['topic']} {words}: {cards[0].title}{more}"
         subject = f"{self.topics[0].name}: " if len(self.topics) == 1 else ""
         return subject + self._verdict()
 
@@ -216,7 +223,9 @@ class Content:
             return f"No event {self.when}"
         earlier = [card for card in self.cards if not card.row["explained"]]
         if earlier and len(self.topics) > 1:
-            return f"The latest event, {wording.when(*earlier[0].span)}, was {_named(earlier[0])}"
+            card = earlier[0]
+            when = wording.when(*card.span)
+            return f"The latest event, {when}, was in {card.row['topic']}: {card.title}"
         if "sparse" in states:
             return f"Too few posts to judge the mood {self.when}"
         if "unread" in states:
@@ -229,7 +238,3 @@ def _period(scope: Scope, latest: date) -> Span:
     queries.checked_span(last, last)
     usual = Span.ending(last, WEEK if scope.until else USUAL_DAYS)
     return queries.checked_span(scope.since or usual.first, last)
-
-
-def _named(card: Card) -> str:
-    return f"in {card.row['topic']}: {card.row['title'] or 'an event'}"

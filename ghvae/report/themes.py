@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ghvae import sql
+from ghvae.report.card import GROWN
 from ghvae.report.facts import Row, Span
 from ghvae.report.posts import shown_posts
 from ghvae.report.queries import read_spans
@@ -17,8 +18,10 @@ from ghvae.themes import spans as theme_spans
 from ghvae.themes.releases import release_order
 
 LEADING, LEADING_A_TOPIC = 10, 3  # complaints in the overview; a topic's where there are many
+LEAST_RISING = 5  # posts
 LATEST_POSTS = 12
 VERSIONS = 8
+RELEASES = 5  # in the overview, unless more are worse
 MOST_BARS = 92
 
 
@@ -55,8 +58,10 @@ class Themes:
 
     @cached_property
     def rising(self) -> list[Row]:
-        rising = self._complaints.filter(pl.col("trend").is_in(["new", "growing"]))
-        return rising.head(LEADING).to_dicts()
+        """A trend is of the last two weeks, so the period's own figures must bear it out."""
+        grew = pl.col("share") > GROWN * pl.col("share_before").fill_null(0)
+        is_rising = pl.col("trend").is_in(["new", "growing"]) & (pl.col("posts") >= LEAST_RISING)
+        return self._complaints.filter(is_rising, grew).head(LEADING).to_dicts()
 
     def releases(self, topic: str) -> list[Row]:
         """The newest first."""
@@ -65,11 +70,15 @@ class Themes:
         )
 
     @cached_property
-    def bad_releases(self) -> list[Row]:
-        """Those that came out in the period, or in the one before."""
-        is_recent = pl.col("is_current") & (pl.col("first_seen") >= pl.col("first_day"))
-        bad = self._releases.filter(is_recent, verdict="worse")
-        return bad.sort("first_seen", "topic", "version", descending=True).head(LEADING).to_dicts()
+    def new_releases(self) -> list[Row]:
+        """Those judged in the period, led by the worse ones of it and of the period before."""
+        is_worse = pl.col("verdict") == "worse"
+        since = pl.when(is_worse).then("first_day").otherwise("since")
+        new = self._releases.filter(
+            "is_current", pl.col("verdict") != "too_few", pl.col("first_seen") >= since
+        )
+        ranked = new.sort(is_worse, "first_seen", "topic", "version", descending=True)
+        return ranked.head(max(min(new["verdict"].eq("worse").sum(), LEADING), RELEASES)).to_dicts()
 
     def read_days(self, themes: list[Row]) -> None:
         if unread := [theme for theme in themes if theme["theme_id"] not in self._days]:
@@ -115,7 +124,7 @@ class Themes:
 
     @cached_property
     def _releases(self) -> pl.DataFrame:
-        spans = self._spans.select("topic", "stars", "is_current", "first_day", "last_day")
+        spans = self._spans.select("topic", "stars", "is_current", "first_day", "since", "last_day")
         query = "from releases join spans using (topic) where first_seen <= last_day"
         return self._db.frame(query, spans=spans)
 

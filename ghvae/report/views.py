@@ -8,13 +8,14 @@ from urllib.parse import quote, urlencode
 
 from markupsafe import Markup
 
+from ghvae.detection.events.wording import STATES
 from ghvae.report.card import Card
 from ghvae.report.content import Content, Topic
 from ghvae.report.facts import Row, Scope
 from ghvae.report.page import page, render
 
 MAX_TOPICS, MAX_EVENTS, MAX_THEMES = 1_000, 500, 300  # with a view in the offline file
-LISTED_EVENTS = 8  # in each section of the overview
+LISTED = 6  # events in each section of the overview
 LISTED_TOPICS = 12
 TOPIC_THEMES = 15  # complaints in a topic's view, before "more"
 
@@ -59,21 +60,11 @@ class Views:
 
     def overview(self) -> View:
         content, themes = self.content, self.content.themes
-        ended = [card for card in content.recent if not card.is_broken]
-        recovered = [c for c in ended if c.row["state"] == "recovered" and not c.row["explained"]]
-        others = [c for c in ended if c.row["state"] != "recovered" or c.row["explained"]]
-        broken = content.broken[:LISTED_EVENTS]
-        content.explain([*broken, *recovered[:LISTED_EVENTS], *others[:LISTED_EVENTS]])
-        named = themes.find(card.row["theme_id"] for card in (*broken, *recovered[:LISTED_EVENTS]))
+        listed = [card for state in (*STATES, None) for card in content.troubles(state)[:LISTED]]
+        content.explain(listed)
+        named = themes.find(card.row["theme_id"] for card in listed)
         themes.read_days([*named, *themes.leading, *themes.rising])
-        return self.view(
-            "overview",
-            content.headline,
-            recovered=recovered,
-            others=others,
-            most=LISTED_EVENTS,
-            most_topics=LISTED_TOPICS,
-        )
+        return self.view("overview", content.headline, most=LISTED, most_topics=LISTED_TOPICS)
 
     def events(self, cards: list[Card], **values: Any) -> View:
         return self.view("events", "Events", cards=cards, **values)
@@ -86,8 +77,8 @@ class Views:
         self.content.explain([card])
         own = [theme for theme in themes.of(row["topic"]) if theme["theme_id"] == row["theme_id"]]
         themes.read_days(own)
-        title = row["title"] or "An event"
-        view = self.view("event", title, row["event_id"], card=card, theme=next(iter(own), None))
+        theme = next(iter(own), None)
+        view = self.view("event", card.title, row["event_id"], card=card, theme=theme)
         return view._replace(is_printed=row["in_period"])
 
     def topic(self, topic: Topic) -> View:
@@ -155,6 +146,6 @@ def _complaints(themes: list[Row]) -> list[Row]:
 def _ranked_themes(content: Content, cards: list[Card]) -> list[Row]:
     """Those that the overview or an event names, and then the largest."""
     themes = content.themes
-    named = themes.find(row["theme_id"] for row in (*themes.bad_releases, *(c.row for c in cards)))
+    named = themes.find(row["theme_id"] for row in (*themes.new_releases, *(c.row for c in cards)))
     ranked = (*themes.leading, *themes.rising, *named, *themes.all.head(MAX_THEMES).to_dicts())
     return list({theme["theme_id"]: theme for theme in ranked}.values())

@@ -88,6 +88,10 @@ def amount(number: float) -> str:
     return f"{number:,.{int(number < 9.95)}f}".removesuffix(".0")
 
 
+def expected(number: float) -> str:
+    return f"{amount(number) if number >= 0.05 else 'none'} expected"
+
+
 def link(url: str | None) -> str | None:
     """The address, if it is safe to follow."""
     return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
@@ -125,6 +129,6 @@ def rarity(p_value: float) -> str:
 
 
 _DATES = (day, span, when, moment, dated)
-_NUMBERS = (signed, mood, rating, shift, percent, count, amount, rarity)
+_NUMBERS = (signed, mood, rating, shift, percent, count, amount, expected, rarity)
 _OTHERS = (link, signals, slice_change)
 FILTERS = {function.__name__: function for function in (*_DATES, *_NUMBERS, *_OTHERS)}

@@ -31,8 +31,8 @@ def run(
     import uvicorn
 
     # The access log would hold the keys of links.
-    options = {"log_level": "warning", "access_log": False, "proxy_headers": False} | options
-    uvicorn.Server(uvicorn.Config(Guard(app, secret, hosts), **options)).run([listener])
+    quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "proxy_headers": False}
+    uvicorn.Server(uvicorn.Config(Guard(app, secret, hosts), **quiet | options)).run([listener])
 
 
 def link(url: str, secret: str, lifetime: timedelta) -> str:

@@ -26,9 +26,14 @@ select
     (p.mean * p.scored - own.total) / nullif(p.scored - own.scored, 0) - p.mean as cost,
     not t.muted and (t.followed or not t.praise) as is_complaint,
     -- The stored trend is that of the topic's last day, and says nothing of an earlier period.
+    -- There, a theme grew if its posts are 2.5 standard errors above those at its share before.
     case
         when p.last_day >= p.last_post_on then t.trend
         when t.first_seen >= p.since and p.posts_before > 0 then 'new'
+        when
+            own.posts - share_before * p.posts
+            > 2.5 * sqrt((own.posts + own.posts_before) * p.posts / nullif(p.posts_before, 0))
+            then 'growing'
     end as trend
 from themes as t
 inner join spans as p on t.topic = p.topic

@@ -17,6 +17,11 @@ USUAL = ("Handy for my bills", "Nice and quick", "The menu is confusing", "Fees 
 BROKEN = ("Transfers fail since the update", "My transfers fail", "Transfers fail all day")
 OUTAGE = {12: 25, 11: 120, 10: 110, 9: 100, 8: 90}  # further reviews, by days ago
 STEPS = {12: "open", 8: "open", 7: "recovering", 2: "recovered"}
+HEADLINES = {
+    "open": "Acme needs attention: ",
+    "recovering": "Acme is recovering: ",
+    "recovered": "Acme: Nothing is broken, after 1 event",
+}
 
 
 def reviews():
@@ -57,7 +62,7 @@ def test_run_status_explain_the_report_and_the_alerts_agree(tmp_path, hook):
         page = (tmp_path / "report.html").read_text("utf-8")
         text = Markup(page[page.index("<body>") : page.index("<script ")]).striptags()
         assert f" · {state.capitalize()} " in text
-        assert ("in Acme: " in text, "No attention needed" in text) == (bool(under_way), False)
+        assert HEADLINES[state] in text
 
     assert [sent["alert"] for sent in hook.messages] == ["event", "escalation", "recovery"]
     assert all("transfers fail" in sent["title"].lower() for sent in hook.messages)

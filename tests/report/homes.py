@@ -7,7 +7,6 @@ import polars as pl
 
 from ghvae.evidence.step import explain_events
 from ghvae.store.home import Home
-from tests.pipeline import run_steps, saved
 
 FIRST = date(2024, 3, 1)
 WORDS = [f"{a}{b}{c}" for a in "bdfgklmnprst" for b in ("ar", "el", "in", "ou") for c in "dkmpt"]
@@ -64,14 +63,6 @@ def event(first, last, topic="acme", **changes):
     } | changes
 
 
-def piped_home(folder):
-    """A home made by the pipeline, whose last day has a planted fall about a battery fire."""
-    posts = pl.DataFrame(calm(40) + chatter(39, 60, mood=-0.6, extra="battery fire"))
-    posts = posts.drop("day", "intensity").rename({"sentiment": "score"})
-    run_steps(folder / "home", saved(posts, folder / "posts.csv"), report=True)
-    return Home(folder / "home")
-
-
 def make_home(path, posts, events=(), **tables):
     """The first seven days of each topic are warming up, and an event's days are drift."""
     drifted = pl.DataFrame(
@@ -96,6 +87,11 @@ def make_home(path, posts, events=(), **tables):
                     else 'drift' end as status, coalesce(way, 'down') as direction
             from posts left join drifted using (topic, day) group by topic, day, p, way"""
         db.upsert("drift_scores", db.frame(scores, drifted=drifted))
+        segments = """
+            select topic, day, count(*) as n_posts, count(sentiment) as n_scored,
+                sum(sentiment) as sum_polarity
+            from posts group by topic, day"""
+        db.upsert("segments", db.frame(segments))
         topics = """
             select topic, min(day) as first_day, max(day) as last_day, max(day) as scored_through
             from posts group by topic"""

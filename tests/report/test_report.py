@@ -12,9 +12,9 @@ from markupsafe import Markup
 from ghvae.cli.report import report as command
 from ghvae.config import Settings
 from ghvae.errors import HomeError, InputError
-from ghvae.report import queries as report_facts
-from ghvae.report.facts import Demo
-from ghvae.report.queries import Scope
+from ghvae.ingest.files import Demo
+from ghvae.report import content, views
+from ghvae.report.facts import Scope
 from ghvae.report.step import write_report
 from ghvae.store.home import Home
 from tests.report.homes import calm, chatter, day, event, make_home
@@ -25,46 +25,56 @@ def html(home, settings=None, **scope):
     return path.read_text(encoding="utf-8")
 
 
+def each_view(home, settings=None, **scope):
+    """The text of each view, by its address."""
+    page = html(home, settings, **scope).partition("</main>")[0]
+    _, *parts = re.split(r'<div class="view" data-name="(.*?)".*?>', page)
+    return {
+        name: Markup(body).striptags() for name, body in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
 def words(home, settings=None, **scope):
-    page = html(home, settings, **scope)
-    return Markup(page[page.index("<body>") : page.index("<script ")]).striptags()
+    return each_view(home, settings, **scope)["overview"]
 
 
 def series(home, **scope):
     return json.loads(re.search(r'id="series">(.*?)</script>', html(home, **scope))[1])
 
 
-def test_the_page_opens_with_what_changed_then_events_by_severity_then_quiet_topics(tmp_path):
-    names = ("old", "small", "large", "calm")
-    posts = [post for topic in names for post in calm(30, 5, topic=topic, sentiment=0.3)]
-    posts += chatter(23, 35, "large", sentiment=-0.5)
+def test_what_is_broken_leads_then_what_recovers_has_lasted_and_has_recovered(tmp_path):
+    going = {"ended_on": None}
     events = [
-        event(22, 22, "old", severity=900),
-        event(29, 29, "small", severity=20, ended_on=None),
-        event(21, 23, "large", severity=300, p_value=0.004),
+        event(22, 22, "over", severity=900),
+        event(29, 29, "small", severity=20, **going),
+        event(27, 29, "large", severity=300, p_value=0.004, **going),
+        event(20, 29, "mending", severity=800, state="recovering", **going),
+        event(8, 28, "lasting", severity=700, state="new_normal"),
+        event(29, 29, "praised", severity=999, direction="up", **going),
     ]
-    text = words(make_home(tmp_path, posts, events))
-    headline, changes, events, quiet, topics = re.split(
-        " What changed | Events | No attention needed | Topics ", text
-    )
+    names = [one["topic"] for one in events] + ["calm"]
+    home = make_home(tmp_path, [post for n in names for post in calm(30, 5, topic=n)], events)
+    shown = each_view(home)
+    text, topics = shown["overview"].split(" Topics ")
 
-    assert "report small: Trouble at small Whole days" in headline
-    assert "Open in small: Trouble at small. Sentiment about small fell." in headline
-    assert re.findall(r"spike · (\w+)", events) == ["Recovered", "Open"]
-    assert changes.startswith("24 to 30 Mar 2024, against 17 to 23 Mar 2024")
-    assert "Negative posts large +0.30 → −0.10 −0.40 5 → 10 2×" in changes
-    assert re.findall(r"about (\w+) fell", events) == ["large", "small"]
-    assert re.findall(r"(\w+) evidence", events) == ["Borderline", "Strong"]
-    assert "22 to 24 Mar 2024" in events
-    assert "since 30 Mar 2024" in events
-    assert "About 1 in 250 ordinary days" in events
-    assert quiet == "old, calm."
-    assert re.findall(r"(\w+) (?:Needs attention|Quiet)", topics) == [
-        "large",
-        "small",
-        "old",
-        "calm",
+    assert text.startswith("large needs attention: Trouble at large (and 1 more) 3 to 30 Mar 2024")
+    assert re.findall(r"(\w+) · (Open|Recovering|New normal|Recovered) ·", text) == [
+        *(("large", "Open"), ("small", "Open"), ("mending", "Recovering")),
+        *(("lasting", "New normal"), ("over", "Recovered"), ("praised", "Open")),
     ]
+    assert re.findall("Needs attention|Recovering|Had an event|Quiet", topics) == [
+        *["Needs attention"] * 2,
+        *("Recovering", *["Had an event"] * 3, "Quiet"),
+    ]
+    assert "Open · since 28 Mar 2024" in shown["event-large-27"]
+    assert "Borderline evidence. About 1 in 250 ordinary days" in shown["event-large-27"]
+    assert "Strong evidence" in shown["event-small-29"]
+    for topics, headline in {
+        ("mending", "lasting", "over"): "mending is recovering: Trouble at mending",
+        ("lasting", "over"): "lasting has a lasting change: Trouble at lasting",
+        ("over", "calm"): "Nothing is broken, after 1 event in the 28 days to 30 Mar 2024",
+    }.items():
+        assert words(home, topics=topics).startswith(headline)
 
 
 def test_a_flood_of_negative_posts_is_not_called_borderline(tmp_path):
@@ -74,7 +84,7 @@ def test_a_flood_of_negative_posts_is_not_called_borderline(tmp_path):
         for topic, (n, usual) in counts.items()
     ]
     posts = [post for topic in counts for post in calm(30, 5, topic=topic)]
-    listed = re.split(" Events | Topics ", words(make_home(tmp_path, posts, events)))[1]
+    listed = " ".join(each_view(make_home(tmp_path, posts, events)).values())
     assert re.findall(r"(\w+) evidence", listed) == ["Clear", "Borderline", "Borderline"]
 
 
@@ -103,13 +113,13 @@ def test_a_chosen_period_has_its_own_events_only_and_draws_each_of_them_whole(tm
     events = [event(10, 10), event(58, 63), event(70, 70)]
     home = make_home(tmp_path, calm(80, 2), events)
     week = {"since": day(55), "until": day(61)}
-    text = words(home, **week)
+    shown = each_view(home, **week)
 
-    assert "acme had 1 event from 25 Apr to 1 May 2024" in text
-    assert re.findall(r"event (acme-\d+)", text) == ["acme-58"]
+    assert shown["overview"].startswith("acme: 1 event from 25 Apr to 1 May 2024")
+    assert [name for name in shown if name.startswith("event-")] == ["event-acme-58"]
     assert len(series(home, **week)[0]["day"]) == 42 + 9
-    assert "had 1 event from 25 Apr to 1 May 2024" in words(home, until=day(61))
-    assert "had 2 events from 25 Apr to 19 May 2024" in words(home, since=day(55))
+    assert "1 event from 25 Apr to 1 May 2024" in words(home, until=day(61))
+    assert "2 events from 25 Apr to 19 May 2024" in words(home, since=day(55))
     assert "acme: No posts from 1 to 7 Jan 2020" in words(home, until=date(2020, 1, 7))
 
 
@@ -167,7 +177,7 @@ def test_marks_notes_and_known_days_are_shown_and_what_is_explained_needs_no_att
     home = make_home(tmp_path, posts, events, marked_days=known)
     text = words(home).split(" Topics ")[0]
 
-    assert "1 of 3 topics had an event" in text
+    assert text.startswith("Nothing is broken, after 1 event")
     assert re.findall("Marked real|Marked a false alarm|Known day|Note: \\w+", text) == [
         *("Marked real", "Note: Ticket", "Known day", "Note: Keynote", "Marked a false alarm")
     ]
@@ -182,17 +192,17 @@ def test_a_surge_without_sentiment_is_shown_by_its_counts(tmp_path):
     posts = calm(12, 5, sentiment=None) + chatter(11, 90, sentiment=None, extra="power cut")
     counts = {"posts_during": 95, "expected_posts": 5.2, "signals": ["volume"]}
     surge = event(11, 11, kind="surge", direction="busy", size=None, **counts)
-    text = words(make_home(tmp_path, posts, [surge]))
+    text = each_view(make_home(tmp_path, posts, [surge]))["event-acme-11"]
 
-    assert "Posts95 against 5.2 expected" in text
+    assert "All posts95 against 5.2 expected" in text
     assert "power cut" in text
 
 
-def test_a_calm_week_points_to_earlier_events(tmp_path):
-    text = words(make_home(tmp_path, calm(30, 5), [event(10, 10)]))
+def test_a_calm_period_points_to_earlier_events(tmp_path):
+    text = words(make_home(tmp_path, calm(40, 5), [event(10, 10)]))
 
-    assert "No event in the 7 days to 30 Mar 2024" in text
-    assert "The most severe earlier events ▼ acme 11 Mar 2024" in text
+    assert "No event in the 28 days to 9 Apr 2024" in text
+    assert "The latest events ▼ Trouble at acme acme · Recovered · 11 Mar 2024" in text
 
 
 def test_a_new_topic_does_not_hide_the_events_of_those_that_ended(tmp_path):
@@ -205,24 +215,29 @@ def test_a_new_topic_does_not_hide_the_events_of_those_that_ended(tmp_path):
 def test_a_card_gives_the_means_of_its_event_and_needs_no_words(tmp_path):
     fall = event(10, 10, size=-0.9, mean_before=0.3, mean_during=-0.32, title=None, summary=None)
 
-    assert "Mean sentiment+0.30 → −0.32" in words(make_home(tmp_path, calm(12, 5), [fall]))
+    home = make_home(tmp_path, calm(12, 5), [fall])
+    assert "Mean sentiment+0.30 → −0.32" in each_view(home)["event-acme-10"]
+    with home.writing() as db:
+        db.update("topics", {"scale": "'scores 1 to 5'"}, "true")
+
+    assert "Mean rating3.6★ → 2.4★" in each_view(home)["event-acme-10"]
 
 
-def test_a_week_that_could_not_be_judged_is_not_called_calm(tmp_path):
+def test_a_period_that_could_not_be_judged_is_not_called_calm(tmp_path):
     home = make_home(tmp_path, calm(30, 5))
     with home.writing() as db:
-        db.update("drift_scores", {"p_value": "null", "status": "'sparse'"}, f"day > '{day(20)}'")
+        db.update("drift_scores", {"p_value": "null", "status": "'sparse'"}, "true")
 
-    assert "Too few posts to judge the mood in the 7 days" in words(home)
+    assert "Too few posts to judge the mood in the 28 days" in words(home)
 
 
-def test_a_calm_week_says_when_few_of_its_days_were_judged(tmp_path):
+def test_a_calm_period_says_when_few_of_its_days_were_judged(tmp_path):
     yesterday = (datetime.now(UTC).date() - day(0)).days - 1
     posts = [post for back in range(8) for post in chatter(yesterday - back, 5)]
     text = words(make_home(tmp_path, posts))
 
-    assert "No event in the last 7 days" in text
-    assert "could be judged on only 14% of those days" in text
+    assert "No event in the last 28 days" in text
+    assert "could be judged on only 12% of those days" in text
 
 
 def test_a_topic_whose_posts_stopped_keeps_its_chart_and_needs_no_attention(tmp_path):
@@ -230,19 +245,20 @@ def test_a_topic_whose_posts_stopped_keeps_its_chart_and_needs_no_attention(tmp_
     home = make_home(tmp_path, calm(12, 5) + recent, [event(11, 11, ended_on=None)])
 
     assert "Needs attention" not in words(home)
-    assert "acme No posts Last post on 12 Mar 2024" in words(home)
+    assert "acme Last post on 12 Mar 2024 No posts" in words(home)
     assert [len(topic["day"]) for topic in series(home)] == [12, 10]
 
 
 def test_a_topic_whose_first_day_has_not_ended_is_warming_up(tmp_path):
     with Home(tmp_path).writing() as db:
         db.upsert("topics", [{"topic": "acme", "first_day": day(0), "last_day": day(0)}])
+        db.upsert("segments", [{"topic": "acme", "day": day(0), "n_posts": 3, "n_scored": 3}])
 
-    assert "acme Warming up No day has ended" in words(Home(tmp_path))
+    assert "Warming up: acme." in words(Home(tmp_path))
 
 
 def test_a_topic_that_is_warming_up_shows_how_far_it_is(tmp_path):
-    assert "from 120 posts · 3 of 7 days" in words(make_home(tmp_path, calm(3)))
+    assert "3 of the 7 days that it takes" in each_view(make_home(tmp_path, calm(3)))["topic-acme"]
 
 
 def test_a_summary_spells_its_dates_like_the_page(tmp_path):
@@ -253,11 +269,11 @@ def test_a_summary_spells_its_dates_like_the_page(tmp_path):
 
 def test_only_simulated_data_is_called_simulated(tmp_path):
     home = make_home(tmp_path, calm(3))
-    assert "Simulated" not in words(home)
+    assert "Simulated" not in html(home)
     with home.writing() as db:
         db.save(Demo("2024-03-03"))
 
-    assert "Simulated data" in words(home)
+    assert "Simulated data" in html(home)
 
 
 def test_stale_sources_are_named_while_they_are_configured(tmp_path):
@@ -280,15 +296,17 @@ def test_stale_sources_are_named_while_they_are_configured(tmp_path):
 
 
 def test_the_page_is_bounded_and_says_what_it_left_out(tmp_path, monkeypatch):
-    for limit, value in {"MAX_TOPICS": 2, "MAX_EVENTS": 2, "MAX_POINTS": 40}.items():
-        monkeypatch.setattr(report_facts, limit, value)
+    monkeypatch.setattr(views, "MAX_TOPICS", 2)
+    monkeypatch.setattr(views, "MAX_EVENTS", 2)
+    monkeypatch.setattr(content, "MAX_POINTS", 40)
     posts = [post for topic in "abc" for post in calm(60, 2, topic=topic)]
     home = make_home(tmp_path, posts, [event(number, number, "c") for number in (45, 48, 50)])
-    text = words(home)
+    shown = each_view(home)
 
     assert [len(topic["day"]) for topic in series(home)] == [20, 20]
-    assert re.findall(r"event (c-\d+)", text) == ["c-50", "c-48"]
-    assert "2 of 3 topics and 2 of 3 events" in text
+    assert sum(name.startswith("event-") for name in shown) == 2
+    assert shown["events"].count("Trouble at c c ·") == 3
+    assert "room for the details of only some topics and events" in html(home)
 
 
 def test_the_command_writes_where_it_is_told_without_waiting_for_a_writer(tmp_path):

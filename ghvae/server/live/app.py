@@ -77,7 +77,6 @@ def _show(home: Path, tools: Mapping[str, str], jobs: Jobs, request: Request) ->
         outcome=outcome,
         waiting=waiting,
         last_run=last_run,
-        topic_name=query.get("id") if request.url.path == "/topic" else None,
     )
     return HTMLResponse(html, status, HEADERS)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from ghvae import sql
 from ghvae.errors import InputError
 from ghvae.exclusions.rules import as_toml
 from ghvae.ingest.preview import preview_rules
@@ -23,6 +24,7 @@ from ghvae.themes.search import search
 Query = Mapping[str, str]
 
 MAX_PAGE = 1_000_000
+SEARCHED_FIRST = 100_000  # posts, by whole days. A search reads every post, at a second for these.
 
 
 class NotFoundError(InputError):
@@ -94,15 +96,19 @@ def posts_behind(views: Views, query: Query) -> Shown:
 
 def found_posts(views: Views, query: Query) -> Shown:
     content, text, name = views.content, query.get("q", "").strip(), query.get("topic")
-    known, rows = chosen_topics(content.db), []
+    known, rows, scope = chosen_topics(content.db), [], content.scope
+    params = {"topic": name, "since": scope.since, "until": scope.until, "most": SEARCHED_FIRST}
+    (reach,) = content.db.rows(sql.relation("report/search_reach"), params)
+    if "all" in query:
+        reach["since"] = None
     if text:
-        period = content.scope.since, content.scope.until
+        period = reach["since"] or scope.since, scope.until
         found = search(content.db, content.settings, text, name, *period, limit=posts.PAGE)
         day = pl.col("created_at").dt.convert_time_zone(content.settings.timezone).dt.date()
         rows = posts.shown_posts(found.with_columns(day=day))
     names, stars = known["topic"].to_list(), known.filter("stars")["topic"].to_list()
     values = {"q": text, "topic": name, "posts": rows, "names": names, "stars": stars}
-    return Shown(views.view("search", "Search", **values))
+    return Shown(views.view("search", "Search", reach=reach, **values))
 
 
 def rules(views: Views, query: Query) -> Shown:
