@@ -106,10 +106,12 @@ class Card:
 
     @property
     def level(self) -> Level | None:
-        """The means that the summary gives. A trend's are those of its two ends."""
+        """The means that the summary gives. A trend's are the two ends of its line."""
         row = self.row
-        if row["kind"] not in ("polarisation", "trend") and row["mean_during"] is not None:
-            return Level("mean sentiment", row["mean_before"], row["mean_during"])
         measure = "mean intensity" if row["kind"] == "polarisation" else "mean sentiment"
-        measured = next((own for own in self.evidence["overall"] if own["item"] == measure), None)
-        return Level(measure, measured["before"], measured["during"]) if measured else None
+        if row["kind"] == "polarisation" or (mean := row["mean_during"]) is None:
+            own = [one for one in self.evidence["overall"] if one["item"] == measure]
+            return Level(measure, own[0]["before"], own[0]["during"]) if own else None
+        if row["kind"] == "trend":
+            return Level(measure, mean - row["size"] / 2, mean + row["size"] / 2)
+        return None if row["mean_before"] is None else Level(measure, row["mean_before"], mean)

@@ -213,7 +213,7 @@ def test_two_peaks_a_trend_and_the_hours_of_a_surge_today_are_drawn(tmp_path, vi
     counts = {"posts_during": 50, "expected_posts": 2.5, "signals": ["negative"], **alarm}
     events = [
         event(40, 40, kind="surge", ended_on=None, severity=48, **counts),
-        event(0, 39, kind="trend", severity=20),
+        event(0, 39, kind="trend", mean_during=0.2, severity=20),
     ]
     home = make_home(tmp_path, posts, events, drift_hours=hours, surge_days=[today])
     with home.writing() as db:
@@ -238,7 +238,7 @@ def test_two_peaks_a_trend_and_the_hours_of_a_surge_today_are_drawn(tmp_path, vi
     assert set(daily["second peak"]["y"]) == {0.2, 0.4, None}
     shapes = topic.locator(".timeline").evaluate("chart => chart.layout.shapes")
     (line,) = (shape for shape in shapes if shape["type"] == "line")
-    assert (line["y0"], line["y1"]) == pytest.approx((0.4, 0), abs=0.07)
+    assert (line["y0"], line["y1"]) == pytest.approx((0.4, 0))
 
 
 def test_of_300_topics_only_the_one_that_is_shown_is_drawn(tmp_path, visit):
