@@ -53,20 +53,21 @@ def digest_day(db: Session, settings: Settings) -> date | None:
 
 
 def read_week(db: Session, settings: Settings, last_day: date) -> Week:
-    since = last_day - timedelta(days=6)
-    scores = _scores(db, since - timedelta(days=7), last_day)
+    since, before = last_day - timedelta(days=6), last_day - timedelta(days=13)
+    scores = _scores(db, before, last_day)
     events = [
         event
         for event in _events(db, settings, scores.select("topic").unique(), since)
         if event["started_on"] <= last_day
-        and event["last_day"] >= since
+        and event["last_day"] >= before
         and event["mark"] != "false-alarm"
     ]
     week = {"since": since, "until": last_day}
     return Week(
         last_day,
         db.rows(relation("alerts/week"), {"since": since}, scores=scores),
-        events,
+        [event for event in events if event["last_day"] >= since],
+        [event for event in events if event["last_day"] < since],
         db.rows(relation("alerts/week_themes"), week),
         db.rows(relation("alerts/week_releases"), week),
     )

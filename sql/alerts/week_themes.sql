@@ -4,6 +4,7 @@ select
     t.theme_id,
     t.title,
     t.founded_at::date >= $since as is_new,
+    t.followed is true or t.praise is not true as is_complaint,
     sum(d.n_posts) filter (where d.day >= $since)::bigint as n_posts,
     coalesce(sum(d.n_posts) filter (where d.day < $since), 0)::bigint as n_posts_before,
     weighted_avg(if(d.day >= $since, d.mean_sentiment, null), d.n_scored) as mean_sentiment

@@ -256,10 +256,12 @@ def test_the_digest_goes_once_a_week_and_keeps_to_each_rules_topics(home, hook):
 
     put(home, "drift_events", event("e1", 7, mark="expected"), event("old", 9))
     put(home, "drift_scores", *days("phones", 20, 2), *days("Acme", 20, 2))
+    put(home, "topics", {"topic": "phones", "scale": "scores 1 to 5"})
     themes = {"old": (-0.6, 400, (12, 3)), "new": (-0.4, 4, (3,)), "praise": (0.7, 400, (3,))}
     for title, (mean, age, days_ago) in themes.items():
         theme = {"theme_id": title, "topic": "phones"}
-        put(home, "themes", theme | {"title": title, "founded_at": NOW - timedelta(age)})
+        about = {"founded_at": NOW - timedelta(age), "praise": mean > 0}
+        put(home, "themes", theme | {"title": title, **about})
         counts = {"n_scored": 5, "mean_sentiment": mean}
         put(home, "theme_days", *(theme | counts | {"day": ago(n), "n_posts": n} for n in days_ago))
     release = {"version": "4.2", "first_seen": ago(4), "n_posts": 31, "verdict": "worse"}
@@ -273,11 +275,14 @@ def test_the_digest_goes_once_a_week_and_keeps_to_each_rules_topics(home, hook):
     (everything,), (own,) = hook.messages, acme.messages
     assert everything["message"].startswith("1 event in 2 topics, with 140 posts.")
     assert "phones, recovered: Cannot log in. Summary of e1." in everything["message"]
-    assert everything["message"].split("\n\n")[2:5] == [
-        "Top complaints, with their posts a week before and now:\n"
-        "phones: new (0 → 3)\nphones: old (12 → 3)",
-        "New themes:\nphones: new (0 → 3)",
-        "Releases:\nphones 4.2 is worse, by 31 posts: new",
+    assert everything["message"].split("\n\n")[2:7] == [
+        "Top complaints:\nphones: new (3 posts, 0 the week before)\n"
+        "phones: old (3 posts, 12 the week before)",
+        "New themes:\nphones: new (3 posts, 0 the week before)",
+        "Releases:\nphones 4.2 (31 posts) is worse than other versions: new",
+        "Against the week before:\nAcme: mean sentiment +0.50 → +0.25; posts 70 → 70.\n"
+        "phones: 4.0 → 3.5 stars; posts 70 → 70.",
+        "How the events of the week before ended:\nphones, recovered after 1 day: Cannot log in",
     ]
     assert "Acme: mean sentiment +0.50 → +0.25; posts 70 → 70." in own["message"]
     assert "phones" not in str(own)
