@@ -27,6 +27,7 @@ def read_posts(
     theme: str | None = None,
     version: str | None = None,
     negative: bool = False,
+    ids: list[str] | None = None,
     page: int = 1,
 ) -> tuple[int, list[Row]]:
     """How many posts there are of this kind, and one page of them, the latest first."""
@@ -35,6 +36,7 @@ def read_posts(
     params = {
         "topic": topic,
         "theme": theme,
+        "ids": ids,
         "version": version,
         "keys": _version_keys(db.frame(names, [topic]).to_series().to_list()) if version else [],
         "below": NEGATIVE_BELOW if negative else None,

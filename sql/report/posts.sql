@@ -13,6 +13,7 @@ from span_posts as p
 where
     p.topic = $topic
     and ($below::double is null or p.sentiment < $below)
+    and ($ids::varchar[] is null or p.id in (select unnest($ids::varchar[])))
     and (
         $version::varchar is null
         or list_any_value([p.attributes[name] for name in $keys::varchar[]]) = $version

@@ -25,7 +25,7 @@ from tests.report.conftest import PHONE
 from tests.themes.conftest import word_encoder  # noqa: F401
 from tests.themes.reviews import ADS, CRASH, LOGIN, said, usual
 
-MARKUP = '<script>alert(1)</script> {{ 7 * 7 }} "><img src=x onerror=alert(2)>'
+MARKUP = '"><svg onload=alert(1)> {{ 7 * 7 }} <iframe src=x>'
 _made = []
 
 
@@ -36,7 +36,7 @@ def home(tmp_path, tmp_path_factory, word_encoder):  # noqa: F811
         folder = tmp_path_factory.mktemp("live")
         posts = usual(range(40), version="1.0") + usual(range(36, 40), version="2.0")
         posts += said(CRASH, range(38, 40), 20, version="2.0")
-        posts += said("", [39], 1, text=html.escape(MARKUP), version="1.0")
+        posts += said("", [39], 1, text=MARKUP, version="1.0")
         run_steps(folder / "home", saved(pl.DataFrame(posts), folder / "posts.parquet"))
         _made.append(folder / "home")
     return shutil.copytree(_made[0], tmp_path / "home")
@@ -185,6 +185,7 @@ def test_every_number_leads_to_as_many_posts(home, client):
     numbers = set(re.findall(r'href="(/posts[^"]*)"[^>]*?(?:><bdi>(?:all )?|: )(\d+)', shown))
     assert len({address for address, _ in numbers}) == len(set(re.findall('"/posts[^"]*', shown)))
     assert len(numbers) > 12
+    assert f"/posts?topic=app&event={event}" in dict(numbers)
     for address, number in numbers:
         assert re.search(r"<h1.*?>(\d+) ", client.get(address).text)[1] == number, address
 
@@ -202,10 +203,10 @@ def test_a_person_reads_from_the_headline_to_the_posts_and_searches(person):
     expect(page.locator(".releases tbody th")).to_have_text(["2.0", "1.0"])
 
     person.go("Search")
-    person.write("Words", "script alert onerror")
+    person.write("Words", "svg onload alert")
     person.go("Search", "button")
     expect(page.locator("blockquote").first).to_have_text(MARKUP)
-    expect(page.locator("main img, main script")).to_have_count(0)
+    expect(page.locator("main svg, main iframe")).to_have_count(0)
 
 
 def test_a_person_marks_an_event_and_corrects_themes(home, person):

@@ -51,14 +51,9 @@ def topics(views: Views, query: Query) -> Shown:
 
 
 def event(views: Views, query: Query) -> Shown:
-    event_id = query.get("id", "")
-    rows = views.content.db.rows("select topic from drift_events where event_id = ?", [event_id])
-    if not rows:
-        raise NotFoundError(
-            f"There is no event {event_id}. It may have been withdrawn, by late posts or a change."
-        )
-    views = _of_topic(views, rows[0]["topic"], since=None, until=None)
-    card = next(card for card in views.content.cards if card.row["event_id"] == event_id)
+    stored = _event(views, query.get("id", ""))
+    views = _of_topic(views, stored["topic"], since=None, until=None)
+    card = next(card for card in views.content.cards if card.row["event_id"] == stored["event_id"])
     return Shown(views.event(card), views.content.series(views.content.topics, card.span))
 
 
@@ -81,16 +76,20 @@ def posts_behind(views: Views, query: Query) -> Shown:
     db, scope, name = views.content.db, views.content.scope, query.get("topic", "")
     stars = chosen_topics(db, (name,)).filter("stars")["topic"].to_list()
     own = _theme(views, query["theme"]) if "theme" in query else None
+    about = _event(views, query["event"]) if "event" in query else None
+    span = (about["started_on"], about["latest_day"]) if about else (scope.since, scope.until)
     version, negative = query.get("version"), "negative" in query
     total, rows = posts.read_posts(
-        *(db, name, scope.since, scope.until),
+        *(db, name, *span),
+        ids=about["post_ids"] or [] if about else None,
         theme=own["theme_id"] if own else None,
         version=version,
         negative=negative,
         page=_page(query),
     )
     title = wording.count(total, "negative post" if negative else "post")
-    values = {"topic": name, "theme": own, "version": version, "posts": rows, "stars": stars}
+    values = {"topic": name, "theme": own, "event": about, "version": version}
+    values |= {"posts": rows, "stars": stars}
     return Shown(views.view("posts", title, **values, **_paging(views, "posts", query, total)))
 
 
@@ -138,6 +137,14 @@ def _of_topic(views: Views, name: str, **period: date | None) -> Views:
     return replace(views, content=Content(content.db, content.settings, scope, content.now))
 
 
+def _event(views: Views, event_id: str) -> Row:
+    if not (rows := views.content.db.rows("from drift_events where event_id = ?", [event_id])):
+        raise NotFoundError(
+            f"There is no event {event_id}. It may have been withdrawn, by late posts or a change."
+        )
+    return rows[0]
+
+
 def _theme(views: Views, theme_id: str) -> Row:
     """A merged theme's address leads to the theme that counts its posts."""
     query = "from themes where theme_id = $id or list_contains(merged, $id)"
@@ -164,7 +171,7 @@ def _found(
 
 def _paging(views: Views, view: str, query: Query, total: int) -> dict[str, Any]:
     page = _page(query)
-    kept = {key: query.get(key) for key in ("q", "topic", "theme", "version", "negative")}
+    kept = {key: query.get(key) for key in ("q", "topic", "theme", "event", "version", "negative")}
     return {
         "total": total,
         "previous": page > 1 and views.links.to(view, **kept, page=page - 1),
