@@ -77,6 +77,14 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "folder that holds it, or off, which leaves posts without themes."
         ),
     ] = "hub"
+    max_embedded_texts: Annotated[
+        int,
+        Meta(
+            ge=300,
+            description="A topic with more distinct texts than this, in one load or on one day, "
+            "is too large to embed whole. It gets a fast scorer, and themes from a sample.",
+        ),
+    ] = 75_000
     retrain_after_days: Annotated[
         int, Meta(ge=1, description="Days of new data after which `run` retrains.")
     ] = 7

@@ -15,6 +15,7 @@ from ghvae.ingest.account import Load, account, account_for_known, tell
 from ghvae.ingest.repeats import versions
 from ghvae.ingest.repeats.deduplicate import deduplicate
 from ghvae.ingest.repeats.staged import Delivery, with_ids
+from ghvae.ingest.rescore import speed_up_large_topics
 from ghvae.ingest.stage import (
     File,
     ReadJob,
@@ -127,6 +128,7 @@ def _store(db: Transaction, run: Run, jobs: Sequence[ReadJob], workers: Workers)
         if own.reading.sentiment_from == "text"
         for part in file.parts
     }
+    speed_up_large_topics(db, run, unscored, workers)
     scored = dict(
         zip(
             unscored,

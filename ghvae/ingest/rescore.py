@@ -1,8 +1,8 @@
 """Compute everything again from the stored posts: their days, their sentiment, and the scores."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -12,19 +12,19 @@ import polars as pl
 from ghvae import sql
 from ghvae.config import Settings
 from ghvae.errors import InputError
-from ghvae.ingest.stage import local_day
+from ghvae.ingest.stage import Workers, local_day, locally
 from ghvae.ingest.topic_scoring import Followed
 from ghvae.names import unknown
 from ghvae.readers.topic_scale import TopicScale
 from ghvae.run import Run
 from ghvae.sentiment import vectors
 from ghvae.sentiment.masking import Names, renewed_names, store_names, stored_names
-from ghvae.sentiment.scorers import FROM_COLUMN, Scoring, choose, newest
-from ghvae.sentiment.step import ScoreJob, batches, score_parts, stored_scorings, with_column
+from ghvae.sentiment.scorers import FROM_COLUMN, MULTILINGUAL, Scoring, choose, newest
+from ghvae.sentiment.step import batches, score_jobs, score_parts, stored_scorings, with_column
 from ghvae.sentiment.unread import warn_of_unread_text
 from ghvae.store.judged_days import note_judged_days
 from ghvae.store.parts import PartWriter
-from ghvae.store.session import Days, Session
+from ghvae.store.session import Days, Session, scan
 from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,9 @@ def plan_rescore(
     masked, renewed = stored_names(db), renewed_names(db, wanted, settings)
     renamed = {topic for topic in wanted if renewed[topic] != masked.get(topic)}
     # Days without text are set apart by their scorer and version, which new names do not change.
-    changed = {t for t in wanted if wanted[t] != current[t]} | renamed - set(gone["topic"])
+    # A fast scorer is taught again only on request.
+    same = {t for t in wanted if wanted[t] in (current[t], None if scorer else current[t].teacher)}
+    changed = wanted.keys() - same | renamed - set(gone["topic"])
     return Plan(
         sizes,
         {topic: (current[topic], wanted[topic]) for topic in sorted(changed)},
@@ -90,14 +92,52 @@ def rescore_posts(run: Run, topics: Sequence[str], scorer: str | None) -> Plan:
         else:
             _move_days(db, run.settings.timezone)
         if plan.changes:
-            _score_text(db, plan, run.settings)
+            plan = _score_text(db, run, plan)
         if not topics and not scorer:
             db.save(Followed(run.settings.scorer))
-        days = f"select topic, day from posts where {_CHOSEN} group by all"
-        built = f"select topic, day from segments where {_CHOSEN}"
-        chosen = {"topics": plan.sizes["topic"].to_list()}
-        db.upsert("unbuilt", db.frame(f"{days} union {built}", chosen))
+        _build_again(db, plan.sizes["topic"].to_list())
     return plan
+
+
+def speed_up_large_topics(
+    db: Transaction, run: Run, unscored: Mapping[Path, Sequence[str]], workers: Workers
+) -> None:
+    """Move the topics that these parts make too large to a fast scorer, with their history."""
+    scorings = stored_scorings(db) if unscored else {}
+    scorings = {topic: scorings[topic] for topics in unscored.values() for topic in topics}
+    if not (fast := _fast_scorings(db, run, scorings, f"from {scan(unscored)}", workers)):
+        return
+    note_judged_days(db)
+    gone = db.frame(sql.relation("sentiment/days_without_text"), {"topics": list(fast)})
+    _apply(db, run.settings, fast, frozenset(gone.iter_rows()), workers)
+    _build_again(db, list(fast))
+
+
+def _fast_scorings(
+    db: Transaction, run: Run, scorings: dict[str, Scoring], unscored: str, workers: Workers
+) -> dict[str, Scoring]:
+    """For the topics that are too large for the encoder. `unscored` selects the posts to embed."""
+    topics = [topic for topic in scorings if scorings[topic] == newest(MULTILINGUAL, None)]
+    if not topics:
+        return {}
+    db.execute(f"create or replace temp view unscored as {unscored}")
+    most = run.settings.max_embedded_texts
+    found = db.frame(sql.relation("sentiment/large_topics"), {"topics": topics, "most": most})
+    if not (large := found["topic"].to_list()):
+        return {}
+    from ghvae.sentiment.multilingual.fast import teach_topics
+
+    log.warning(
+        f"Too large to embed whole, with over {most:,} texts at once or on one day: "
+        f"{', '.join(large)}. The encoder teaches each a fast scorer, for its old and new posts."
+    )
+    return teach_topics(db, run.settings, large, workers)
+
+
+def _build_again(db: Transaction, topics: list[str]) -> None:
+    days = f"select topic, day from posts where {_CHOSEN} group by all"
+    built = f"select topic, day from segments where {_CHOSEN}"
+    db.upsert("unbuilt", db.frame(f"{days} union {built}", {"topics": topics}))
 
 
 def _move_days(db: Transaction, timezone: str) -> None:
@@ -113,26 +153,44 @@ def _move_days(db: Transaction, timezone: str) -> None:
     db.save(Days(timezone))
 
 
-def _score_text(db: Transaction, plan: Plan, settings: Settings) -> None:
+def _score_text(db: Transaction, run: Run, plan: Plan) -> Plan:
+    """Return the plan as it was carried out, with the fast scorers."""
     scorings = {topic: new for topic, (_, new) in plan.changes.items()}
-    chosen = {"topics": list(scorings)}
     vectors.reuse_stored(db, list(scorings))
     if plan.names:
-        store_names(db, plan.names, settings)
+        store_names(db, plan.names, run.settings)
+    fast = _fast_scorings(db, run, scorings, sql.relation("sentiment/unembedded"), locally)
+    if plan.names:
         vectors.delete_vectors(db, list(plan.names))
-    parts = db.holding("posts", _CHOSEN, chosen)
-    shared = (db.scratch, db.home, settings.encoder, scorings, stored_names(db), plan.without_text)
-    drafts = score_parts([ScoreJob(db.folder / part.name, *shared) for part in parts])
-    warn_of_unread_text(db, drafts, scorings)
-    for part, draft in zip(parts, drafts, strict=True):
-        db.swap("posts", [part], draft)
+    if no_longer := [t for t, (old, _) in plan.changes.items() if old.teacher and t not in fast]:
+        for table in ("fast_scorers", "text_days"):  # the samples are drawn anew
+            db.delete(table, _CHOSEN, {"topics": no_longer})
+    scorings |= fast
+    _apply(db, run.settings, scorings, plan.without_text, locally)
+    return replace(plan, changes={t: (plan.changes[t][0], new) for t, new in scorings.items()})
+
+
+def _apply(
+    db: Transaction,
+    settings: Settings,
+    scorings: dict[str, Scoring],
+    without_text: frozenset[tuple[str, date]],
+    workers: Workers,
+) -> None:
+    chosen = {"topics": list(scorings)}
     rows = db.rows(f"from topics where {_CHOSEN}", chosen)
     for row in rows:
         row["scorer"], row["scorer_version"] = scorings[row["topic"]]
         row["scale"] = str(TopicScale.parse(row["scale"])._replace(kind="text", range=None))
     db.upsert("topics", rows)
-    if plan.without_text:
+    parts = db.holding("posts", _CHOSEN, chosen)
+    unscored = {db.folder / part.name: list(scorings) for part in parts}
+    drafts = workers(score_parts, score_jobs(db, unscored, settings.encoder, without_text))
+    warn_of_unread_text(db, drafts, scorings)
+    for part, draft in zip(parts, drafts, strict=True):
+        db.swap("posts", [part], draft)
+    if without_text:
         log.warning(
-            f"The text of {len(plan.without_text):,} days is gone. They keep their scores, "
+            f"The text of {len(without_text):,} days is gone. They keep their scores, "
             "and later days are not compared with them."
         )

@@ -28,7 +28,7 @@ from ghvae.sentiment.scorers import FROM_COLUMN
 from ghvae.store.parts import PartWriter
 
 # A part is the unit that is rewritten, and that one worker scores.
-PART_ROWS, TEXT_PART_ROWS, PART_BYTES = 4_000_000, 100_000, 512 << 20
+PART_ROWS, TEXT_PART_ROWS, PART_BYTES = 4_000_000, 20_000, 512 << 20
 
 
 class Workers(Protocol):

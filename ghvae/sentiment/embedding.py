@@ -6,9 +6,9 @@ that step, and a killed run for the next. Each file is named by its checksum.
 
 import hashlib
 import io
-import shutil
 import uuid
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -69,13 +69,14 @@ class Embedder:
         return made
 
 
-def count_waiting(home: Path) -> int:
-    return sum(file.stat().st_size for file in (home / FOLDER).glob("*.parquet")) // encoder.WIDTH
+def is_waiting(home: Path) -> bool:
+    return any((home / FOLDER).glob("*.parquet"))
 
 
-def clear_waiting(home: Path) -> None:
-    if (home / FOLDER).exists():
-        shutil.rmtree(home / FOLDER)
+def clear_waiting(home: Path, since: datetime | None = None) -> None:
+    for file in (home / FOLDER).glob("*"):
+        if not since or file.stat().st_mtime >= since.timestamp():
+            file.unlink()
 
 
 def _digests(prepared: pl.Series) -> pl.Series:

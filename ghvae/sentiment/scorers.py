@@ -24,6 +24,7 @@ FROM_COLUMN = "column:"  # how `scorer` begins for sentiment that came with the 
 # With any change to what one of these scores, raise its version and have a migration rescore.
 # Own scorers have VADER's compound score among their features.
 VERSIONS = {MULTILINGUAL: "1", VADER: "2"}
+FAST = "+fast."  # in a version, between the teacher's and the digest of a topic's fast scorer
 
 
 class Scoring(NamedTuple):
@@ -31,6 +32,12 @@ class Scoring(NamedTuple):
 
     name: str
     version: str | None
+
+    @property
+    def teacher(self) -> "Scoring | None":
+        """For the fast scorer of a large topic, the scoring that it imitates."""
+        version, is_fast, _ = (self.version or "").partition(FAST)
+        return Scoring(self.name, version) if is_fast else None
 
     def __str__(self) -> str:
         return f"{self.name} (version {self.version[:12]})" if self.version else self.name

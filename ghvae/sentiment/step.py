@@ -35,7 +35,7 @@ class ScoreJob:
     encoder: str  # the setting
     scorings: Mapping[str, Scoring]  # by topic
     names: Names
-    keep: frozenset[tuple[str, date]] = frozenset()  # topics and days to leave as they are
+    keep: frozenset[tuple[str, date]]  # topics and days to leave as they are
 
 
 def stored_scorings(db: Session) -> dict[str, Scoring]:
@@ -44,16 +44,23 @@ def stored_scorings(db: Session) -> dict[str, Scoring]:
 
 
 def score_jobs(
-    db: Transaction, unscored: Mapping[Path, Iterable[str]], encoder: str | None = None
+    db: Transaction,
+    unscored: Mapping[Path, Iterable[str]],
+    encoder: str | None = None,
+    keep: frozenset[tuple[str, date]] = frozenset(),
 ) -> list[ScoreJob]:
     """A job for each part, given the topics in it to score. They must be in `topics`."""
     if not unscored:
         return []
     scorings, names = stored_scorings(db), stored_names(db)
     encoder = encoder or load_settings(db.home).encoder
+    wanted = {part: {t: scorings[t] for t in topics} for part, topics in unscored.items()}
+    for topic in {t for own in wanted.values() for t in own if own[t].teacher}:
+        model = db.value("select model from fast_scorers where topic = ?", [topic])
+        (db.scratch / str(scorings[topic].version)).write_bytes(model)
     return [
-        ScoreJob(part, db.scratch, db.home, encoder, {t: scorings[t] for t in topics}, names)
-        for part, topics in unscored.items()
+        ScoreJob(part, db.scratch, db.home, encoder, own, names, keep)
+        for part, own in wanted.items()
     ]
 
 
@@ -61,9 +68,9 @@ def score_parts(jobs: Sequence[ScoreJob]) -> list[Path]:
     """Write each part again, with sentiment and language from its text."""
     if not jobs:
         return []
-    home, embedder = jobs[0].home, Embedder(jobs[0].encoder, jobs[0].home)
+    embedder = Embedder(jobs[0].encoder, jobs[0].home)
     wanted = {scoring for job in jobs for scoring in job.scorings.values()}
-    models = {scoring: load_model(scoring, home, embedder) for scoring in wanted}
+    models = {scoring: _load(scoring, jobs[0], embedder) for scoring in wanted}
     outputs = []
     with progress("Scoring text", sum(pq.read_metadata(j.part).num_rows for j in jobs)) as advance:
         for job in jobs:
@@ -86,6 +93,14 @@ def batches(part: Path) -> Iterator[pa.Table]:
     with pq.ParquetFile(part) as file:
         for batch in file.iter_batches(BATCH_ROWS):
             yield pa.Table.from_batches([batch])
+
+
+def _load(scoring: Scoring, job: ScoreJob, embedder: Embedder) -> Model:
+    if not scoring.teacher:
+        return load_model(scoring, job.home, embedder)
+    from ghvae.sentiment.multilingual.model import Multilingual
+
+    return Multilingual(None, job.scratch / str(scoring.version))
 
 
 def _scored(

@@ -13,37 +13,34 @@ from typing import Any
 
 import msgspec
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ghvae import sql
+from ghvae.config import Settings
 from ghvae.progress import progress
 from ghvae.run import Run
 from ghvae.sentiment import encoder
 from ghvae.sentiment.cleaning import clean
 from ghvae.sentiment.download import OFF, NoEncoderError, encoder_folder
-from ghvae.sentiment.embedding import Embedder, clear_waiting, count_waiting
+from ghvae.sentiment.embedding import Embedder, clear_waiting, is_waiting
 from ghvae.sentiment.masking import Names, mask_by_topic, stored_names
 from ghvae.sentiment.scorer import ROUND_TEXTS
 from ghvae.store.parts import PartWriter
-from ghvae.store.session import Session, scan
+from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
 JOB_TEXTS = 10_000  # for one worker at a time
-# A backlog, as after an upgrade, must not hold up alerts and commands. So a run embeds the posts
-# that it stored, and by its flow this many texts more: seconds for a poll, minutes for a day.
-BACKLOG_TEXTS = {"ingest": 1_000, "build": 20_000, "daily": 20_000}
-MAX_OWN_TEXTS = 200_000
+SAMPLE = 1 / 3  # of the setting `max_embedded_texts`: the texts that are embedded beyond it
 
 Workers = Callable[[Any, Sequence[Any]], list[Any]]  # as in ingest/stage.py
 Span = tuple[date, date]  # a first and a last day
 
 
 class Embedded(msgspec.Struct, frozen=True):
-    embedded_parts: dict[str, Span] = msgspec.field(
-        default_factory=dict
-    )  # of `posts`, as last seen
+    embedded_parts: dict[str, Span] = msgspec.field(default_factory=dict)  # of `posts`
     embedding_backlog: Span | None = None  # the days that may still lack vectors
 
 
@@ -56,11 +53,18 @@ class EmbedJob:
     names: Names
 
 
-def embed_posts(run: Run, workers: Workers) -> None:
-    """Give vectors to the posts that lack them: whole days, the newest first.
+def sample_size(settings: Settings) -> int:
+    return round(SAMPLE * settings.max_embedded_texts)
 
-    Without the encoder, the run goes on.
+
+def embed_posts(run: Run, workers: Workers) -> None:
+    """Give vectors to the posts that lack them, or to a fair sample where they are too many.
+
+    A backlog, as after an upgrade, must not hold up a poll's alerts or a command, and so waits for
+    the daily run. Without the encoder, the run goes on.
     """
+    has_time = run.flow in ("daily", "build")
+    is_due = has_time or run.flow == "ingest" or is_waiting(run.home.path)
     with run.home.writing() as db:
         last = db.load(Embedded)
         parts = {
@@ -70,17 +74,17 @@ def embed_posts(run: Run, workers: Workers) -> None:
             days for name, days in last.embedded_parts.items() if name not in parts
         ):
             _delete_unused(db, *gone)
-        new = (days for name, days in parts.items() if name not in last.embedded_parts)
-        backlog = _covering([*new, last.embedding_backlog])
-        if not backlog or run.settings.encoder == OFF or not (most := _allowance(run)):
-            db.save(Embedded(parts, backlog))
-            return
-        try:
-            backlog = _embed_newest(db, run, workers, backlog, most)
-        except NoEncoderError as error:
-            log.warning("Themes and search wait for the encoder. %s", error)
+        new = _covering(days for name, days in parts.items() if name not in last.embedded_parts)
+        backlog = _covering([new, last.embedding_backlog])
+        if (days := backlog if has_time else new) and is_due and run.settings.encoder != OFF:
+            try:
+                _embed_days(db, run, workers, days)
+                backlog = None if has_time else last.embedding_backlog
+            except NoEncoderError as error:
+                log.warning("Themes and search wait for the encoder. %s", error)
         db.save(Embedded(parts, backlog))
-    clear_waiting(run.home.path)
+    if days:  # a poll spares what a killed backfill has left
+        clear_waiting(run.home.path, since=None if has_time else run.started_at)
 
 
 def embed_texts(jobs: Sequence[EmbedJob]) -> list[Path]:
@@ -96,23 +100,6 @@ def embed_texts(jobs: Sequence[EmbedJob]) -> list[Path]:
             drafts.append(job.scratch / f"{uuid.uuid4().hex}.parquet")
             pl.concat(rounds).write_parquet(drafts[-1])
     return drafts
-
-
-def posts_with_vectors(
-    db: Session,
-    topic: str,
-    first: date = date.min,
-    last: date = date.max,
-    columns: Sequence[str] = ("id", "created_at", "day", "text", "sentiment"),
-) -> tuple[pl.DataFrame, encoder.Vectors]:
-    """A topic's posts of these days in order of time, and a vector for each.
-
-    Posts that are excluded, or have no vector, are left out.
-    """
-    _view_days(db, first, last)
-    query = f"select {', '.join(columns)}, vector from ({sql.relation('sentiment/with_vectors')})"
-    posts = db.frame(f"{query} order by created_at, id", {"topic": topic})
-    return posts.drop("vector"), encoder.unpack(encoder.from_column(posts["vector"]))
 
 
 def erase_unused(db: Transaction) -> None:
@@ -138,41 +125,29 @@ def delete_vectors(db: Transaction, topics: Sequence[str]) -> None:
     db.delete("vectors", "topic in (select unnest(?::varchar[]))", [list(topics)])
 
 
-def _allowance(run: Run) -> int:
-    """Vectors that wait from scoring, or from a killed run, cost nothing."""
-    own = min(run.total.stored, MAX_OWN_TEXTS)
-    return own + count_waiting(run.home.path) + BACKLOG_TEXTS.get(run.flow, 0)
-
-
-def _embed_newest(
-    db: Transaction, run: Run, workers: Workers, days: Span, most: int
-) -> Span | None:
-    """Embed days until `most` texts are reached, and return the days that are left."""
+def _embed_days(db: Transaction, run: Run, workers: Workers, days: Span) -> None:
     _view_days(db, *days)
     if not db.rows("from span_posts where text is not null limit 1"):
-        return None
-    place, missing = run.settings.encoder, db.write(sql.relation("sentiment/without_vectors"))
-    counts = db.frame(
-        f"select day, count(*) as n from {scan([missing])} group by 1 order by 1 desc"
-    )
-    if counts.is_empty():
-        return None
-    encoder_folder(place)  # here, so that no worker fails for the lack of it
-    left = counts.filter(pl.col("n").cum_sum() - pl.col("n") >= most)
+        return
+    limits = {"most": run.settings.max_embedded_texts, "sample": sample_size(run.settings)}
+    grown = db.frame(sql.relation("sentiment/text_days"), limits)
+    db.upsert("text_days", grown)
+    missing = db.write(sql.relation("sentiment/without_vectors"))
     with pq.ParquetFile(missing) as file, PartWriter(db.scratch, JOB_TEXTS) as shares:
-        for texts in map(pl.DataFrame, file.iter_batches(JOB_TEXTS)):
-            shares.write(texts.join(left, on="day", how="anti", maintain_order="left").to_arrow())
-    names = stored_names(db)
-    jobs = [EmbedJob(path, db.scratch, db.home, place, names) for path in shares.paths]
-    for draft in workers(embed_texts, jobs):
-        db.adopt("vectors", draft)
-    if left.is_empty():
-        return None
-    run.notes.append(
-        f"Themes and search cover the days after {left['day'][0]}. Each run adds earlier ones; "
-        f"{left['n'].sum():,} texts are left."
-    )
-    return left["day"][-1], left["day"][0]
+        for texts in file.iter_batches(JOB_TEXTS):
+            shares.write(pa.Table.from_batches([texts]))
+    if shares.paths:
+        place, names = run.settings.encoder, stored_names(db)
+        encoder_folder(place)  # here, so that no worker fails for the lack of it
+        jobs = [EmbedJob(path, db.scratch, db.home, place, names) for path in shares.paths]
+        for draft in workers(embed_texts, jobs):
+            db.adopt("vectors", draft)
+    for (topic,), own in grown.filter(pl.col("share") < 1).group_by("topic", maintain_order=True):
+        share = own["share"].dot(own["n_texts"]) / own["n_texts"].sum()
+        run.notes.append(
+            f"{topic} has too many texts to embed whole. From {own['day'].min()!s} to "
+            f"{own['day'].max()!s}, themes and search by meaning use a fair sample of {share:.1%}."
+        )
 
 
 def _masked(texts: pl.DataFrame, names: Names) -> pl.Series:

@@ -11,7 +11,7 @@ from ghvae.flows.runs import running
 from ghvae.sentiment import embedding, scorer, vectors
 from ghvae.sentiment.advice import better_scorings
 from ghvae.sentiment.embedding import embed
-from ghvae.sentiment.vectors import posts_with_vectors
+from ghvae.sentiment.encoder import from_column, unpack
 from ghvae.store.home import Home
 from tests.pipeline import day, run_steps, saved, simulated, value
 
@@ -40,10 +40,15 @@ def load(home, posts=POSTS, **options):
     run_steps(home, saved(posts, home.parent / "posts.csv"), **options)
 
 
-def stored(home, topic="Acme", *days):
+def stored(home, topic="Acme"):
     """The posts that have a vector, which must be their text's, and the number of vectors."""
     with Home(home).reading() as db:
-        posts, found = posts_with_vectors(db, topic, *days)
+        posts = db.frame(
+            "select text, vector from posts join vectors using (topic, day) "
+            "where md5(text) = text_digest and topic = ? order by created_at",
+            [topic],
+        )
+        found = unpack(from_column(posts["vector"]))
         assert found == pytest.approx(embed(posts["text"], names=["Acme"]), abs=0.002)
         return posts["text"].to_list(), db.count("vectors")
 
@@ -61,7 +66,7 @@ def test_each_text_is_embedded_once_whatever_gives_its_sentiment(home, embedded,
     load(home, from_text=from_text)
     assert sorted(embedded) == PREPARED
     assert not waiting(home)
-    assert stored(home, "Acme", day(1), day(1)) == (["lost parcel", "ok"], 5)
+    assert stored(home) == ([*TEXTS[:4], "ok"], 5)
 
 
 def test_workers_share_the_embedding(home, embedded, monkeypatch):
@@ -94,20 +99,23 @@ def test_a_rescore_by_the_default_scorer_uses_the_stored_vectors(home, embedded,
         assert not better_scorings(db, home, "multilingual")
 
 
-def test_a_backlog_is_embedded_newest_first_and_holds_up_no_command(
-    home, embedded, ghvae, monkeypatch
-):
-    os.environ["GHVAE_ENCODER"] = "off"
-    load(home)
+def poll(home, posts):
+    file = saved(posts.drop("score"), home.parent / "poll.csv")
+    with running(home, "ingest") as run:
+        run_stages(run, ["ingest", "build"], paths=[str(file)])
+
+
+def test_a_backlog_holds_up_no_command_or_poll_and_waits_for_the_daily_run(home, embedded, ghvae):
+    os.environ |= {"GHVAE_ENCODER": "off", "GHVAE_SCORER": "vader"}
+    load(home, POSTS[:3], from_text=True)
     del os.environ["GHVAE_ENCODER"]
-    ghvae("forget", "--home", home, "--id", "Acme5")
+    ghvae("forget", "--home", home, "--id", "Acme1")
     assert not embedded
 
-    monkeypatch.setitem(vectors.BACKLOG_TEXTS, "daily", 1)
-    assert f"cover the days after {day(0)}" in run_steps(home).notes[0]
+    poll(home, POSTS[3])
     assert embedded == ["lost parcel"]
-    assert not run_steps(home).notes
-    assert stored(home) == (TEXTS[:4], 4)
+    run_steps(home)
+    assert stored(home) == ([TEXTS[0], *TEXTS[2:4]], 3)
 
 
 @pytest.fixture
@@ -129,8 +137,9 @@ def interrupted(home, embedded, encoder, monkeypatch):
 
 
 def test_an_interrupted_run_does_not_embed_again_what_it_finished(interrupted, embedded):
+    poll(interrupted, POSTS[0].with_columns(topic=pl.lit("other"), text=pl.lit("meanwhile")))
     load(interrupted, from_text=True)
-    assert sorted(embedded) == PREPARED
+    assert sorted(embedded) == sorted([*PREPARED, "meanwhile"])
 
 
 def test_a_damaged_file_of_waiting_vectors_is_passed_over(interrupted):

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from safetensors.numpy import load_file
 
 from ghvae.sentiment import vader
 from ghvae.sentiment.download import NoEncoderError, encoder_folder
 from ghvae.sentiment.embedding import Embedder
 from ghvae.sentiment.emoji import split_emoji
-from ghvae.sentiment.encoder import Packed, prepare, unpack
+from ghvae.sentiment.encoder import prepare, unpack
 from ghvae.sentiment.own import saving
 from ghvae.sentiment.own.features import Features
 from ghvae.sentiment.own.ngrams import ngrams
@@ -17,34 +18,42 @@ from ghvae.sentiment.scorer import expected_polarity
 from ghvae.sentiment.scripts import is_lost
 
 HEAD = Path(__file__).with_name("head.safetensors")
+LANDMARKS = HEAD.with_name("landmarks.safetensors")  # the vectors of the head's sentences
 POLARITIES = [-1, 0, 1]
-VALENCE_WEIGHTS = (1, 0.35, 0.35)  # against the vector and the n-grams; see fit.py
+N_VALENCES = 3  # the first of the dense features
+SHARPNESS = 3  # of the likeness of two vectors; see fit.py
 
 
 class Multilingual:
-    def __init__(self, embedder: Embedder) -> None:
+    """With an embedder it reads each text's vector. Without, `head` is a topic's fast scorer."""
+
+    def __init__(self, embedder: Embedder | None, head: Path = HEAD) -> None:
         try:
-            encoder_folder(embedder.place)
+            if embedder:
+                encoder_folder(embedder.place)
         except NoEncoderError as error:
             raise NoEncoderError(
                 f"The scorer multilingual needs the encoder. {error} English posts can do "
                 "without it, less accurately: add `--scorer vader`."
             ) from None
-        self._embedder, self._head = embedder, saving.load(HEAD).classifier
+        self._embedder, self.head = embedder, saving.load(head).classifier
 
     def score(self, posts: pl.DataFrame) -> pl.DataFrame:
-        packed = self._embedder.packed(posts["text"])
-        probabilities = self._head.probabilities(features(posts, packed)).astype(float)
-        probabilities[~packed.any(axis=1)] = [0, 1, 0]  # a bare link or account is neutral
+        probabilities = self.head.probabilities(features(posts, self._embedder)).astype(float)
+        probabilities[(prepare(posts["text"]) == "").to_numpy()] = [0, 1, 0]  # a bare link
         probabilities[is_lost(posts["text"]).to_numpy()] = np.nan
         return expected_polarity(probabilities, POLARITIES)
 
 
-def features(posts: pl.DataFrame, packed: Packed) -> Features:
-    """Each text's vector, with what the encoder hardly knows: slang, emoji and rare strong words."""
+def features(posts: pl.DataFrame, embedder: Embedder | None) -> Features:
+    """A text's likeness to each landmark, and what the encoder hardly knows: slang and emoji."""
     prepared = prepare(posts["text"])
-    valences = np.tanh(np.array(list(map(_valences, prepared, posts["foreign"]))) / 3)
-    dense = np.c_[unpack(packed), valences * VALENCE_WEIGHTS]
+    valences = np.array(list(map(_valences, prepared.to_list(), posts["foreign"].to_list())))
+    dense = np.tanh(valences / 3)
+    if embedder:
+        landmarks = unpack(load_file(LANDMARKS)["vectors"])
+        cosines = unpack(embedder.packed(posts["text"])) @ landmarks.T
+        dense = np.c_[dense, np.exp(SHARPNESS * (cosines - 1))]
     return Features(*ngrams(prepared), dense.astype(np.float32))
 
 

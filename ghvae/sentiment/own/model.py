@@ -1,7 +1,7 @@
 """An own scorer: a logistic regression that gives each class's probability."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -54,8 +54,9 @@ class OwnModel:
 
     about: About
     classifier: Classifier
-    trained_digests: NDArray[np.uint64]  # sorted
-    held_out_probabilities: Floats
+    # The digests are sorted.
+    trained_digests: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    held_out_probabilities: Floats = field(default_factory=lambda: np.zeros((0, 3), np.float32))
 
 
 class Own:

@@ -141,15 +141,13 @@ def _folds(found: NDArray[np.uint64], labels: NDArray[np.int64]) -> NDArray[np.i
     return folds[text_of_post]
 
 
-def fit_classifier(
-    features: Features, labels: NDArray[np.int64], inverse_penalty: float = INVERSE_PENALTY
-) -> Classifier:
+def fit_classifier(features: Features, labels: NDArray[np.int64]) -> Classifier:
     from sklearn.linear_model import LogisticRegression
 
     words = Vocabulary.fit(features.words, labels)
     characters = Vocabulary.fit(features.characters, labels)
     fitted = LogisticRegression(
-        C=inverse_penalty, class_weight="balanced", solver="newton-cg", tol=1e-3
+        C=INVERSE_PENALTY, class_weight="balanced", solver="newton-cg", tol=1e-3
     ).fit(design_matrix(features, words, characters), labels)
     coefficients, intercepts = fitted.coef_.T, fitted.intercept_
     if len(fitted.classes_) == 2:  # it then keeps only the second class's log-odds
