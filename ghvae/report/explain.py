@@ -45,7 +45,11 @@ def explain_days(
     elif incidents := events.filter(pl.col("kind") != "trend").to_dicts():
         question |= {name: incidents[0][name] for name in ("kind", "direction")}
     asked = pl.DataFrame([question])
-    evidence = explain_events(db, asked).drop("event_id", "topic")
+    if len(same := events.filter(started_on=span.first, last_day=span.last)) == 1 and not against:
+        stored = "from drift_evidence where event_id = ? order by kind, rank"
+        evidence = db.frame(stored, [same["event_id"].item()])
+    else:
+        evidence = explain_events(db, asked)
     compared = compared_days(db, asked).filter(
         ~pl.col("during"), pl.col("day") >= (against.first if against else topics["first_day"][0])
     )
@@ -54,7 +58,7 @@ def explain_days(
         topic,
         *span,
         against=sorted(compared["day"]),
-        evidence=evidence,
+        evidence=evidence.drop("event_id", "topic"),
         events=events.select(EVENTS.names),
         _counts=counts,
         _history=history,

@@ -12,7 +12,7 @@ from ghvae.detection.tables import EVENTS
 from ghvae.report import reasons, wording
 from ghvae.report.card import Card
 from ghvae.report.facts import Row, Span
-from ghvae.report.wording import count, percent, signed
+from ghvae.report.wording import count, percent
 
 DAYS_TOLD = 3  # of a period's alarms
 QUOTED_LENGTH = 280
@@ -100,17 +100,22 @@ class Explanation:
     def lines(self) -> Iterator[str]:
         """The text form. A line break in a post does not break its line."""
         yield from (self._title(), self.summary, "", *self.why)
-        evidence = self._card().evidence
+        card = self._card()
+        evidence = card.evidence
         sections = {
             "In the posts' words": [row["item"] for row in evidence["title"]],
             "Where the change is": [
                 f"{row['item']}: {wording.slice_change(row, self._stars)}"
                 for row in evidence["slice"]
             ],
-            "Themes": [line for row in evidence["theme"] for line in _theme(row, self._stars)],
+            "Themes": [line for row in card.risen_themes for line in _theme(row, self._stars)],
             "Terms": [", ".join(map(_shares, evidence["term"]))] if evidence["term"] else [],
-            "Posts that carry the change": [_post(row, row["item"]) for row in evidence["post"]],
-            "Posts with the most reach": [_post(row, row["item"]) for row in evidence["reach"]],
+            "Posts that carry the change": [
+                _post(row, row["item"], self._stars) for row in evidence["post"]
+            ],
+            "Posts with the most reach": [
+                _post(row, row["item"], self._stars) for row in evidence["reach"]
+            ],
             "Is it a campaign?": [row["item"] for row in evidence["verdict"]],
             "If this is spam, a rule would leave it out": [
                 line for row in evidence["rule"] for line in row["item"].split("\n")
@@ -132,7 +137,7 @@ class Explanation:
 
     def _reasons(self, day: Row) -> dict[str, str]:
         return {
-            "mood": reasons.mood_reason(day, self._thresholds),
+            "mood": reasons.mood_reason(day, self._thresholds, self._stars),
             "surge": reasons.surge_reason(day, self._thresholds, self._zone),
         }
 
@@ -191,14 +196,14 @@ def _theme(row: Row, stars: bool) -> list[str]:
     mood = f", mean {wording.mood(row['sentiment'], stars)}" * (row["sentiment"] is not None)
     return [
         f"{_shares(row)}: {count(row['item_posts'], 'post')}{mood}, theme {row['theme_id']}",
-        f"    {_post(row | {'sentiment': None}, row['example'])}",
+        f"    {_post(row | {'sentiment': None}, row['example'], stars)}",
     ]
 
 
-def _post(row: Row, text: str) -> str:
+def _post(row: Row, text: str, stars: bool) -> str:
     text = " ".join(text.split())
     parts = (
-        None if row["sentiment"] is None else f"{signed(row['sentiment']):>5}",
+        None if row["sentiment"] is None else f"{wording.rating(row['sentiment'], stars):>5}",
         f"“{text if len(text) <= QUOTED_LENGTH else text[: QUOTED_LENGTH - 1] + '…'}”",
         row["post_reach"] and f"(reach {row['post_reach']:,})",
         wording.link(row["post_url"]),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
 from ghvae.report.facts import Row
-from ghvae.report.wording import amount, count, moment, rarity, signed, span
+from ghvae.report.wording import amount, count, moment, mood, rarity, span
 
 
 class Thresholds(NamedTuple):
@@ -24,17 +24,18 @@ def distance_from_alarm(day: Row, thresholds: Thresholds) -> tuple[float, int]:
     return min((1 if p is None else p) / rate for p, rate in pairs), -day["n_posts"]
 
 
-def mood_reason(day: Row, thresholds: Thresholds) -> str:
+def mood_reason(day: Row, thresholds: Thresholds, stars: bool) -> str:
     """`day` is a row of sql/report/days.sql."""
     follows = day["in_event"] and day["status"] != "drift"
     if follows and None not in (day["mean_sentiment"], day["mean_before"]):
-        mean, before = signed(day["mean_sentiment"]), signed(day["mean_before"])
+        mean, before = mood(day["mean_sentiment"], stars), mood(day["mean_before"], stars)
         return f"The mean was {mean}, against {before} before the event."
     if day["p_value"] is None:
         return f"Not judged: {_why_unjudged(day, thresholds.min_posts)}."
     peaks = sorted(day["peaks"] or [day["expected_sentiment"]])
+    usual = " or ".join(mood(peak, stars) for peak in peaks)
     seen = (
-        f"The mean was {signed(day['mean_sentiment'])}, against {' or '.join(map(signed, peaks))} "
+        f"The mean was {mood(day['mean_sentiment'], stars)}, against {usual} "
         f"expected{f' on a {day_kind}' if (day_kind := day['calendar']) else ''}, and "
         f"{rarity(day['p_value'])} ordinary days look as unusual."
     )
@@ -43,7 +44,8 @@ def mood_reason(day: Row, thresholds: Thresholds) -> str:
     if day["status"] == "drift":
         return f"Drift. {seen}"
     verdict = "A warning, short of drift." if day["status"] == "warning" else "No drift."
-    return f"{verdict} {seen} Drift takes {rarity(thresholds.mood_rate)}{_drift_from(day, peaks)}."
+    needed = rarity(thresholds.mood_rate) + _drift_from(day, peaks, stars)
+    return f"{verdict} {seen} Drift takes {needed}."
 
 
 def surge_reason(day: Row, thresholds: Thresholds, zone: tzinfo) -> str:
@@ -57,6 +59,9 @@ def surge_reason(day: Row, thresholds: Thresholds, zone: tzinfo) -> str:
     if has_sentiment:
         seen += f", {day['n_negative']:,} negative against {amount(day['expected_negative'])}"
     seen += " so far" * (day["status"] == "open")
+    if day["surge"] and day["only_theme"]:
+        at = moment(day["alarmed_at"], zone)
+        return f"An alarm, raised at {at} by the posts about one thing. In all, {seen}."
     if day["surge"]:
         return f"An alarm, raised at {moment(day['alarmed_at'], zone)}: {seen}."
     if day["in_event"]:
@@ -92,10 +97,10 @@ def _why_unjudged(day: Row, min_posts: int) -> str:
     )
 
 
-def _drift_from(day: Row, peaks: list[float]) -> str:
+def _drift_from(day: Row, peaks: list[float], stars: bool) -> str:
     if day["visible_change"] is None:
         return ""
     low = peaks[0] - day["visible_change"]
     if low < -1:
         return ", which no fall could reach with so few posts or so uneven a history"
-    return f": a fall of {day['visible_change']:.2f}, to a mean below {signed(low)}, or a like rise"
+    return f": a fall to a mean below {mood(low, stars)}, or a like rise"

@@ -8,7 +8,8 @@ with held as (
         d.day,
         arg_min(e.mean_before, f.day) as mean_before,
         arg_min(f.usual_posts, f.day) as usual_posts,
-        arg_min(f.usual_negative, f.day) as usual_negative
+        arg_min(f.usual_negative, f.day) as usual_negative,
+        bool_and(e.signals = ['theme']) as only_theme
     from drift_events as e
     inner join span_counts as f on e.topic = f.topic and e.started_on = f.day
     inner join span_counts as d on e.topic = d.topic and d.day between e.started_on and e.latest_day
@@ -46,6 +47,7 @@ select
     c.p_value as surge_p_value,
     c.alarm_posts as alarm_negative,
     h.mean_before,
+    h.only_theme,
     g.incomplete,
     coalesce(s.status, 'open') as status,
     coalesce(s.n_posts, c.n_posts) as n_posts,

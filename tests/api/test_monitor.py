@@ -67,7 +67,7 @@ def test_the_version_that_turned_sour_is_the_first_slice(results):
     (first,) = results.evidence.filter(topic="Acme", kind="slice", rank=1).to_dicts()
 
     assert (first["item"], first["changed"]) == ("version = 4.2", "mood")
-    assert "version = 4.2: its mood went from +0.3" in repr(results.explain("Acme", day(38)))
+    assert "version = 4.2: its mean went from +0.3" in repr(results.explain("Acme", day(38)))
 
 
 def test_results_and_answers_show_as_html_without_scripts_and_as_text(results):

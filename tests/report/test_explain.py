@@ -32,7 +32,10 @@ def load(home, posts):
 def home(tmp_path_factory):
     """Day 32 is busy with news, day 35 has three posts, and day 39 is a crisis."""
     posts = [post for post in calm(42, 60) if post["day"] != day(35)] + chatter(35, 3)
-    posts += chatter(32, 14, extra="new logo \x1b[2J\n", reach=900)
+    for number in range(33):  # a subject that comes up now and then, as news that is no breakout
+        for post in [post for post in posts if post["day"] == day(number)][: number % 3 * 3]:
+            post["text"] += " new logo"
+    posts += chatter(32, 7, extra="new logo \x1b[2J\n", reach=900)
     posts += chatter(30, 50, mood=-0.9, extra="airdrop")
     posts += chatter(39, 90, mood=-0.6, extra="battery fire")
     posts = [post | {"url": f"https://example.com/{post['id']}"} for post in posts]
@@ -55,7 +58,7 @@ def test_a_day_without_an_alarm_has_its_subject_and_what_would_have_raised_one(h
     text = explain(home, "acme", day(32))
     (score,) = query(home, f"from drift_scores where day = '{day(32)}'").to_dicts()
 
-    assert text.startswith("acme, 2 Apr 2024\n74 posts. Against 27 days, 5 Mar to 1 Apr 2024:")
+    assert text.startswith("acme, 2 Apr 2024\n67 posts. Against 27 days, 5 Mar to 1 Apr 2024:")
     assert "There was no alarm." in text
     assert re.search(r"In the posts' words\n  .*(?i:new logo)", text)
     assert "(reach 900) https://example.com/" in text
