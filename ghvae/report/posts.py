@@ -31,7 +31,11 @@ def read_posts(
     page: int = 1,
 ) -> tuple[int, list[Row]]:
     """How many posts there are of this kind, and one page of them, the latest first."""
-    Span.asked(since, until).view(db, "posts", "post_themes")
+    span = Span.asked(since, until)
+    if version:  # so that the files of other days stay closed
+        days = "select day from version_days where topic = ? and version = ?"
+        span = Span.of(db.frame(f"{days} and {span.condition}", [topic, version])["day"])
+    span.view(db, "posts", "post_themes")
     names = "select distinct unnest(map_keys(attributes)) from span_posts where topic = ?"
     params = {
         "topic": topic,

@@ -65,9 +65,7 @@ class Themes:
 
     def releases(self, topic: str) -> list[Row]:
         """The newest first."""
-        return sorted(
-            self._releases.filter(topic=topic).to_dicts(), key=release_order, reverse=True
-        )
+        return sorted(self._releases_by_topic.get(topic, []), key=release_order, reverse=True)
 
     @cached_property
     def new_releases(self) -> list[Row]:
@@ -113,7 +111,11 @@ class Themes:
 
     @cached_property
     def _by_topic(self) -> dict[str, list[Row]]:
-        return {topic: own.to_dicts() for (topic,), own in self.all.group_by("topic")}
+        return self.all.rows_by_key("topic", named=True, include_key=True)
+
+    @cached_property
+    def _releases_by_topic(self) -> dict[str, list[Row]]:
+        return self._releases.rows_by_key("topic", named=True, include_key=True)
 
     @cached_property
     def _complaints(self) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from ghvae.report.facts import Row, Scope
 from ghvae.report.page import page, render
 
 MAX_TOPICS, MAX_EVENTS, MAX_THEMES = 1_000, 500, 300  # with a view in the offline file
+FULL_TOPICS, BRIEF_THEMES = 50, 5  # the file's other topics have only so many complaints
 LISTED = 6  # events in each section of the overview
 LISTED_TOPICS = 12
 TOPIC_THEMES = 15  # complaints in a topic's view, before "more"
@@ -81,15 +82,17 @@ class Views:
         view = self.view("event", card.title, row["event_id"], card=card, theme=theme)
         return view._replace(is_printed=row["in_period"])
 
-    def topic(self, topic: Topic) -> View:
+    def topic(self, topic: Topic, in_full: bool = True) -> View:
         themes = self.content.themes.of(topic.name)
-        self.content.themes.read_days(_complaints(themes))
+        complaints = _complaints(themes)[: None if in_full else BRIEF_THEMES]
+        self.content.themes.read_days(complaints if in_full else [])
         return self.view(
             "topic",
             topic.name,
             topic.name,
             topic=topic,
-            complaints=_complaints(themes),
+            complaints=complaints,
+            in_full=in_full,
             themes=themes,
             releases=self.content.themes.releases(topic.name),
             first_drawn=min(topic.span.before.first, topic.span.last - timedelta(90)),
@@ -119,7 +122,11 @@ def offline_report(content: Content, stamp: str = "") -> str:
     }
     views = Views(content, OfflineLinks(names))
     content.explain(cards)
-    listed = [theme for name in topics for theme in _complaints(content.themes.of(name))]
+    listed = [
+        theme
+        for name in list(topics)[:FULL_TOPICS]
+        for theme in _complaints(content.themes.of(name))
+    ]
     content.themes.read_days(listed + content.themes.find(card.row["theme_id"] for card in cards))
     content.themes.read_whole(themes)
     shown = [
@@ -128,7 +135,7 @@ def offline_report(content: Content, stamp: str = "") -> str:
         views.topics(content.topics),
         *map(views.event, cards),
         *(
-            views.topic(topic)._replace(is_printed=place < LISTED_TOPICS)
+            views.topic(topic, place < FULL_TOPICS)._replace(is_printed=place < LISTED_TOPICS)
             for place, topic in enumerate(topics.values())
         ),
         *(views.theme(theme, topics[theme["topic"]]) for theme in themes),
