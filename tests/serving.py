@@ -37,7 +37,7 @@ GOOD = [
     "nice and light",
     "it is a phone",
 ]
-BAD = ["awful battery", "hate this battery @everyone", "the battery died, terrible", "a bad update"]
+BAD = ["awful battery", "hate this battery @everyone", "the battery died, terrible", "bad battery"]
 
 
 def wait_for(condition, seconds=20, every=0.02):
