@@ -43,7 +43,8 @@ def home(tmp_path, tmp_path_factory, word_encoder):  # noqa: F811
 
 
 @pytest.fixture
-def url(home):
+def url(home, monkeypatch):
+    monkeypatch.setattr("ghvae.flows.runs.write_report", lambda *_: None)  # a third of an action
     tools = {"MLflow": "http://127.0.0.1:5000"}
     guarded = guard.Guard(app.application(home, tools, Jobs()), secret(home))
     server = uvicorn.Server(uvicorn.Config(guarded, log_config=None))
