@@ -1,4 +1,4 @@
-"""Read files and score text on an existing Dask cluster. Its scheduler reruns lost work."""
+"""Read files, and embed and score text, on a Dask cluster. Its scheduler reruns lost work."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,6 +8,7 @@ from typing import Any
 from ghvae.errors import SettingsError, without_secrets
 from ghvae.flows.shared import own_errors, task
 from ghvae.ingest.stage import Workers, locally
+from ghvae.progress import progress
 
 
 @contextmanager
@@ -38,7 +39,11 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         def on_cluster(work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]:
             as_task = task(work)
             futures = [in_flow.run(runner.submit, as_task, {"jobs": [job]}) for job in jobs]
-            with own_errors():
-                return [result for future in futures for result in future.result()]
+            results = []
+            with own_errors(), progress(f"Jobs of {work.__name__}", len(jobs)) as advance:
+                for future in futures:
+                    results += future.result()
+                    advance(1)
+            return results
 
         yield on_cluster

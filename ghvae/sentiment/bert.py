@@ -1,8 +1,9 @@
 """The encoder's network: BERT (Devlin and others, 2019), for inference only.
 
 The transformers library gives the same vectors, but takes seconds to import, which every poll
-would wait. Products of matrices are in bfloat16 where the CPU has it, which moves a score by under
-0.01. Int8 moved scores by 0.07, even with a scale for each token, and was no faster.
+would wait. Products of matrices are in bfloat16 where the CPU has it; docs/scorers.md says how far
+that moves a score. Int8 moved scores ten times as far, with a scale for each token, and was no
+faster.
 """
 
 from pathlib import Path

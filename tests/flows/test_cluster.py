@@ -4,14 +4,21 @@ import threading
 import time
 from contextlib import ExitStack
 
+import polars as pl
 import pytest
 
-from tests.pipeline import between, configure, results, run_steps, saved, simulated
+from tests.pipeline import RESULTS, between, configure, results, run_steps, saved, simulated
 from tests.serving import clean_environment
 
 pytestmark = pytest.mark.slow
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+ABOUT = ("I cannot log in to my account", "My parcel has not arrived", "The pasta was delicious")
+WHEN = [
+    f"{day} {time}"
+    for day in ("today", "again", "on Monday", "on Friday", "this week", "in Leeds", "you know", "")
+    for time in ("", "sadly", "at all", "guys", "really", "folks")
+]
 
 
 @pytest.fixture
@@ -36,41 +43,42 @@ def cluster(on_prefect, tmp_path):
             yield client, workers
 
 
-def kill_a_busy_worker(client, workers, killed):
-    deadline = time.monotonic() + 120
+def kill_a_busy_worker(client, workers, work, killed):
+    deadline = time.monotonic() + 240
     while not killed and time.monotonic() < deadline:
         for address, tasks in client.processing().items():
-            if any("score_parts" in str(task) for task in tasks) and not killed:
+            if any(work in str(task) for task in tasks) and not killed:
                 killed.append(client.scheduler_info()["workers"][address]["name"])
                 workers[killed[0]].kill()
-        time.sleep(0.02)
+        time.sleep(0.05)
 
 
-def test_a_cluster_gives_the_local_tables_also_when_it_loses_a_worker(cluster, tmp_path):
+def test_a_cluster_gives_the_local_tables_also_when_it_loses_a_worker(cluster, encoder, tmp_path):
     from ghvae.errors import InputError
     from ghvae.flows.ingest import ingest
 
     client, workers = cluster
-    home, posts = tmp_path / "home", simulated(12, per_day=500, text=True)
+    home = tmp_path / "home"
     configure(home, f'dask_address = "{client.scheduler.address}"')
-    files = [
-        str(saved(between(posts, at, at + 2), tmp_path / f"{at}.csv")) for at in range(0, 12, 2)
-    ]
+    texts = [f"{about} {when}" for when in WHEN for about in ABOUT]
+    posts = simulated(4, per_day=len(texts) // 4).drop("score").with_columns(text=pl.Series(texts))
+    files = [str(saved(between(posts, at, at + 1), tmp_path / f"{at}.csv")) for at in (0, 2)]
 
-    ingest(str(home), files[:2])
-    assert any(
-        tasks for tasks in client.run(lambda dask_worker: dask_worker.state.executed_count).values()
-    )
     killed = []
-    killer = threading.Thread(target=kill_a_busy_worker, args=(client, workers, killed))
-    killer.start()
-    ingest(str(home), files[2:])
+    arguments = (client, workers, "score_parts", killed)
+    (killer := threading.Thread(target=kill_a_busy_worker, args=arguments, daemon=True)).start()
+    with distributed.get_task_stream(client) as stream:
+        ingest(str(home), files)
     killer.join()
     assert killed
+    done = {task["key"].partition("-")[0] for task in stream.data}
+    assert done == {"read_files", "score_parts", "embed_texts"}
 
     (bad := tmp_path / "bad.parquet").write_bytes(b"PAR1")
     with pytest.raises(InputError, match=r"bad\.parquet"):
         ingest(str(home), [str(bad)])
     run_steps(home)
     run_steps(tmp_path / "local", *files)
-    assert results(home) == results(tmp_path / "local")
+    tables = (*RESULTS, "themes", "theme_days", "post_themes")
+    found = results(home, tables)
+    assert found["post_themes"] and found == results(tmp_path / "local", tables)

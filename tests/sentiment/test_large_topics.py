@@ -1,11 +1,13 @@
 """A topic that is too large to embed whole gets a fast scorer and a sample, and no drift."""
 
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
 
+from ghvae import progress
 from ghvae.sentiment.encoder import Encoder
 from ghvae.store.home import Home
 from tests.pipeline import between, day, query, results, run_steps, saved, simulated, value
@@ -91,3 +93,12 @@ def test_a_day_that_grows_too_large_poll_by_poll_counts_too(tmp_path, embedded):
     load(home, BUSY[:10].with_columns(pl.col("created_at").dt.offset_by("1d"), id="text"))
     assert version(home).startswith("1+fast.")
     assert shares(home) == {day(30): 0.25, day(31): 0.25}
+
+
+def test_off_a_terminal_long_work_tells_the_time_left(monkeypatch, caplog):
+    now = [0.0]
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    with caplog.at_level("INFO", "ghvae"), progress.progress("Embedding text", 100) as advance:
+        for now[0] in (30, 60, 90):
+            advance(10)
+    assert caplog.messages == ["Embedding text: 20%, about 4 min left"]

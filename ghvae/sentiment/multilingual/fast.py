@@ -12,13 +12,22 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.linear_model import Ridge
 
 from ghvae import sql
 from ghvae.config import Settings
 from ghvae.progress import progress
 from ghvae.sentiment.embedding import Embedder
+from ghvae.sentiment.encoder import to_column
 from ghvae.sentiment.masking import Names, stored_names
-from ghvae.sentiment.multilingual.model import N_VALENCES, POLARITIES, Multilingual, features
+from ghvae.sentiment.multilingual.fit import sentences
+from ghvae.sentiment.multilingual.model import (
+    N_VALENCES,
+    POLARITIES,
+    Multilingual,
+    features,
+    landmarks,
+)
 from ghvae.sentiment.own import saving
 from ghvae.sentiment.own.features import Features, Vocabulary, design_matrix
 from ghvae.sentiment.own.model import About, Classifier, OwnModel
@@ -59,10 +68,12 @@ def teach(jobs: Sequence[TeachJob]) -> list[bytes]:
 
 
 def _taught(job: TeachJob) -> OwnModel:
-    from sklearn.linear_model import Ridge
-
     embedder, texts = Embedder(job.place, job.home), pl.read_parquet(job.texts, glob=False)
     teacher = Multilingual(embedder).head
+    # The teacher's own sentences hold complaints and languages that the topic may yet come to have.
+    written = readable(sentences(), {})["text"]
+    embedder.remember(written, to_column(landmarks()))
+    texts = pl.concat([texts, written.to_frame().with_columns(topic=pl.lit(""))], how="diagonal")
     rounds, answers = [], []
     with progress("Teaching a fast scorer", len(texts)) as advance:
         for some in texts.iter_slices(ROUND_TEXTS):

@@ -10,7 +10,7 @@ from ghvae.sentiment import vader
 from ghvae.sentiment.download import NoEncoderError, encoder_folder
 from ghvae.sentiment.embedding import Embedder
 from ghvae.sentiment.emoji import split_emoji
-from ghvae.sentiment.encoder import prepare, unpack
+from ghvae.sentiment.encoder import Packed, prepare, unpack
 from ghvae.sentiment.own import saving
 from ghvae.sentiment.own.features import Features
 from ghvae.sentiment.own.ngrams import ngrams
@@ -51,10 +51,13 @@ def features(posts: pl.DataFrame, embedder: Embedder | None) -> Features:
     valences = np.array(list(map(_valences, prepared.to_list(), posts["foreign"].to_list())))
     dense = np.tanh(valences / 3)
     if embedder:
-        landmarks = unpack(load_file(LANDMARKS)["vectors"])
-        cosines = unpack(embedder.packed(posts["text"])) @ landmarks.T
+        cosines = unpack(embedder.packed(posts["text"])) @ unpack(landmarks()).T
         dense = np.c_[dense, np.exp(SHARPNESS * (cosines - 1))]
     return Features(*ngrams(prepared), dense.astype(np.float32))
+
+
+def landmarks() -> Packed:
+    return load_file(LANDMARKS)["vectors"]
 
 
 def _valences(text: str, foreign: bool) -> tuple[float, float, float]:
