@@ -1,18 +1,32 @@
-"""The child of `serve` that registers the deployments and starts their runs."""
+"""The child of `serve` that registers the deployments, and watches over their worker."""
 
+import json
 import logging
 import os
+import signal
+import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from ghvae.alerts.outbox import deliver_alerts, queue_failure
 from ghvae.config import Settings, load_settings
 from ghvae.errors import GhvaeError, SettingsError, TrackingError, without_secrets
+from ghvae.store.files import write_atomically
+from ghvae.store.home import Home
 from ghvae.terminal.options import home_option
 
+if TYPE_CHECKING:
+    from ghvae.flows.upkeep import Upkeep
+
+log = logging.getLogger(__name__)
+
 CONNECT_SECONDS = 30
+UPKEEP_SECONDS = 10
 
 
 @click.command()
@@ -59,22 +73,71 @@ def _prepare_mlflow(home: Path) -> None:
 
 
 def _run(home: Path, settings: Settings, shared: bool) -> None:
-    import asyncio
+    from prefect.client.orchestration import get_client
 
     from ghvae.flows import deployments
-    from ghvae.store.files import write_atomically
+    from ghvae.flows.upkeep import Upkeep
 
     url, url_file = os.environ["PREFECT_API_URL"], home / "serve.url"
     if not _is_reachable():
         fix = "Start it, or check PREFECT_API_URL." if shared else "See the log of `ghvae serve`."
         problem = f"No Prefect server answers at {without_secrets(url)}. {fix}"
         if url_file.exists():  # a restart, which nobody is watching
-            deployments.alert(home, settings, "serve", problem)
+            _alert(home, settings, "serve", problem)
         raise GhvaeError(problem)
     name = deployments.shared_name(home) if shared else deployments.NAME
-    asyncio.run(
-        deployments.run(home, settings, name, lambda: write_atomically(url_file, url.encode()))
-    )
+    # The schedules stay on while we are down, so the runs that were missed tell us to catch up.
+    planned = deployments.deployments(home, settings, name)
+    ids = {flow: deployment.apply() for flow, deployment in planned.items()}
+    command = [sys.executable, "-P", "-m", "ghvae.server.worker"]
+    command += [str(home), json.dumps(ids, default=str)]
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with get_client(sync_client=True) as client:
+        upkeep = Upkeep(client, ids)
+        upkeep.catch_up(at_first_start=bool(settings.sources))
+        write_atomically(url_file, url.encode())
+        try:
+            while True:
+                _watch(subprocess.Popen(command), upkeep, home, settings)
+        finally:
+            with suppress(Exception):  # else the next start ends them
+                upkeep.end_unfinished(on_purpose=True)
+
+
+def _watch(worker: subprocess.Popen, upkeep: "Upkeep", home: Path, settings: Settings) -> None:
+    """Until the worker ends, or its run is cancelled. A run is safe to kill at any moment."""
+    from ghvae.flows.runs import record_failure
+
+    try:
+        while worker.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                worker.wait(UPKEEP_SECONDS)
+            try:
+                if worker.returncode and not upkeep.end_unfinished():  # else that run is told of
+                    problem = f"The process for runs stopped with status {worker.returncode}."
+                    _alert(home, settings, "serve", problem)
+                    time.sleep(UPKEEP_SECONDS)
+                upkeep.thin_out()
+                failures = upkeep.failures()
+                if upkeep.is_cancelling():  # first, since an alert waits for the home's lock
+                    worker.kill()
+                    worker.wait()
+                for flow, problem in failures.items():
+                    _alert(home, settings, flow, problem)
+                    record_failure(Home(home), flow, problem, str(upkeep.latest.get(flow)))
+            except Exception as error:  # mostly a server that is restarting
+                log.warning("The runs could not be checked (%s).", type(error).__name__)
+    finally:
+        worker.kill()
+        worker.wait()
+
+
+def _alert(home: Path, settings: Settings, flow: str, problem: str) -> None:
+    try:
+        queue_failure(Home(home), settings, flow, problem)
+        deliver_alerts(Home(home), settings)
+    except GhvaeError as error:
+        log.warning("%s", error)
 
 
 def _is_reachable() -> bool:
