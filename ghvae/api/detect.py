@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from ghvae.config import Settings, settings_from
-from ghvae.detection.mood.walk import InForce, walk
+from ghvae.detection.mood.scoring import InForce, score_moods
 from ghvae.errors import InputError
 from ghvae.ingest.files import reading_context
 from ghvae.ingest.stage import local_day
@@ -49,7 +49,7 @@ def detect(frame: Any, model: Any = None, **options: Any) -> pl.DataFrame:
         in_force = InForce(date.min, 0, loaded_model(model))
     posts = read_posts(frame, reading, settings)
     segments, windows = segments_and_windows(posts, settings)
-    scores, _ = walk(
+    scores, _ = score_moods(
         segments,
         windows,
         pl.DataFrame(),

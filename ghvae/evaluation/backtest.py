@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from ghvae.detection.mood.rows import RESUMED_FROM
-from ghvae.detection.mood.walk import InForce, walk
+from ghvae.detection.mood.scoring import InForce, score_moods
 from ghvae.errors import GhvaeError
 from ghvae.evaluation.baselines import THRESHOLDS, baselines
 from ghvae.evaluation.planting import CHANGES, plant, shares
@@ -36,7 +36,7 @@ def backtest(
     segments = segments.filter("usable", pl.col("n_scored") >= min_posts)
 
     def scored(segments: pl.DataFrame, days: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-        scores, _ = walk(
+        scores, _ = score_moods(
             segments, days, earlier, models,
             false_alarm_rate=false_alarm_rate, min_posts=min_posts, on_day=on_day,
         )  # fmt: skip

@@ -1,4 +1,4 @@
-"""Names and sizes that the parts of the walk share."""
+"""Names and sizes that the parts of scoring share."""
 
 from datetime import date
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-FOR_SCORING = ("ghvae.detection.step", "ghvae.detection.mood.walk")
+FOR_SCORING = ("ghvae.detection.step", "ghvae.detection.mood.scoring")
 FOR_TRAINING = (
     "ghvae.training.challenge",
     "ghvae.tracking.training",

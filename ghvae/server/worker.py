@@ -46,7 +46,7 @@ def _load_ahead(home: Path) -> None:
     with suppress(GhvaeError), Home(home).reading() as db:  # a run meets it again, and tells
         if db.count("vectors"):
             load_encoder(load_settings(home).encoder)
-    gc.freeze()  # or every full collection would walk through the libraries
+    gc.freeze()  # or every full collection would go through the libraries
 
 
 def _next_run(ids: dict[str, UUID]) -> tuple[str, FlowRun]:

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from ghvae.detection.mood.walk import InForce, walk
+from ghvae.detection.mood.scoring import InForce, score_moods
 from ghvae.model.ghvae import GHVAE
 from ghvae.training.examples import HomeDays, sampled
 
@@ -38,7 +38,7 @@ def compare_alarms(
     names = [f"Raised, of {count} marked {mark}" for mark, count in _tally(marks).items()]
     totals: dict[str, list[str] | list[int]] = {"what": ["Alarms", *names]}
     for name, model in zip(MODELS, (champion, challenger), strict=True):
-        scores, _ = walk(
+        scores, _ = score_moods(
             home.segments,
             home.windows,
             pl.DataFrame(),

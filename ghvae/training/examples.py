@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 import torch
 
-from ghvae.detection.mood.judge import Judgement
+from ghvae.detection.mood.scoring import InForce, score_moods
 from ghvae.detection.mood.timeline import Timeline
-from ghvae.detection.mood.walk import InForce, walk
+from ghvae.detection.mood.verdicts import Verdicts
 from ghvae.model.arrays import MIN_SEGMENTS, Ints, Mask
 from ghvae.model.context.whitening import whiten
 from ghvae.model.ghvae import GHVAE
@@ -25,7 +25,7 @@ EPISODE_RATE = 0.002
 
 @dataclass(frozen=True)
 class HomeDays:
-    """What `walk` reads of a home."""
+    """What `score_moods` reads of a home."""
 
     segments: pl.DataFrame
     windows: pl.DataFrame
@@ -55,7 +55,7 @@ def examples(home: HomeDays, through: date, picker: GHVAE, others: Collection[GH
     topics: list[str] = []
     days: list[int] = []
 
-    def keep(timeline: Timeline, judged: Judgement, kept: Mask) -> None:
+    def keep(timeline: Timeline, judged: Verdicts, kept: Mask) -> None:
         at = judged.rows, judged.columns
         calm = np.array([timeline.open_episode(row) is None for row in judged.rows.tolist()])
         kept = kept & calm & (timeline.count[at] >= home.min_posts) & ~timeline.unlearned[at]
@@ -66,7 +66,7 @@ def examples(home: HomeDays, through: date, picker: GHVAE, others: Collection[GH
         topics.extend(timeline.topics[row] for row in judged.rows[kept])
         days.extend(judged.columns[kept] + timeline.origin)
 
-    walk(
+    score_moods(
         home.segments,
         home.windows,
         pl.DataFrame(),

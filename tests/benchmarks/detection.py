@@ -23,7 +23,7 @@ import polars as pl
 
 from ghvae.api.detect import read_posts
 from ghvae.config import Settings
-from ghvae.detection.mood.walk import InForce, walk
+from ghvae.detection.mood.scoring import InForce, score_moods
 from ghvae.evaluation.baselines import THRESHOLDS, baselines
 from ghvae.model import weights
 from ghvae.model.arrays import MIN_SEGMENTS, WINDOW_DAYS
@@ -109,7 +109,7 @@ def detectors(streams, suite):
     tuned = challenge(HomeDays(segments, days, 5), on(since - 1), shipped.model, ModelSettings())
     later = [InForce(on(since), 2, tuned.model)] if tuned and tuned.promoted else []
     for name, in_force in (models | {"fine-tuned": [shipped, *later]}).items():
-        scores, _ = walk(segments, days, pl.DataFrame(), in_force, **OPTIONS)
+        scores, _ = score_moods(segments, days, pl.DataFrame(), in_force, **OPTIONS)
         yield name, -np.log(p_values(scores)), -math.log(RATE)
 
     simple = days.join(baselines(segments), on=["topic", "day"], how="left").sort("topic", "day")

@@ -16,7 +16,7 @@ from ghvae.store.session import Session
 
 # Functions import these when they need a model, so a run with no day to score skips torch.
 if TYPE_CHECKING:
-    from ghvae.detection.mood.walk import InForce
+    from ghvae.detection.mood.scoring import InForce
     from ghvae.model.ghvae import GHVAE
 
 Row = dict[str, Any]
@@ -50,7 +50,7 @@ def load(home: Home, model: Row) -> GHVAE:
 
 def in_force(home: Home, db: Session, since: date) -> list[InForce]:
     """The models that score the days from `since` on."""
-    from ghvae.detection.mood.walk import InForce
+    from ghvae.detection.mood.scoring import InForce
 
     starts = _starts(rows(db))
     past = max(sum(day <= since for day, _ in starts) - 1, 0)

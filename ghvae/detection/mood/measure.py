@@ -1,6 +1,6 @@
 """Section 2.2: how far a new segment lies from what its window leads the model to expect.
 
-This is all that the walk asks of a model: `measure` for a forecast, and `shapes.weigh` for a test.
+This is all that scoring asks of a model: `measure` for a forecast, and `shapes.weigh` for a test.
 """
 
 from typing import NamedTuple

@@ -9,10 +9,10 @@ import polars as pl
 from ghvae.detection.mood.calendar import HOLIDAY, MONTH_END
 from ghvae.detection.mood.calibration import strength_for, surprise_for, warning_level
 from ghvae.detection.mood.episodes import Episode, direction, read_episode
-from ghvae.detection.mood.judge import Judgement
 from ghvae.detection.mood.measure import change_for
 from ghvae.detection.mood.tables import LATENTS, MOOD_COLUMNS
 from ghvae.detection.mood.timeline import Timeline
+from ghvae.detection.mood.verdicts import Verdicts
 from ghvae.detection.tables import SCORES
 from ghvae.detection.trend import weeks
 from ghvae.model.arrays import DIMENSIONS, MEMORY_DAYS, WINDOW_DAYS, Floats, Ints, Mask, rounded
@@ -58,7 +58,7 @@ class Rows:
         topic, day = self.timeline.topics[row], column + self.timeline.origin
         self.episodes.append((topic, day, episode.detected, msgspec.json.encode(episode).decode()))
 
-    def add_verdicts(self, judged: Judgement, kept: Mask) -> None:
+    def add_verdicts(self, judged: Verdicts, kept: Mask) -> None:
         way = judged.evidence.way.numpy()
         strength = strength_for(self.false_alarm_rate, judged.close_calls)
         needed = surprise_for(judged.evidence, judged.surprises, strength)

@@ -1,4 +1,4 @@
-"""What the walk remembers of a past day. `Timeline.record` sets both from the day's episode."""
+"""What scoring remembers of a past day. `Timeline.record` sets both from the day's episode."""
 
 from enum import IntEnum
 

@@ -17,7 +17,7 @@ from ghvae.store.transaction import Transaction
 def score(run: Run, db: Transaction, topics: pl.DataFrame) -> pl.DataFrame:
     """The mood's columns of drift_scores, for each topic from its `start`."""
     from ghvae.detection.mood.rows import RESUMED_FROM
-    from ghvae.detection.mood.walk import walk
+    from ghvae.detection.mood.scoring import score_moods
 
     start: date = topics["start"][0]
     not_kept = "(topic, day) not in (select (topic, day) from kept)"
@@ -35,7 +35,7 @@ def score(run: Run, db: Transaction, topics: pl.DataFrame) -> pl.DataFrame:
 
     windows = read("windows", 0, "topic, day, members")
     with progress("Scoring days", windows["day"].n_unique()) as advance:
-        scores, latents = walk(
+        scores, latents = score_moods(
             read("segments", LOOKBACK_DAYS + CALENDAR_DAYS),
             windows,
             read("drift_scores", MEMORY_DAYS, ", ".join(RESUMED_FROM), not_kept),

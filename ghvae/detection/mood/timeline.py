@@ -1,6 +1,6 @@
-"""Some topics' days as arrays, with all that the walk remembers about them.
+"""Some topics' days as arrays, with all that scoring remembers about them.
 
-What is remembered follows from the rows of drift_scores, so replaying those resumes the walk.
+What is remembered follows from the rows of drift_scores, so replaying those resumes scoring.
 """
 
 from typing import Any
@@ -60,7 +60,7 @@ class Timeline:
         self.known = np.zeros(shape, bool)
         self.false_alarm = np.zeros(shape, bool)
 
-        # From the walk.
+        # From scoring.
         self.surprise = several(4, np.nan)  # as in `Surprises.scores`; NaN if it was not forecast
         self.suspect = np.zeros(shape, bool)
         self.repeat = np.zeros(shape, bool)

@@ -6,9 +6,9 @@ No alarm is raised here. The simulator says which days would have been incidents
 import numpy as np
 import torch
 
-from ghvae.detection.mood.judge import can_judge, judge
 from ghvae.detection.mood.states import Outcome, Role
 from ghvae.detection.mood.timeline import Timeline
+from ghvae.detection.mood.verdicts import can_score, score_batch
 from ghvae.model.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Ints, Mask
 from ghvae.model.context.whitening import whiten
 from ghvae.model.ghvae import GHVAE
@@ -64,7 +64,7 @@ def _runs(timeline: Timeline, days: Mask, kept: Mask, model: GHVAE, group: int) 
     """Judge `days`, and return the `kept` ones. Each stream's days share a group."""
     result = []
     for rows, columns in _batches(timeline, days):
-        judged = judge(timeline, rows, columns, model)
+        judged = score_batch(timeline, rows, columns, model)
         summary = judged.whitened.window.context.summary
         runs = Runs(judged.surprises, summary, summary.new_tensor(group + rows))
         result.append(runs[torch.from_numpy(kept[rows, columns])].float())
@@ -74,7 +74,7 @@ def _runs(timeline: Timeline, days: Mask, kept: Mask, model: GHVAE, group: int) 
 def _batches(timeline: Timeline, days: Mask) -> list[tuple[Ints, Ints]]:
     """Those of the days that can be judged, earliest first."""
     columns, rows = np.nonzero(days.T)
-    possible = np.flatnonzero(can_judge(timeline, rows, columns))
+    possible = np.flatnonzero(can_score(timeline, rows, columns))
     parts = np.split(possible, range(DAYS_AT_ONCE, len(possible), DAYS_AT_ONCE))
     return [(rows[part], columns[part]) for part in parts if len(part)]
 

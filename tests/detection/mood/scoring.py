@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from ghvae.detection.mood.walk import InForce, walk
+from ghvae.detection.mood.scoring import InForce, score_moods
 from ghvae.model import weights
 from ghvae.model.settings import ModelSettings
 from tests.detection.mood.streams import simulate, tables
@@ -14,15 +14,17 @@ RATE = 0.005
 PRETRAINED = [InForce(date.min, 1, weights.pretrained(ModelSettings()))]
 
 
-def walked(segments, days, earlier=None, models=PRETRAINED, rate=RATE, min_posts=5, **options):
+def score_tables(
+    segments, days, earlier=None, models=PRETRAINED, rate=RATE, min_posts=5, **options
+):
     earlier = pl.DataFrame() if earlier is None else earlier
-    return walk(
+    return score_moods(
         segments, days, earlier, models, false_alarm_rate=rate, min_posts=min_posts, **options
     )
 
 
 def scored(streams, **options):
-    return walked(*tables(streams), **options)[0]
+    return score_tables(*tables(streams), **options)[0]
 
 
 def many(count, recipe, *change, **options):

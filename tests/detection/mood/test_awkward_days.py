@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from ghvae.detection.mood.events import find_events
-from tests.detection.mood.scoring import many, scored, walked
+from tests.detection.mood.scoring import many, score_tables, scored
 from tests.detection.mood.streams import Recipe, Stream, on, p_values, tables
 
 LABELS = np.array([-1.0, 0, 1])
@@ -30,7 +30,7 @@ def test_a_very_large_day_with_an_ordinary_mood_is_no_alarm(volume):
 
 @pytest.mark.parametrize("counts", [(0, 0, 5), (0, 50, 0), (200_000, 0, 0), (10, 20, 30)])
 def test_days_that_are_all_the_same_give_finite_scores_and_no_alarm(counts):
-    scores, latents = walked(*tables([repeated(counts)]))
+    scores, latents = score_tables(*tables([repeated(counts)]))
     assert set(scores["status"][7:]) == {"stable"}
     for frame in (scores[7:], latents):
         assert np.isfinite(frame.select(pl.selectors.float()).to_numpy()).all()
@@ -49,7 +49,7 @@ def test_a_day_whose_posts_all_lack_sentiment_is_sparse_and_harms_no_other():
     blank = pl.col("day") == on(20)
     sums = pl.selectors.starts_with("sum_") | pl.selectors.by_name("n_scored")
     unscored = segments.with_columns(sums * ~blank, usable=~blank)
-    scores, absent = walked(unscored, days)[0], walked(segments.filter(~blank), days)[0]
+    scores, absent = score_tables(unscored, days)[0], score_tables(segments.filter(~blank), days)[0]
     row = scores.filter(blank).row(0, named=True)
     assert (row["status"], row["mean_sentiment"], row["p_value"]) == ("sparse", None, None)
     assert row["n_posts"] > 0
@@ -62,14 +62,14 @@ def test_a_day_with_one_post_is_no_alarm(min_posts):
     streams = many(10, Recipe(100, "labels", days=31))
     for stream in streams:
         stream.counts[30] = 1, 0, 0
-    scores, _ = walked(*tables(streams, min_posts), min_posts=min_posts)
+    scores, _ = score_tables(*tables(streams, min_posts), min_posts=min_posts)
     assert set(scores.filter(day=on(30))["status"]) <= {"stable", "warning"}
 
 
 def test_a_topic_of_one_post_a_day_can_be_scored():
     rng = np.random.default_rng(0)
     streams = [Stream(LABELS, rng.multinomial(1, (0.3, 0.3, 0.4), 60)) for _ in range(20)]
-    p = p_values(walked(*tables(streams, 1), min_posts=1)[0])[:, 7:]
+    p = p_values(score_tables(*tables(streams, 1), min_posts=1)[0])[:, 7:]
     assert np.isfinite(p).all() and (p < 0.005).mean() < 0.02
 
 
@@ -129,7 +129,7 @@ def lurching(rng, days=90):
 def test_the_wildest_streams_give_finite_rows_and_orderly_events(min_posts, rate):
     rng = np.random.default_rng(min_posts)
     streams = [lurching(rng) for _ in range(40)]
-    scores, latents = walked(*tables(streams, min_posts), rate=rate, min_posts=min_posts)
+    scores, latents = score_tables(*tables(streams, min_posts), rate=rate, min_posts=min_posts)
     for frame in (scores.drop_nulls("p_value"), latents):
         assert np.isfinite(frame.select(pl.selectors.float()).to_numpy()).all()
     events = find_events(scores)

@@ -8,11 +8,11 @@ import pytest
 from scipy.stats import false_discovery_control
 
 from ghvae.detection.mood.calendar import holidays_of
-from ghvae.detection.mood.walk import InForce
+from ghvae.detection.mood.scoring import InForce
 from ghvae.errors import SettingsError
 from ghvae.model import weights
 from ghvae.model.settings import ModelSettings
-from tests.detection.mood.scoring import RATE, many, scored, walked
+from tests.detection.mood.scoring import RATE, many, score_tables, scored
 from tests.detection.mood.streams import Recipe, Stream, on, p_values, simulate, tables
 
 pytestmark = pytest.mark.slow
@@ -35,7 +35,7 @@ def two_moods(count, last):
 @pytest.mark.parametrize(("last", "drift"), [(0, False), (12, False), (6, True), (-6, True)])
 def test_a_day_at_either_peak_is_ordinary_and_one_between_or_beyond_is_not(last, drift):
     segments, windows = tables(two_moods(20, last))
-    day = walked(segments, windows.filter(day=on(70)))[0]
+    day = score_tables(segments, windows.filter(day=on(70)))[0]
     assert ((day["status"] == "drift") == drift).mean() >= 0.8
     commoner, rarer = (day["peaks"].list.get(at) for at in (0, 1))
     assert day["expected_sentiment"].is_between(commoner, rarer).all()
@@ -46,7 +46,7 @@ def test_a_day_at_either_peak_is_ordinary_and_one_between_or_beyond_is_not(last,
 def test_one_gaussian_cannot_see_a_day_between_the_peaks():
     single = [InForce(date.min, 1, weights.pretrained(ModelSettings(mixture=False)))]
     segments, windows = tables(two_moods(20, 6))
-    day = walked(segments, windows.filter(day=on(70)), models=single)[0]
+    day = score_tables(segments, windows.filter(day=on(70)), models=single)[0]
     assert set(day["status"]) == {"stable"} and day["peaks"].null_count() == 20
 
 
@@ -81,12 +81,14 @@ def test_small_days_add_up_to_the_evidence_that_one_day_lacks():
 def test_visible_change_is_about_the_fall_that_is_drift():
     segments, windows = tables(many(20, Recipe(days=61)))
     last = windows.filter(day=on(60))
-    day = walked(segments, last)[0].select("topic", "day", "expected_sentiment", "visible_change")
+    day = score_tables(segments, last)[0].select(
+        "topic", "day", "expected_sentiment", "visible_change"
+    )
     for factor, share in ((0.6, 0), (1.15, 1)):
         mean = pl.col("expected_sentiment") - factor * pl.col("visible_change")
         total = pl.coalesce(mean * pl.col("n_scored"), "sum_polarity")
         fallen = segments.join(day, ["topic", "day"], "left").with_columns(sum_polarity=total)
-        drift = walked(fallen, last)[0]["status"] == "drift"
+        drift = score_tables(fallen, last)[0]["status"] == "drift"
         assert drift.mean() == pytest.approx(share, abs=0.2)
 
 
@@ -97,7 +99,7 @@ def test_a_holiday_is_judged_widely_at_first_and_then_against_holidays():
         moved(8, 300, dict.fromkeys(holidays[(holidays > 28) & (holidays < 300)], 7))
     )
     windows = windows.filter(pl.col("day").is_in([on(first), on(last)]))
-    told, untold = (walked(segments, windows, holidays=name)[0] for name in (["US"], None))
+    told, untold = (score_tables(segments, windows, holidays=name)[0] for name in (["US"], None))
     assert set(told["calendar"]) == {"holiday"} and untold["calendar"].null_count() == 16
     assert (told["status"] == "drift").mean() < 0.15 and (untold["status"] == "drift").mean() > 0.6
     early, late = (told.filter(day=on(day)) for day in (first, last))
@@ -116,7 +118,7 @@ def test_a_month_end_rhythm_is_learned_only_where_the_history_shows_one():
     ends = [day for day in range(214) if on(day + 1).day == 1]
     for size, calendar in ((-8, "month end"), (0, None)):
         segments, windows = tables(moved(8, 214, dict.fromkeys(ends, size)))
-        day = walked(segments, windows.filter(day=on(ends[-1])))[0]
+        day = score_tables(segments, windows.filter(day=on(ends[-1])))[0]
         assert set(day["calendar"]) == {calendar} and (day["status"] == "drift").sum() <= 1
 
 
@@ -124,7 +126,7 @@ def test_marks_decide_which_days_are_learned_as_ordinary():
     segments, windows = tables(moved(1, 45, {35: -12}))
     marks = pl.DataFrame({"topic": "t0000", "day": [on(35), on(38)], "learn": [True, False]})
     plain, marked = (
-        walked(segments, windows, marked_days=days)[0]
+        score_tables(segments, windows, marked_days=days)[0]
         for days in (None, marks.with_columns(alert=True))
     )
     assert plain["status"][35] == marked["status"][35] == "drift"

@@ -15,25 +15,25 @@ import polars as pl
 from ghvae.detection.mood import episodes
 from ghvae.detection.mood.calendar import CALENDAR_DAYS, holidays_of
 from ghvae.detection.mood.discovery import with_q_values
-from ghvae.detection.mood.judge import Judgement, advance, can_judge, judge
 from ghvae.detection.mood.rows import MOOD_SCHEMA, RESUMED_FROM, Rows, conform, resume
 from ghvae.detection.mood.tables import LATENTS
 from ghvae.detection.mood.timeline import Timeline
+from ghvae.detection.mood.verdicts import Verdicts, advance, can_score, score_batch
 from ghvae.detection.tables import SCORES
 from ghvae.detection.trend.weeks import with_trends
 from ghvae.model.arrays import LOOKBACK_DAYS, Ints, Mask, day_number
 from ghvae.model.ghvae import GHVAE
 from ghvae.model.networks import one_thread
 
-__all__ = ["LOOKBACK_DAYS", "InForce", "walk"]
+__all__ = ["LOOKBACK_DAYS", "InForce", "score_moods"]
 
-# Topics are walked in groups, which bounds memory.
+# Topics are scored in groups, which bounds memory.
 GROUP_TOPICS, GROUP_CELLS = 128, 250_000
 GROUPS_AT_ONCE = 2  # about half of the work holds Python's lock
 BATCH = 512  # days judged at once; more would fall out of the CPU's cache
 MOST_AHEAD = 48  # days of one topic in a batch; about the wait for an alarm on a restless one
 
-OnJudged = Callable[[Timeline, Judgement, Mask], None]
+OnJudged = Callable[[Timeline, Verdicts, Mask], None]
 
 
 class InForce(NamedTuple):
@@ -48,7 +48,7 @@ class Group(NamedTuple):
     last_day: int
 
 
-def walk(
+def score_moods(
     segments: pl.DataFrame,
     windows: pl.DataFrame,
     earlier: pl.DataFrame,
@@ -74,7 +74,7 @@ def walk(
     earlier = earlier.join(spans, on="topic").filter(pl.col("day") < pl.col("first"))
     day_share = days["day"].n_unique() / max(len(days), 1)
 
-    def walk_group(group: Group) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def score_group(group: Group) -> tuple[pl.DataFrame, pl.DataFrame]:
         timeline = Timeline(*group, min_posts)
         span = timeline.origin - CALENDAR_DAYS, timeline.origin + timeline.days
         timeline.load_segments(segments, holidays_of(holidays, *span))
@@ -92,11 +92,11 @@ def walk(
                     on_day(count * day_share)
         return results.frames(own_days)
 
-    walked = [(pl.DataFrame(schema=MOOD_SCHEMA), pl.DataFrame(schema=LATENTS.polars()))]
+    groups = [(pl.DataFrame(schema=MOOD_SCHEMA), pl.DataFrame(schema=LATENTS.polars()))]
     # A caller that collects the batches gets them in one order.
     with one_thread(), ThreadPoolExecutor(1 if on_judged else GROUPS_AT_ONCE) as threads:
-        walked += threads.map(walk_group, _groups(spans))
-    scores, latents = (pl.concat(frames) for frames in zip(*walked, strict=True))
+        groups += threads.map(score_group, _groups(spans))
+    scores, latents = (pl.concat(frames) for frames in zip(*groups, strict=True))
     return (
         with_q_values(with_trends(scores, earlier, marked_days)).sort("day", "topic"),
         latents.sort("day", "topic", "dimension"),
@@ -121,9 +121,11 @@ def _steps(
         step = np.arange(len(owner)) - (ahead.cumsum() - ahead)[owner]
         rows, columns = (values[cursor[active][owner] + step] for values in (all_rows, all_columns))
 
-        possible = can_judge(timeline, rows, columns)
+        possible = can_score(timeline, rows, columns)
         judged = (
-            judge(timeline, rows[possible], columns[possible], model) if possible.any() else None
+            score_batch(timeline, rows[possible], columns[possible], model)
+            if possible.any()
+            else None
         )
         p_value = np.full(len(rows), np.nan)
         if judged:

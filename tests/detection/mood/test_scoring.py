@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from ghvae.detection.mood import walk as walk_module
+from ghvae.detection.mood import scoring
 from ghvae.detection.mood.calibration import warning_level
 from ghvae.detection.mood.rows import RESUMED_FROM
-from ghvae.detection.mood.walk import InForce, walk
-from tests.detection.mood.scoring import PRETRAINED, many, scored, walked
+from ghvae.detection.mood.scoring import InForce, score_moods
+from tests.detection.mood.scoring import PRETRAINED, many, score_tables, scored
 from tests.detection.mood.streams import KINDS, Recipe, on, simulate, tables, topic, windows_of
 from tests.model.windows import disturbed
 
@@ -30,7 +30,7 @@ def history():
     late = (pl.col("topic") == topic(3)) & (pl.col("day") < on(41))
     segments, days = (frame.filter(~late) for frame in tables(streams))
     days = windows_of(segments, days)
-    return segments, days, *walked(segments, days, **EVENTFUL)
+    return segments, days, *score_tables(segments, days, **EVENTFUL)
 
 
 def assert_same(left, right):
@@ -42,7 +42,7 @@ def assert_same(left, right):
 def test_a_day_depends_on_nothing_after_it(history):
     until = pl.col("day") <= on(103)
     segments, days, scores, latents = (frame.filter(until) for frame in history)
-    for cut, whole in zip(walked(segments, days, **EVENTFUL), (scores, latents), strict=True):
+    for cut, whole in zip(score_tables(segments, days, **EVENTFUL), (scores, latents), strict=True):
         assert_same(cut, whole)
 
 
@@ -53,23 +53,23 @@ def test_resuming_from_any_day_gives_the_same_rows(history, first):
     due = pl.col("day").is_between(start, start + pl.duration(days=18))
     segments, days, scores, latents = history
     earlier = scores.filter(pl.col("day") < start).select(RESUMED_FROM)
-    resumed = walked(segments, days.filter(due), earlier, **EVENTFUL)
+    resumed = score_tables(segments, days.filter(due), earlier, **EVENTFUL)
     assert_same(resumed[0], scores.filter(due))
     assert_same(resumed[1], latents.filter(due))
 
 
 def test_a_topic_does_not_depend_on_the_others(history, monkeypatch):
-    monkeypatch.setattr(walk_module, "GROUP_TOPICS", 2)
+    monkeypatch.setattr(scoring, "GROUP_TOPICS", 2)
     some = pl.col("topic").is_in([topic(1), topic(3), topic(7)]) & (pl.col("day") < on(110))
     segments, days, scores, _ = (frame.filter(some) for frame in history)
-    assert_same(walked(segments.reverse(), days.reverse(), **EVENTFUL)[0], scores)
+    assert_same(score_tables(segments.reverse(), days.reverse(), **EVENTFUL)[0], scores)
 
 
 def test_each_day_is_scored_by_the_model_in_force(history):
     scores = history[2]
     assert scores["model_version"].to_list() == [1 + (day >= on(60)) for day in scores["day"]]
     segments, days = (frame.filter(pl.col("day") <= on(60)) for frame in history[:2])
-    alone = walked(segments, days, rate=EVENTFUL["rate"])[0]
+    alone = score_tables(segments, days, rate=EVENTFUL["rate"])[0]
     differs = alone["p_value"] != scores.filter(pl.col("day") <= on(60))["p_value"]
     assert set(alone.filter(differs)["day"]) == {on(60)}
 
@@ -109,11 +109,13 @@ def test_frozen_segments_stay_out_of_windows():
     segments, days = tables(many(1, Recipe(days=30)))
     segments = segments.with_columns(frozen=pl.col("day") < on(15))
     days = windows_of(segments, days)
-    assert walked(segments, days)[0]["members"][-1].to_list() == [on(d) for d in range(15, 29)]
+    assert score_tables(segments, days)[0]["members"][-1].to_list() == [
+        on(d) for d in range(15, 29)
+    ]
 
 
 def test_the_latents_are_the_two_gaussians_in_sentiment_units():
-    scores, latents = walked(*tables(many(2, Recipe(500, days=50))))
+    scores, latents = score_tables(*tables(many(2, Recipe(500, days=50))))
     rows = scores.join(latents.filter(dimension="polarity"), on=["topic", "day"])
     np.testing.assert_allclose(rows["segment_mean"], rows["mean_sentiment"], atol=2e-3)
     np.testing.assert_allclose(rows["window_mean"], rows["expected_sentiment"], atol=2e-3)
@@ -122,16 +124,16 @@ def test_the_latents_are_the_two_gaussians_in_sentiment_units():
 
 
 def test_progress_adds_up_to_the_days_and_nothing_to_score_is_no_error(monkeypatch):
-    monkeypatch.setattr(walk_module, "GROUP_TOPICS", 2)
+    monkeypatch.setattr(scoring, "GROUP_TOPICS", 2)
     segments, days = tables(many(3, Recipe(days=9)))
     steps, options = [], {"false_alarm_rate": 0.005, "min_posts": 5}
-    full = walk(segments, days, pl.DataFrame(), PRETRAINED, on_day=steps.append, **options)
+    full = score_moods(segments, days, pl.DataFrame(), PRETRAINED, on_day=steps.append, **options)
     assert sum(steps) == pytest.approx(9)
-    for nothing, rows in zip(walked(segments.clear(), days.clear()), full, strict=True):
+    for nothing, rows in zip(score_tables(segments.clear(), days.clear()), full, strict=True):
         assert nothing.is_empty() and nothing.schema == rows.schema
 
 
 def test_a_stray_day_long_ago_changes_nothing_today():
     segments, days = tables(many(1, Recipe(days=20)))
     stray = [pl.concat([f.head(1).with_columns(day=date(1970, 1, 1)), f]) for f in (segments, days)]
-    assert_same(walked(*stray)[0][1:], walked(segments, days)[0])
+    assert_same(score_tables(*stray)[0][1:], score_tables(segments, days)[0])

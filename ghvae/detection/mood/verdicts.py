@@ -19,7 +19,7 @@ MIN_MEMBERS = 2  # of a window's segments, once episodes' days are left out
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Verdicts:
     """Days that were forecast. One whose pool is empty has no verdict, but counts towards a run."""
 
     rows: Ints
@@ -35,7 +35,7 @@ class Judgement:
     p_value: Floats
 
 
-def can_judge(timeline: Timeline, rows: Ints, columns: Ints) -> Mask:
+def can_score(timeline: Timeline, rows: Ints, columns: Ints) -> Mask:
     """Which days have posts, and enough days to be compared with."""
     return (
         (timeline.count[rows, columns] > 0)
@@ -45,7 +45,7 @@ def can_judge(timeline: Timeline, rows: Ints, columns: Ints) -> Mask:
 
 
 @torch.no_grad()
-def judge(timeline: Timeline, rows: Ints, columns: Ints, model: GHVAE) -> Judgement:
+def score_batch(timeline: Timeline, rows: Ints, columns: Ints, model: GHVAE) -> Verdicts:
     """Each day is judged as if the earlier ones among these turn out to be ordinary."""
     history = timeline.history(rows, columns, timeline.members(rows, columns))
     whitened = whiten(history, model.two_kinds)
@@ -68,10 +68,10 @@ def judge(timeline: Timeline, rows: Ints, columns: Ints, model: GHVAE) -> Judgem
     timeline.close_calls.note(rows, columns, raw)
     close_calls = timeline.close_calls.count(rows, columns)
     verdict = pool, raw, close_calls, p_value(raw, close_calls)
-    return Judgement(rows, columns, history, whitened, measured, surprises, evidence, *verdict)
+    return Verdicts(rows, columns, history, whitened, measured, surprises, evidence, *verdict)
 
 
-def advance(timeline: Timeline, judged: Judgement, at: int, drift: bool) -> Episode:
+def advance(timeline: Timeline, judged: Verdicts, at: int, drift: bool) -> Episode:
     """Open, follow or close an episode, on one judged day that is drift or has one open."""
     row, column = int(judged.rows[at]), int(judged.columns[at])
     recent, running = _recent(timeline, judged, at), timeline.open_episode(row)
@@ -85,7 +85,7 @@ def advance(timeline: Timeline, judged: Judgement, at: int, drift: bool) -> Epis
     return episodes.begin(recent, previous.last + 1 if previous else LONG_AGO)
 
 
-def _recent(timeline: Timeline, judged: Judgement, at: int) -> Recent:
+def _recent(timeline: Timeline, judged: Verdicts, at: int) -> Recent:
     whitened, history = judged.whitened, judged.history
     count = history.count[at, :, -WINDOW_DAYS - 1 :]
     return Recent(
