@@ -6,20 +6,23 @@ import subprocess
 import sys
 import tempfile
 import time
-from datetime import timedelta
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
 import psutil
 
-from ghvae.connectors.step import poll_source
-from ghvae.detection.step import score_hours
+from ghvae.flows.pipeline import run_stages
 from ghvae.flows.runs import publish, running
-from ghvae.segments.step import build_tables
 from tests.benchmarks.measure import GHVAE, cost, memory, python, seconds
 from tests.benchmarks.workloads import REPEATS, Workloads
+from tests.connectors.listings import AppStore
+from tests.loopback import Webhook
 from tests.pipeline import configure, run_steps, saved, simulated
-from tests.serving import api_of, ask, free_ports, start_flow, wait_for
+from tests.serving import SCHEDULE, alive, api_of, ask, ended_run, free_ports, start_flow, wait_for
+from tests.serving import command as serve_command
+from tests.themes import reviews
 
 DUCKDB = """
 import duckdb, sys
@@ -107,33 +110,30 @@ def one_more_day(work, way, *histories):
 
 
 def day(work, given):
-    def command(home, file):
+    def run_command(home, file):
         cost(*GHVAE, "run", file, "--home", home)
 
     big = work.big
-    whole, tenth = one_more_day(work, command, (big, big.history), (big, big.last_tenth))
+    whole, tenth = one_more_day(work, run_command, (big, big.history), (big, big.last_tenth))
     yield row(f"`ghvae run` on one more day, after {big}", "Imports", whole, work.imports)
     yield row("The same", "That day on a tenth of the history", whole, tenth)
 
 
 def hourly(work, given):
-    def poll(home, hours_later):
+    def steps(home, hours_later):
         """The steps of the flow `ingest`."""
         with running(home, "ingest") as run:
             run.started_at += timedelta(hours=hours_later)
-            for source in run.settings.sources:
-                poll_source(run, source)
-            build_tables(run)
-            score_hours(run)
+            run_stages(run, ["ingest", "build", "score_hours"])
             publish(run)
 
     (new_day,) = one_more_day(work, all_steps, (work.big, work.big.history))
     home = work.first_run(work.big.history).home
     configure(home, '[[sources]]\npath = "inbox"')
     (home / "inbox").mkdir()
-    poll(home, 0)
+    steps(home, 0)
     for when, hours in (("within the hour", [0] * REPEATS), ("an hour on", range(1, REPEATS + 1))):
-        idle = statistics.median(seconds(poll, home, hour) for hour in hours)
+        idle = statistics.median(seconds(steps, home, hour) for hour in hours)
         yield row(f"A poll's steps with nothing new, {when}", "A new day's steps", idle, new_day)
 
 
@@ -184,8 +184,8 @@ def ingest(work, given):
 
 
 def start(work, given):
-    def least(*command):
-        return min(cost(*command).seconds for _ in range(2 * REPEATS))
+    def least(*words):
+        return min(cost(*words).seconds for _ in range(2 * REPEATS))
 
     home = work.first_run(work.usual.history).restored()
     floor = least(sys.executable, "-c", "import duckdb")
@@ -195,13 +195,33 @@ def start(work, given):
         yield row(f"`ghvae {command[0]}`", "`import duckdb`", taken, floor)
 
 
-def serve(work, given):
-    home, ports = work.first_run(work.big.history).restored(), free_ports(2)
-    api = api_of(home, ports[0])
-    never = "".join(f'{flow} = "0 0 29 2 *"\n' for flow in ("ingest", "score", "retrain"))
-    configure(home, f"[schedule]\n{never}")
-    flags = ["--home", home, "--prefect-port", ports[0], "--mlflow-port", ports[1]]
+@contextmanager
+def serving(home, settings=""):
+    """`ghvae serve` with no run due, and its API."""
+    with (home / "ghvae.toml").open("a") as file:
+        file.write(f"\n{SCHEDULE}{settings}")
+    ports = free_ports(3)
+    with psutil.Popen(serve_command(home, ports), stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_for((home / "serve.url").exists, 300, 0.2)
+            yield server, api_of(home, ports[0])
+        finally:
+            server.terminate()
 
+
+def wait_until_idle(server):
+    def busy_seconds():
+        return sum(sum(p.cpu_times()[:2]) for p in alive(server.children(recursive=True)))
+
+    def is_idle():
+        before = busy_seconds()
+        time.sleep(12)
+        return 0 <= busy_seconds() - before < 1
+
+    wait_for(is_idle, 600)
+
+
+def serve(work, given):
     def peak(flow, **parameters):
         ours, most = {"id": {"any_": [start_flow(api, flow, **parameters)]}}, 0
         while not (found := ask(f"{api}/flow_runs/filter", flow_runs=ours)[0])["end_time"]:
@@ -210,20 +230,40 @@ def serve(work, given):
         assert found["state_type"] == "COMPLETED", found["state"]
         return most
 
-    with psutil.Popen([*GHVAE, "serve", *map(str, flags)], stdout=subprocess.DEVNULL) as server:
-        try:
-            wait_for((home / "serve.url").exists, 300, 0.2)
-            daily = peak("daily", paths=[str(work.big.new_day)])
-            training = peak("retrain", when="now")
-            wait_for(lambda: not any(p.children() for p in server.children()), 60, 0.2)
-            idle = memory(server)
-        finally:
-            server.terminate()
+    with serving(work.first_run(work.big.history).restored()) as (server, api):
+        daily = peak("daily", paths=[str(work.big.new_day)])
+        training = peak("retrain", when="now")
+        wait_until_idle(server)
+        idle = memory(server)
     sizes = "; ".join(f"{size / 1e9:.2f} GB" for size in (idle, daily, training))
     yield f"`ghvae serve` on the {work.big}: idle; in a daily run; in a training", "", "", sizes
 
 
-ROWS = (small, run, day, hourly, reload, detect, scale, history, ingest, start, serve)
+def poll(work, given):
+    """As a user begins: `add` a store page, `run`, and `serve`. Then a complaint breaks out."""
+    home = work.folder / "store"
+    with AppStore() as store, Webhook() as hook:
+        for post in reviews.usual(range(45)):
+            age = datetime.combine(reviews.day(45), datetime.min.time(), UTC) - post["created_at"]
+            store.post(datetime.now(UTC) - age, post["text"], post["stars"])
+        cost(*GHVAE, "add", store.page, "--server", store.url, "--home", home)
+        cost(*GHVAE, "run", "--home", home)
+        assert reviews.ADS in (home / "report.html").read_text()
+        with serving(home, f'[alerts]\nurls = ["{hook.apprise_url}"]') as (server, api):
+            wait_until_idle(server)
+            size = memory(server)
+            for at, post in enumerate(reviews.said(reviews.CRASH, [0], 100)):
+                store.post(datetime.now(UTC) - timedelta(seconds=at), post["text"], 1)
+            ours = {"id": {"any_": [start_flow(api, "ingest")]}}
+            (alert,) = wait_for(lambda: hook.messages, 300)
+            arrived, started = datetime.now(UTC), ended_run(api, ours)["start_time"]
+    assert reviews.CRASH in alert["title"], alert
+    taken = (arrived - datetime.fromisoformat(started)).total_seconds()
+    what = "Under `serve`, from a poll's start to its alert, with 100 new reviews"
+    yield row(what, "Imports", taken, work.imports, f". Idle: {size / 1e9:.2f} GB")
+
+
+ROWS = (small, run, day, hourly, reload, detect, scale, history, ingest, start, serve, poll)
 
 
 def main():

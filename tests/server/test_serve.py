@@ -155,15 +155,13 @@ def test_no_port_answers_a_stranger(served):
     with pytest.raises(InvalidStatus, match="403"):
         connect(f"ws://127.0.0.1:{served.ports[0]}/api/events/out", proxy=None).__enter__()
     family = alive([served.process, *served.process.children(recursive=True)])
-    others = [
-        (connection.laddr.ip, "ghvae.server.runner" in process.cmdline())
+    listening = {
+        tuple(connection.laddr)
         for process in family
         for connection in process.net_connections()
         if connection.status == psutil.CONN_LISTEN
-        and tuple(connection.laddr) not in [("127.0.0.1", port) for port in served.ports]
-    ]
-    # Prefect's runner tells its runs of a cancellation there. Each needs a token that works once.
-    assert others == [("127.0.0.1", True)]
+    }
+    assert listening == {("127.0.0.1", port) for port in served.ports}
 
 
 def test_mlflow_shows_the_champion_and_has_no_assistant(served):
