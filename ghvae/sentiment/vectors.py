@@ -13,7 +13,6 @@ from typing import Any
 
 import msgspec
 import polars as pl
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ghvae import sql
@@ -60,8 +59,8 @@ def sample_size(settings: Settings) -> int:
 def embed_posts(run: Run, workers: Workers) -> None:
     """Give vectors to the posts that lack them, or to a fair sample where they are too many.
 
-    A backlog, as after an upgrade, must not hold up a poll's alerts or a command, and so waits for
-    the daily run. Without the encoder, the run goes on.
+    A backlog, as after an upgrade, must not hold up alerts or a command. So it waits for the daily
+    runs, which each take a part. Without the encoder, the run goes on.
     """
     has_time = run.flow in ("daily", "build")
     is_due = has_time or run.flow == "ingest" or is_waiting(run.home.path)
@@ -74,12 +73,13 @@ def embed_posts(run: Run, workers: Workers) -> None:
             days for name, days in last.embedded_parts.items() if name not in parts
         ):
             _delete_unused(db, *gone)
+            db.delete("fast_scorers", "topic not in (select topic from topics)")
         new = _covering(days for name, days in parts.items() if name not in last.embedded_parts)
         backlog = _covering([new, last.embedding_backlog])
         if (days := backlog if has_time else new) and is_due and run.settings.encoder != OFF:
             try:
-                _embed_days(db, run, workers, days)
-                backlog = None if has_time else last.embedding_backlog
+                left = _embed_days(db, run, workers, days, new[0] if new else date.max)
+                backlog = left if has_time else last.embedding_backlog
             except NoEncoderError as error:
                 log.warning("Themes and search wait for the encoder. %s", error)
         db.save(Embedded(parts, backlog))
@@ -125,24 +125,41 @@ def delete_vectors(db: Transaction, topics: Sequence[str]) -> None:
     db.delete("vectors", "topic in (select unnest(?::varchar[]))", [list(topics)])
 
 
-def _embed_days(db: Transaction, run: Run, workers: Workers, days: Span) -> None:
+def _embed_days(
+    db: Transaction, run: Run, workers: Workers, days: Span, new_from: date
+) -> Span | None:
+    """Of the days before `new_from`, only the latest are taken. Return those that are left."""
     _view_days(db, *days)
     if not db.rows("from span_posts where text is not null limit 1"):
-        return
+        return None
     limits = {"most": run.settings.max_embedded_texts, "sample": sample_size(run.settings)}
     grown = db.frame(sql.relation("sentiment/text_days"), limits)
     db.upsert("text_days", grown)
+    _tell_of_samples(run, grown.filter(pl.col("share") < 1))
     missing = db.write(sql.relation("sentiment/without_vectors"))
+    earlier = pl.scan_parquet(missing, glob=False).filter(pl.col("day") < new_from)
+    counts = earlier.group_by("day").len().sort("day", descending=True).collect()
+    left = counts.filter(pl.col("len").cum_sum() - pl.col("len") >= limits["most"])
     with pq.ParquetFile(missing) as file, PartWriter(db.scratch, JOB_TEXTS) as shares:
-        for texts in file.iter_batches(JOB_TEXTS):
-            shares.write(pa.Table.from_batches([texts]))
+        for texts in map(pl.DataFrame, file.iter_batches(JOB_TEXTS)):
+            shares.write(texts.join(left, on="day", how="anti", maintain_order="left").to_arrow())
     if shares.paths:
         place, names = run.settings.encoder, stored_names(db)
         encoder_folder(place)  # here, so that no worker fails for the lack of it
         jobs = [EmbedJob(path, db.scratch, db.home, place, names) for path in shares.paths]
         for draft in workers(embed_texts, jobs):
             db.adopt("vectors", draft)
-    for (topic,), own in grown.filter(pl.col("share") < 1).group_by("topic", maintain_order=True):
+    if left.is_empty():
+        return None
+    run.notes.append(
+        f"Themes and search cover the days after {left['day'][0]}. Each daily run adds earlier "
+        f"ones; {left['len'].sum():,} texts are left."
+    )
+    return left["day"][-1], left["day"][0]
+
+
+def _tell_of_samples(run: Run, sampled: pl.DataFrame) -> None:
+    for (topic,), own in sampled.group_by("topic", maintain_order=True):
         share = own["share"].dot(own["n_texts"]) / own["n_texts"].sum()
         run.notes.append(
             f"{topic} has too many texts to embed whole. From {own['day'].min()!s} to "
@@ -164,6 +181,9 @@ def _delete_unused(db: Transaction, first: date, last: date) -> None:
     if not db.parts("vectors", first, last):
         return
     _view_days(db, first, last)
+    emptied = db.frame(sql.relation("sentiment/emptied_days"), {"first": first, "last": last})
+    if len(emptied):
+        db.delete("text_days", "(topic, day) in (select (topic, day) from gone)", gone=emptied)
     unused = db.frame(sql.relation("sentiment/unused_vectors"))
     if len(unused):
         listed = "(topic, day, text_digest) in (select (topic, day, text_digest) from unused)"

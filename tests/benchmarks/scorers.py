@@ -1,58 +1,157 @@
-"""The encoder's speed, and the scorers', beside that of sentence-transformers.
+"""The accuracy and the cost of reading text, as in the tables of docs/scorers.md.
 
-python -m tests.benchmarks.scorers TEXTS [--count N]
+python -m tests.benchmarks.scorers [ROW ...] [--data FOLDER]
 
-TEXTS is a file with a post a line, such as TweetEval's test_text.txt. The comparison needs
-`pip install sentence-transformers`.
+The folder has third-party posts, which are not in the repository; a row without its files is passed
+over. The row `embedding` needs `pip install sentence-transformers`.
 """
 
 import argparse
-import random
+import os
+import tempfile
 import time
-from functools import partial
+from datetime import UTC, datetime
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
-from sentence_transformers import SentenceTransformer
 
 from ghvae.config import Settings
+from ghvae.sentiment.accuracy import accuracy
 from ghvae.sentiment.download import MODEL, REVISION
 from ghvae.sentiment.embedding import embed
-from ghvae.sentiment.scorers import MULTILINGUAL, VADER, text_scorer
+from ghvae.sentiment.masking import names_of
+from ghvae.sentiment.scorer import score_posts
+from ghvae.sentiment.scorers import MULTILINGUAL, VADER, default_model
+from ghvae.sentiment.vectors import sample_size
+from tests.benchmarks.measure import DAYS, GHVAE, cost, prefect_server, show
+from tests.pipeline import query
+
+SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
+
+
+def tweeteval(data):
+    texts, labels = (
+        (data / f"tweeteval/test_{name}.txt").read_text("utf-8").rstrip("\n").split("\n")
+        for name in ("text", "labels")
+    )
+    labels = [int(label) - 1 for label in labels]
+    return pl.DataFrame({"text": texts, "label": labels}).with_columns(topic=pl.lit("test"))
+
+
+def airlines(data):
+    posts = pl.read_csv(data / "airline_tweets.csv").unique("tweet_id", maintain_order=True)
+    label = pl.col("airline_sentiment").replace_strict(SIGNS)
+    return posts.select("text", label=label, topic="airline")
+
+
+def reviews(path):
+    posts = pl.read_parquet(path).rename({"score": "stars"}, strict=False)
+    return posts.select("text", "topic", label=(pl.col("stars") - 3).sign()).drop_nulls()
+
+
+def judged(posts, scorer):
+    settings = Settings(scorer=scorer)
+    names = names_of(posts["topic"].unique(), settings)
+    scores = score_posts(default_model(settings, None), posts, names)
+    return accuracy(posts.select("label").hstack(scores), probabilistic=scorer != VADER)
+
+
+def recalls(data, folder):
+    """On the odd rows of a shuffle. The even ones are for tuning."""
+    sets = {"TweetEval": tweeteval(data), "airline tweets": airlines(data)}
+    for name in ("incidents/bank_app", "incidents/netflix_app", "complaints/laftel_play"):
+        sets[name] = reviews(data / f"{name}.parquet")
+    for name, posts in sets.items():
+        half = posts.sample(fraction=1, shuffle=True, seed=0).gather_every(2, offset=1)
+        for scorer in (MULTILINGUAL, VADER):
+            found = judged(half, scorer)
+            print(
+                f"{name}, {found.posts:,} posts, {scorer}: sign recall {found.sign_recall:.3f}, "
+                f"macro-recall {found.macro_recall:.3f}"
+            )
+
+
+def embedding(data, folder):
+    from sentence_transformers import SentenceTransformer
+
+    texts = tweeteval(data)["text"].sample(2_000, seed=0).to_list()
+
+    def seconds(work):
+        """By the clock, and in CPU time, which other work on the machine disturbs less."""
+        work(texts[:2])  # what loads on first use
+        clock, cpu = time.perf_counter(), time.process_time()
+        work(texts)
+        return time.perf_counter() - clock, time.process_time() - cpu
+
+    stock, own = seconds(SentenceTransformer(MODEL, revision=REVISION).encode), seconds(embed)
+    detail = f"{stock[0] / own[0]:.2f}x by the clock; {len(texts) / own[1]:,.0f} a core-second"
+    show("Embedding: speed over sentence-transformers', in CPU time", stock[1] / own[1], detail)
+
+
+def first_runs(what, path, folder):
+    """Return the home of the default scorer. Themes embed under `vader` too, unless that is off."""
+
+    def run(home, *flags):
+        before = os.times()
+        found = cost(*GHVAE, "run", path, "--home", folder / f"{path.stem}-{home}", *flags)
+        after = os.times()
+        return found, sum(after[2:4]) - sum(before[2:4])
+
+    with prefect_server(folder):
+        own, own_cpu = run("default")
+        for name, encoder in (("vader", "hub"), ("vader without the encoder", "off")):
+            with mock.patch.dict(os.environ, GHVAE_ENCODER=encoder):
+                other, cpu = run(encoder, "--scorer", VADER)
+            detail = f"{own_cpu:.0f} and {cpu:.0f} core-seconds; {own} and {other}"
+            show(f"First run on {what}, over {name}", own_cpu / cpu, detail)
+    return folder / f"{path.stem}-default"
+
+
+def tweets(data, folder):
+    first_runs("stock tweets", (data / "meta_tweets.jsonl.gz").resolve(strict=True), folder)
+
+
+def million(data, folder, count=1_000_000):
+    """Simulated: labelled tweets, each many times with another number after it."""
+    real = pl.concat([tweeteval(data), airlines(data)]).unique("text", maintain_order=True)
+    at = pl.int_range(pl.len())
+    posts = real.sample(count, with_replacement=True, seed=0).select(
+        "label",
+        id=at,
+        created_at=datetime(2024, 1, 1, tzinfo=UTC)
+        + pl.duration(seconds=at * DAYS * 86_400 // count),
+        text=pl.format("{} {}", "text", at),
+        tweet="text",
+        topic=pl.lit("tweets"),
+    )
+    posts.drop("label", "tweet").write_parquet(path := folder / "texts.parquet")
+    home = first_runs(f"{count:,} texts", path, folder)
+
+    # Only tweets of which no copy taught the fast scorer are judged.
+    drawn = (
+        "select id::bigint as id, sentiment, intensity from posts order by md5_number_lower(text)"
+    )
+    scored = query(home, drawn).join(posts, on="id", maintain_order="left")
+    taught = scored["tweet"].head(sample_size(Settings()))
+    unseen = scored.filter(~pl.col("tweet").is_in(taught.implode()))
+    unseen = unseen.unique("tweet", maintain_order=True).head(4_000)
+    fast, whole = accuracy(unseen, probabilistic=True), judged(unseen, MULTILINGUAL)
+    print(f"Sign recall: {fast.sign_recall:.3f}, and with the encoder {whole.sign_recall:.3f}")
 
 
 def main():
+    rows = {row.__name__: row for row in (recalls, embedding, tweets, million)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("texts", type=Path)
-    parser.add_argument("--count", type=int, default=2_000)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[3] / "shared/data")
     args = parser.parse_args()
-    texts = random.Random(0).sample(args.texts.read_text("utf-8").splitlines(), args.count)
-
-    stock = seconds(SentenceTransformer(MODEL, revision=REVISION).encode, texts)
-    report("sentence-transformers' encode", stock, stock, len(texts))
-    report("Embedding", seconds(embed, texts), stock, len(texts))
-    for name in (MULTILINGUAL, VADER):
-        score = partial(on_series, text_scorer(Settings(scorer=name), None))
-        report(f"The scorer {name}", seconds(score, texts), stock, len(texts))
-
-
-def on_series(work, texts):
-    return work(pl.Series(texts))
-
-
-def seconds(work, texts):
-    """By the clock, and in CPU time, which other work on the machine disturbs less."""
-    work(texts[:2])  # what loads on first use
-    clock, cpu = time.perf_counter(), time.process_time()
-    work(texts)
-    return time.perf_counter() - clock, time.process_time() - cpu
-
-
-def report(name, own, stock, count):
-    print(
-        f"{name}: {count / own[1]:,.0f} posts a core-second; {stock[0] / own[0]:.2f} times as fast "
-        f"as sentence-transformers by the clock, {stock[1] / own[1]:.2f} in CPU time"
-    )
+    for name in args.rows or rows:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                rows[name](args.data, Path(folder))
+            except (FileNotFoundError, ModuleNotFoundError) as error:
+                print(f"{name}: passed over. {error}")
 
 
 if __name__ == "__main__":

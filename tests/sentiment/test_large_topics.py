@@ -63,6 +63,11 @@ def test_a_large_load_embeds_only_a_sample_and_later_days_whole(tmp_path, embedd
     assert len(embedded) == 50 and shares(home)[day(20)] == 1
     assert version(home) == fast and fast.startswith("1+fast.")
 
+    for number in "21":
+        ghvae("undo", number, "--home", home)
+    with Home(home).reading() as db:
+        assert [db.count(table) for table in ("vectors", "text_days", "fast_scorers")] == [0, 0, 0]
+
 
 def test_crossing_the_limit_scores_the_history_alike_and_can_be_undone(tmp_path, embedded, ghvae):
     home = tmp_path / "home"
@@ -93,6 +98,17 @@ def test_a_day_that_grows_too_large_poll_by_poll_counts_too(tmp_path, embedded):
     load(home, BUSY[:10].with_columns(pl.col("created_at").dt.offset_by("1d"), id="text"))
     assert version(home).startswith("1+fast.")
     assert shares(home) == {day(30): 0.25, day(31): 0.25}
+
+
+def test_a_backlog_is_embedded_newest_first_and_a_part_a_run(tmp_path, embedded):
+    home, posts = tmp_path / "home", simulated(3, ["a", "b"], per_day=80, text=True)
+    os.environ |= {"GHVAE_ENCODER": "off", "GHVAE_SCORER": "vader"}
+    load(home, posts)
+    del os.environ["GHVAE_ENCODER"]
+    assert f"cover the days after {day(0)}" in run_steps(home).notes[0]
+    assert set(embedded) == set(between(posts, 1, 2)["text"])
+    assert not run_steps(home).notes
+    assert set(embedded) == set(posts["text"])
 
 
 def test_off_a_terminal_long_work_tells_the_time_left(monkeypatch, caplog):
