@@ -20,7 +20,7 @@ def count_days(db: Transaction, settings: Settings, span: Span) -> None:
     db.delete("post_themes", span.condition, since=span.first)
     db.append("post_themes", query("post_themes"), followed=followed, targets=merge_targets(db))
 
-    span.view(db, "posts", "post_themes")
+    span.view(db, "posts", "post_themes", "text_days")
     # A day's posts are expected from those of the days before, so later days change too.
     reach = Span(max(span.first, date.min + EXPECTED_FROM) - EXPECTED_FROM)
     reach.view(db, "theme_days", "segments")

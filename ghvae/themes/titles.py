@@ -131,6 +131,8 @@ def stems(texts: pl.Series, languages: pl.Series | None = None) -> pl.Series:
     stem = (
         pl.when(word.str.contains(r"^\p{Hangul}"))
         .then(word.str.head(2))
+        .when(word.str.contains(r"\d"))  # codes that begin alike are not one word
+        .then(word)
         .otherwise(word.str.replace(r"^(.{3,}?)(?:ing|ed|es|e|s)$", "${1}").str.head(5))
     )
     return post_terms(texts, languages).list.eval(stem).list.unique(maintain_order=True)
