@@ -25,6 +25,7 @@ _CLAUSE_END = re.compile(r"(?<=[,;:])\s+|(?<=[，、；：])|\s+(?=(?:and|but|so
 _LEADING = re.compile(r"^(?:[^\w$#\"¿¡(]+|(?:and|but|so|because|which|also)\b)+", re.IGNORECASE)
 _TRAILING = re.compile(r"[^\w?%$€)\"\u0900-\u0e7f]+$")
 _DANGLING = re.compile(r"\b(?:the|an?|my|is|are|was|to|of|for|with|and|that)$")
+_ENDING = r"^(.{2,}?)(?:(?:(g)g|(p)p|(n)n)(?:ing|ed)|(.)(?:ing|ed|es|e|s))$"  # "logged" is "log"
 _NEGATION = rf"(?i)\b(?:{'|'.join(sorted(NEGATIONS))}|unable|wont|doesnt)\b"
 
 
@@ -133,7 +134,7 @@ def stems(texts: pl.Series, languages: pl.Series | None = None) -> pl.Series:
         .then(word.str.head(2))
         .when(word.str.contains(r"\d"))  # codes that begin alike are not one word
         .then(word)
-        .otherwise(word.str.replace(r"^(.{3,}?)(?:ing|ed|es|e|s)$", "${1}").str.head(5))
+        .otherwise(word.str.replace(_ENDING, "${1}${2}${3}${4}${5}").str.head(5))
     )
     return post_terms(texts, languages).list.eval(stem).list.unique(maintain_order=True)
 

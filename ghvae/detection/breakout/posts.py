@@ -16,10 +16,7 @@ RECENT_DAYS = 2  # before a day, that its longest span reaches into; its baselin
 # A baseline is the latest days that hold this many posts, so a busy topic reads few days.
 BASELINE_POSTS, FEWEST_DAYS, MOST_DAYS = 5_000, 7, 90
 MOST_WORDS = 30  # of a post: its first words say what it is about
-THEME = "theme:"  # no word has a colon, so a theme's id behind this is a term like any other
-# From this sentiment, which is four stars, a post is praise. Its words are counted apart,
-# or the usual "love the player" would hide "the player is broken".
-PRAISE, PRAISED = 0.5, "+"
+THEME = "theme:"  # no word has a colon, so a followed theme's id behind this is a term too
 
 
 def baseline_starts(daily_posts: np.ndarray) -> np.ndarray:
@@ -51,11 +48,10 @@ class Posts:
     @classmethod
     def of(cls, rows: pl.DataFrame, vectors: np.ndarray, baselines: dict[date, date]) -> "Posts":
         words = stems(rows["text"], rows["language"]).list.head(MOST_WORDS)
-        praise = (pl.col("sentiment") >= PRAISE).fill_null(False)
-        marked = pl.when(praise).then(words.list.eval(PRAISED + pl.element())).otherwise(words)
         rows = rows.with_columns(
-            is_praise=praise,
-            terms=pl.concat_list(marked, pl.col("theme_ids").list.eval(THEME + pl.element())),
+            terms=pl.concat_list(words, pl.col("theme_ids").list.eval(THEME + pl.element())),
+            # Without the encoder, no post is known less well than another.
+            is_embedded=pl.col("is_embedded") | ~pl.col("is_embedded").any(),
             is_comparable=words.list.len() >= FEWEST_WORDS,
             is_copy=copies(rows["text"], words, rows["seconds"].to_numpy(), max(SPANS)),
             # A post without an author has one of its own.

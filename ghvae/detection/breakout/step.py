@@ -13,7 +13,7 @@ from ghvae.detection.breakout.posts import Posts
 from ghvae.detection.breakout.reading import Reader
 from ghvae.detection.breakout.subjects import Subject
 from ghvae.detection.breakout.tables import DAYS
-from ghvae.detection.breakout.terms import Themes, score_terms
+from ghvae.detection.breakout.terms import score_terms
 from ghvae.detection.breakout.tracking import Alarm, Breakout, Tracker
 from ghvae.detection.surge.findings import CALM_DAYS
 from ghvae.detection.surge.tables import DAYS as SURGE_DAYS
@@ -23,6 +23,7 @@ __all__ = ["Text", "findings", "groups_of", "score_text", "track"]
 
 # Praise pages nobody, so it should spend little of the budget: it needs twice the evidence.
 PRAISE_WEIGHT = 0.5
+PRAISE = 0.5  # the least sentiment of praise: four stars
 
 GROUPS = pl.Schema(
     {
@@ -38,27 +39,19 @@ GROUPS = pl.Schema(
     }
 )
 
-_THEMES = "select topic, theme_id, followed, founded_at::date + 2 as counted_from from themes"
-
 
 class Text(NamedTuple):
     groups: pl.DataFrame  # the groups of posts that are above their usual share
     days: pl.DataFrame  # each `topic` and `day` with text: its `n_comparable` and `n_copies`
 
 
-def score_text(db: Transaction, reader: Reader) -> Text:
+def score_text(reader: Reader) -> Text:
     """The evidence of the text, on the days to be judged."""
     found = [GROUPS.to_frame()]
     days = [SURGE_DAYS.polars("topic", "day", "n_comparable", "n_copies").to_frame()]
-    all_themes = db.frame(_THEMES)
     for topic, start in reader.plan["topic", "start"].rows():
-        own = all_themes.filter(topic=topic)
-        themes = Themes(
-            dict(own.filter(~pl.col("followed"))["theme_id", "counted_from"].rows()),
-            own.filter("followed")["theme_id"].to_list(),
-        )
         for posts in reader.stretches(topic, start):
-            found.append(groups_of(posts, themes).with_columns(topic=pl.lit(topic))[GROUPS.names()])
+            found.append(groups_of(posts).with_columns(topic=pl.lit(topic))[GROUPS.names()])
             days.append(_echoes(posts, topic))
     return Text(pl.concat(found), pl.concat(days, how="vertical_relaxed"))
 
@@ -72,11 +65,11 @@ def _echoes(posts: Posts, topic: str) -> pl.DataFrame:
     )
 
 
-def groups_of(posts: Posts, themes: Themes) -> pl.DataFrame:
+def groups_of(posts: Posts) -> pl.DataFrame:
     """Each post's best term and best cluster."""
-    both = pl.concat([score_terms(posts, themes), score_clusters(posts)], how="diagonal")
-    facts = posts.rows.select("day", "hour", "id", "seconds", "is_praise")[both["row"]]
-    weight = pl.when("is_praise").then(PRAISE_WEIGHT).otherwise(1)
+    both = pl.concat([score_terms(posts), score_clusters(posts)], how="diagonal")
+    facts = posts.rows.select("day", "hour", "id", "seconds", "sentiment")[both["row"]]
+    weight = pl.when(pl.col("sentiment") >= PRAISE).then(PRAISE_WEIGHT).otherwise(1)
     return both.hstack(facts).with_columns((pl.col("score") * weight).round(6))
 
 

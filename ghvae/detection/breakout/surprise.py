@@ -25,6 +25,6 @@ def surprise(others: np.ndarray, usual: np.ndarray, ratio: np.ndarray) -> np.nda
     return found
 
 
-def score(surprises: np.ndarray, groups_a_day: np.ndarray) -> np.ndarray:
+def score(surprises: np.ndarray, groups_a_day: np.ndarray | int) -> np.ndarray:
     """Less the log of the number of groups that were tried, as in Bonferroni's correction."""
     return np.asarray(surprises - np.log(np.maximum(groups_a_day, np.exp(ORDINARY))) + ORDINARY)

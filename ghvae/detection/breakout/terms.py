@@ -1,7 +1,4 @@
-"""Is one of a post's words, or its theme, far more common in the last hours than before?"""
-
-from datetime import date
-from typing import NamedTuple
+"""Is one of a post's words, or a theme that is followed, far more common now than before?"""
 
 import numpy as np
 import polars as pl
@@ -13,18 +10,28 @@ PRIOR_USES = 0.5  # Jeffreys' prior, so that a word which the baseline lacks has
 AXIS = 2**34  # seconds or days that each term has to itself on one sorted axis
 
 
-class Themes(NamedTuple):
-    counted_from: dict[str, date]  # by id: a theme has no posts from before it was found
-    followed: list[str]
-
-
-def score_terms(posts: Posts, themes: Themes) -> pl.DataFrame:
+def score_terms(posts: Posts) -> pl.DataFrame:
     """For each `row` of the days to be judged, its best `term`, with its `score` and `span`."""
     uses = _independent_uses(posts)
     days = pl.DataFrame(list(posts.baselines.items()), ["day", "baseline"], orient="row")
-    counted_from = {THEME + theme: day for theme, day in themes.counted_from.items()}
-    since = pl.col("term").replace_strict(counted_from, default=None, return_dtype=pl.Date)
-    tested = uses.join(days, on="day").with_columns(baseline=pl.max_horizontal("baseline", since))
+    is_followed = pl.col("term").str.starts_with(THEME)
+    words = _scored(uses, days, ~is_followed)
+    # Whether a post is like a theme's examples is known only if it was embedded.
+    followed = _scored(uses.filter("is_embedded"), days, is_followed, is_chosen=True)
+    return (
+        pl.concat([words, followed])
+        .filter(pl.col("score") > 0, ~pl.col("muted"))
+        .sort("score", "term", descending=[True, False])
+        .unique("row", keep="first")
+        .drop("muted")
+    )
+
+
+def _scored(
+    uses: pl.DataFrame, days: pl.DataFrame, wanted: pl.Expr, is_chosen: bool = False
+) -> pl.DataFrame:
+    """A term that a person has chosen beforehand is not one of many that were tried."""
+    tested = uses.filter(wanted).join(days, on="day")
 
     def between(column: str, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """For each tested use: those of its term, the muted ones among them, and those of all."""
@@ -50,23 +57,16 @@ def score_terms(posts: Posts, themes: Themes) -> pl.DataFrame:
         count, muted, of_all = between("seconds", now - span, now)
         # What a muted theme mostly holds is muted too, though the theme misses some of it.
         ratio = np.where((all_usual > 0) & (2 * muted < count), of_all / all_usual.clip(1), 0)
-        scores.append(surprise(count - muted - 1, usual.clip(0) + PRIOR_USES, ratio))
-    # A person named a followed theme beforehand, so it is not one of many that were tried.
-    followed = tested["term"].is_in([THEME + theme for theme in themes.followed]).to_numpy()
-    best = score(np.max(scores, axis=0), np.where(followed, 1, of_all / RECENT_DAYS))
-    return (
-        tested.select("row", "term", "muted")
-        .with_columns(score=best, span=np.take(SPANS, np.argmax(scores, 0)))
-        .filter(pl.col("score") > 0, ~pl.col("muted"))
-        .sort("score", "term", descending=[True, False])
-        .unique("row", keep="first")
-        .drop("muted")
+        scores.append(surprise(count - muted - 1, usual + PRIOR_USES, ratio))
+    best = score(np.max(scores, axis=0), 1 if is_chosen else of_all / RECENT_DAYS)
+    return tested.select("row", "term", "muted").with_columns(
+        score=best, span=np.take(SPANS, np.argmax(scores, 0))
     )
 
 
 def _independent_uses(posts: Posts) -> pl.DataFrame:
     """The uses by term and time, less those of copies and those that an author only repeats."""
-    facts = posts.rows.select("day", "seconds", "author", "muted", "is_copy")
+    facts = posts.rows.select("day", "seconds", "author", "muted", "is_copy", "is_embedded")
     uses = posts.uses.hstack(facts[posts.uses["row"]]).filter(~pl.col("is_copy"))
     repeated = (
         (pl.col("number").diff() == 0)

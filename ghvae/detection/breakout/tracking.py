@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ghvae.detection.breakout.neighbours import Clusters
-from ghvae.detection.breakout.posts import PRAISED, RECENT_DAYS, Posts, Window
+from ghvae.detection.breakout.posts import RECENT_DAYS, Posts, Window
 from ghvae.detection.breakout.subjects import Subject, subject_of
 from ghvae.detection.surge.deviation import residuals
 from ghvae.detection.surge.findings import CALM_DAYS, LONGEST_DAYS, RAISED
@@ -156,7 +156,7 @@ class Tracker:
         rows = self._posts.between(first, last)
         posts = self._posts.rows[rows].filter(self._posts.with_term(term)[rows])
         words = post_terms(posts["text"], posts["language"]).explode().drop_nulls()
-        alike = stems(words).list.first() == (term or "").removeprefix(PRAISED)
+        alike = stems(words).list.first().eq_missing(term)
         return min(words.filter(alike).mode(), default=None)
 
     @cached_property

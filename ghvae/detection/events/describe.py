@@ -11,10 +11,13 @@ SCALE_WIDTH = 2  # a post that turns from the best to the worst moves the sum of
 
 def surge_direction(surge: Row) -> str:
     """Praise is a rise. More posts that are neither praise nor negative are only busy."""
-    change = surge["mean_change"]
+    change, is_negative = surge["mean_change"], "negative" in surge["signals"]
+    # A flood of complaints may be milder than the usual ones, and is still no praise.
+    if is_negative and (surge["mean_during"] or 0) < 0:
+        return "down"
     if change and abs(change) > max(CLEAR_CHANGE * surge["standard_error"], LEAST_CHANGE):
         return "up" if change > 0 else "down"
-    return "down" if "negative" in surge["signals"] and not _is_no_worse(surge) else "busy"
+    return "down" if is_negative and not _is_no_worse(surge) else "busy"
 
 
 def _is_no_worse(surge: Row) -> bool:

@@ -57,7 +57,7 @@ def _score_group(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
     zone, rate = run.settings.timezone, budget.surge_rate(run.settings.alarms_per_year)
     inputs = _inputs(db, topics, zone)
     reader = Reader(db, topics.with_columns(start="text_start"), inputs.earlier, inputs.hours)
-    judged = judge_hours(inputs, breakout.score_text(db, reader), zone, run.started_at, rate)
+    judged = judge_hours(inputs, breakout.score_text(reader), zone, run.started_at, rate)
     db.append("breakout_days", "from new", new=breakout.track(db, reader, judged.groups))
     db.append("surge_days", sql.relation("detection/surge/days"), judged=judged.days)
     db.append("drift_hours", "from new", new=judged.hours)

@@ -28,15 +28,12 @@ drawn as (
     qualify draw * place < $whole
 ),
 
--- A theme's founding posts joined it only later.
 themed as (
     select
         m.post_id,
         m.created_at,
         bool_or(t.muted) and not bool_or(t.followed and not t.muted) as muted,
-        list(m.theme_id order by m.theme_id) filter (
-            where t.followed or m.joined_at <= m.created_at
-        ) as theme_ids
+        list(m.theme_id order by m.theme_id) filter (where t.followed) as theme_ids
     from span_themes as m
     inner join themes as t on m.theme_id = t.theme_id
     group by m.post_id, m.created_at
@@ -50,6 +47,7 @@ select
     d.author,
     d.sentiment,
     v.vector,
+    v.vector is not null as is_embedded,
     floor(epoch(d.created_at))::bigint as seconds,
     left(d.text, $length) as text,
     coalesce(m.theme_ids, []) as theme_ids,

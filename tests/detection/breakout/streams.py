@@ -9,7 +9,6 @@ import polars as pl
 from ghvae.detection.breakout import reading
 from ghvae.detection.breakout.posts import Posts, baseline_starts
 from ghvae.detection.breakout.step import groups_of
-from ghvae.detection.breakout.terms import Themes
 from tests.detection.surge.streams import quiet
 from tests.pipeline import START, day
 
@@ -75,6 +74,7 @@ def as_read(posts):
         .filter(pl.col("draw") < reading.READ_WHOLE)
         .with_columns(
             sentiment="score",
+            is_embedded=True,
             language=pl.lit("en"),
             author=pl.col("author") if "author" in posts else "id",
             theme_ids=pl.lit([], pl.List(pl.String)),
@@ -92,7 +92,7 @@ def hourly(posts, days):
     """The posts, the negative ones and the text's highest score: each [1, days, 24]."""
     hours = _hours(posts)
     size = days * 24
-    groups = groups_of(as_read(posts), Themes({}, []))
+    groups = groups_of(as_read(posts))
     text = np.zeros(size)
     at = (groups["seconds"].to_numpy() - int(MIDNIGHT.timestamp())) // 3600
     np.maximum.at(text, at, groups["score"].to_numpy())

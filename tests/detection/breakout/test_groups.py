@@ -9,7 +9,7 @@ import pytest
 from ghvae.detection import budget
 from ghvae.detection.breakout.neighbours import score_clusters
 from ghvae.detection.breakout.posts import FEWEST_DAYS, MOST_DAYS, RECENT_DAYS, baseline_starts
-from ghvae.detection.breakout.terms import Themes, score_terms
+from ghvae.detection.breakout.terms import score_terms
 from tests.detection.breakout.streams import MIDNIGHT, added, as_read, hourly, ordinary
 from tests.detection.surge.streams import alarmed, per_topic_year
 
@@ -29,7 +29,7 @@ def best(wave, **columns):
     rows = posts.rows.select(is_added.arg_true()).to_series().cast(pl.Int64).implode()
     return [
         found.filter(pl.col("row").is_in(rows))["score"].max() or 0
-        for found in (score_terms(posts, Themes({}, [])), score_clusters(posts))
+        for found in (score_terms(posts), score_clusters(posts))
     ]
 
 
@@ -57,7 +57,7 @@ def test_no_later_post_changes_a_score():
     wave = pl.concat([USUAL, added("a", ONSET, 12, 12, "cannot login")])
     early = wave.filter(pl.col("created_at") < ONSET + timedelta(hours=5))
     whole, cut = (
-        score_terms(as_read(posts), Themes({}, [])).sort("row") for posts in (wave, early)
+        score_terms(as_read(posts)).sort("row") for posts in (wave, early)
     )
     assert whole.filter(pl.col("row") < len(early)).equals(cut)
 
