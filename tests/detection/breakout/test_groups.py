@@ -56,9 +56,7 @@ def test_near_copies_count_once():
 def test_no_later_post_changes_a_score():
     wave = pl.concat([USUAL, added("a", ONSET, 12, 12, "cannot login")])
     early = wave.filter(pl.col("created_at") < ONSET + timedelta(hours=5))
-    whole, cut = (
-        score_terms(as_read(posts)).sort("row") for posts in (wave, early)
-    )
+    whole, cut = (score_terms(as_read(posts)).sort("row") for posts in (wave, early))
     assert whole.filter(pl.col("row") < len(early)).equals(cut)
 
 
