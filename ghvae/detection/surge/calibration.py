@@ -3,7 +3,7 @@
 A day's highest evidence, its peak, already allows for testing every hour and span. A topic's
 middling peaks are always learned. Its highest ones may be real incidents, and to learn those would
 make a troubled product deaf. So they count only as far as bursts are shown to be ordinary: by years
-of history, or by posts that echo each other, as on social media.
+of history, by days that vary far beyond chance, or by posts that echo each other, as tweets do.
 """
 
 from typing import NamedTuple
@@ -20,6 +20,7 @@ TAIL_POWER = 2
 # The share of copies from which the highest peaks are learned in full. Reviews and support
 # questions have 0.02 or less, and tweets about 0.3.
 ECHOING = 0.2
+UNEVEN = 30  # the same for the dispersion of a day's posts, which chance alone makes 1
 PRIOR_POSTS = 20  # that are no copies, so that a topic's first few decide nothing
 
 
@@ -31,7 +32,9 @@ class Quiet(NamedTuple):
     high: float
 
 
-def trust(peaks: np.ndarray, copies: np.ndarray, comparable: np.ndarray) -> np.ndarray:
+def trust(
+    peaks: np.ndarray, dispersion: np.ndarray, copies: np.ndarray, comparable: np.ndarray
+) -> np.ndarray:
     """How far each day's history shows that bursts are ordinary, from 0 to 1, [topics, days].
 
     `comparable` counts the posts that are long enough to be told from chance, and `copies` of them.
@@ -39,12 +42,11 @@ def trust(peaks: np.ndarray, copies: np.ndarray, comparable: np.ndarray) -> np.n
     copies, comparable = (rolling.sum_before(one, HISTORY_DAYS) for one in (copies, comparable))
     echo = copies / (comparable + PRIOR_POSTS)
     days = rolling.count_before(peaks, HISTORY_DAYS)
-    return np.minimum((days / HISTORY_DAYS) ** 2 + (echo / ECHOING) ** 2, 1)
+    signs = days / HISTORY_DAYS, np.nan_to_num(dispersion) / UNEVEN, echo / ECHOING
+    return np.asarray(np.minimum(np.square(signs).sum(axis=0), 1))
 
 
-def inflation(
-    peaks: np.ndarray, trusted: np.ndarray, quiet: Quiet, least: np.ndarray | float = 1
-) -> np.ndarray:
+def inflation(peaks: np.ndarray, trusted: np.ndarray, quiet: Quiet) -> np.ndarray:
     """Each day's divisor, from the days before it. `peaks` is NaN on days not to be learned."""
     days = rolling.count_before(peaks, HISTORY_DAYS)
 
@@ -53,5 +55,5 @@ def inflation(
         return np.asarray((days * own + PRIOR_DAYS) / (days + PRIOR_DAYS))
 
     middling, high = ratio(quiet.quantile, quiet.middling), ratio(HIGH, quiet.high)
-    middling, high = (np.maximum(one, least) for one in (middling, high**TAIL_POWER))
+    middling, high = (np.maximum(one, 1) for one in (middling, high**TAIL_POWER))
     return np.asarray(middling ** (1 - trusted) * high**trusted)

@@ -17,9 +17,6 @@ TEXT = calibration.Quiet(0.5, middling=3.5, high=4.8)
 # The log of the ratio between a quiet topic's share of days with this much evidence, and e to the
 # minus that evidence. It is set so that the benchmark's quiet topics spend the budget.
 OFFSET = 0.6
-# Counts that vary by chance alone are few and whole, and so peak this much lower than others. Their
-# evidence may be scaled up by as much, or a small topic would leave most of its budget unspent.
-CHANCE_DISCOUNT = 0.2
 
 
 class History(NamedTuple):
@@ -58,10 +55,9 @@ def judge(counted: counts.Scores, text: np.ndarray, history: History, rate: floa
         for earlier, evidence in ((history.count_peak, rolling), (history.text_peak, text))
     ]
     learned = [np.where(history.ordinary, own, np.nan) for own in peaks]
-    trusted = calibration.trust(learned[0], history.n_copies, history.n_comparable)
     dispersion = np.hstack([history.dispersion[:, :-days], counted.dispersion.round(4)])
-    least = 1 - CHANCE_DISCOUNT / np.nan_to_num(dispersion, nan=np.inf)
-    of_counts = calibration.inflation(learned[0], trusted, COUNTS, least)
+    trusted = calibration.trust(learned[0], dispersion, history.n_copies, history.n_comparable)
+    of_counts = calibration.inflation(learned[0], trusted, COUNTS)
     of_text = calibration.inflation(learned[1], trusted, TEXT)
     bar = OFFSET - np.log(rate)
 
