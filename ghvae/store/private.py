@@ -4,6 +4,7 @@ import os
 import secrets
 import stat
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,9 @@ from ghvae.errors import HomeError
 
 SECRET = "secret"
 UMASK = 0o077
+
+_umask_lock = threading.Lock()
+_umasks: list[int] = []
 
 
 def make_home(home: Path) -> None:
@@ -44,12 +48,17 @@ def secret(home: Path) -> str:
 
 @contextmanager
 def private_files() -> Iterator[None]:
-    """Only the owner can read what is created within, by us or by a library."""
-    before = os.umask(UMASK)
+    """Only the owner can read what is created within, by us or by a library.
+
+    Threads share the umask, so the last one to leave puts back what the first one found.
+    """
+    with _umask_lock:
+        _umasks.append(os.umask(UMASK))
     try:
         yield
     finally:
-        os.umask(before)
+        with _umask_lock:
+            os.umask(_umasks.pop())
 
 
 def _restrict(path: Path) -> None:

@@ -3,7 +3,7 @@ import stat
 import pytest
 
 from ghvae.errors import HomeError
-from ghvae.store.private import secret
+from ghvae.store.private import private_files, secret
 from tests.pipeline import run_steps, saved, simulated
 
 
@@ -29,6 +29,17 @@ def test_an_open_home_is_closed_but_not_what_it_links_to(tmp_path):
     secret(home)
     assert open_to_others(home) == [home / "link"]
     assert stat.S_IMODE((tmp_path / "outside").stat().st_mode) == 0o644
+
+
+def test_files_stay_private_until_the_last_of_two_overlapping_writers_has_left(tmp_path):
+    (tmp_path / "before").touch()
+    first, second = private_files(), private_files()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    (tmp_path / "within").touch()
+    second.__exit__(None, None, None)
+    (tmp_path / "after").touch()
+    modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}
+    assert modes["within"] == 0o600 and modes["after"] == modes["before"]
 
 
 def test_a_folder_that_all_users_share_is_refused_as_it_is(tmp_path):
