@@ -1,8 +1,10 @@
 import gc
 import os
 import shutil
+import zlib
 from unittest import mock
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -36,6 +38,27 @@ def encoder(own_environment):
     for name in WITHOUT_ENCODER:
         del os.environ[name]
     return load_encoder("hub")
+
+
+@pytest.fixture
+def word_encoder(monkeypatch, own_environment):
+    """A stand-in for the encoder, under which texts are as near as the words that they share."""
+    from ghvae.sentiment import encoder, vectors
+    from ghvae.sentiment.download import OFF, encoder_folder
+
+    def word_vector(word):
+        random = np.random.default_rng(zlib.crc32(word.strip(".").encode()))
+        return random.normal(size=encoder.WIDTH)
+
+    def encode(prepared, place):
+        if place == OFF:
+            encoder_folder(place)
+        sums = np.array([sum(map(word_vector, text.split())) for text in prepared])
+        return np.rint(127 * sums / np.abs(sums).max(axis=1, keepdims=True)).astype(np.int8)
+
+    monkeypatch.setattr(encoder, "encode", encode)
+    monkeypatch.setattr(vectors, "encoder_folder", lambda place: None)
+    os.environ.pop("GHVAE_ENCODER", None)
 
 
 @pytest.fixture(scope="session")

@@ -53,7 +53,9 @@ def test_a_misspelt_variable_is_named(tmp_path, monkeypatch):
         load_settings(tmp_path)
 
 
-def test_init_writes_the_defaults_and_keeps_a_file_that_exists(tmp_path, ghvae):
+def test_init_writes_the_defaults_and_keeps_a_file_that_exists(tmp_path, ghvae, monkeypatch):
+    for name in ("GHVAE_SCORER", "GHVAE_ENCODER"):
+        monkeypatch.delenv(name)
     ghvae("init", "--home", tmp_path)
     assert load_settings(tmp_path) == Settings()
     text = (tmp_path / "ghvae.toml").read_text()

@@ -21,7 +21,7 @@ def built(tmp_path_factory):
     """The wheel, and the names in it of the files that it was built from."""
     copy = tmp_path_factory.mktemp("tree")
     for folder in PACKAGES:
-        ignore = shutil.ignore_patterns("__pycache__")
+        ignore = shutil.ignore_patterns("__pycache__", ".sqlfluff")
         shutil.copytree(ROOT / folder, copy / folder, symlinks=True, ignore=ignore)
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)

@@ -62,7 +62,7 @@ def embed_posts(run: Run, workers: Workers) -> None:
     A backlog, as after an upgrade, must not hold up alerts or a command. So it waits for the daily
     runs, which each take a part. Without the encoder, the run goes on.
     """
-    has_time = run.flow in ("daily", "build")
+    has_time = run.flow in ("daily", "build", "monitor")
     is_due = has_time or run.flow == "ingest" or is_waiting(run.home.path)
     with run.home.writing() as db:
         last = db.load(Embedded)

@@ -128,7 +128,7 @@ class Titler:
 
 def stems(texts: pl.Series, languages: pl.Series | None = None) -> pl.Series:
     """Each post's distinct words without their endings, as a list."""
-    word = pl.element()
+    word = pl.element().str.strip_prefix("#")
     stem = (
         pl.when(word.str.contains(r"^\p{Hangul}"))
         .then(word.str.head(2))

@@ -49,7 +49,8 @@ def test_each_bad_file_is_named_with_the_key_that_fixes_it(tmp_path):
     assert len(errors) == 6
     for number, error in enumerate(errors):
         assert f"inbox/late/{number}.csv" in error
-        assert "`date_format`" in error and "ghvae.toml" in error and "--date" not in error
+        assert '`date_format = "%d/%m/%Y"`' in error and "ghvae.toml" in error
+        assert "--date" not in error
     configure(tmp_path, '[[sources]]\npath = "inbox"\ndate_format = "%d/%m/%Y"\n')
     run = run_steps(tmp_path)
     assert (run.total.stored, run.source_errors) == (6, [])

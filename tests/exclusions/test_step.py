@@ -34,7 +34,7 @@ def spammed(homes, tmp_path):
 
 def test_a_rule_makes_history_as_if_the_spam_had_never_come_until_it_is_removed(homes, spammed):
     with_spam = tables(spammed)
-    assert rows(spammed, "select direction from drift_events") == [("up",)]
+    assert rows(spammed, "select direction from drift_events") == 2 * [("up",)]  # a word each
 
     configure(spammed, RULE)
     assert load(spammed, score=True).days_scored == 6
@@ -81,11 +81,11 @@ def test_a_post_whose_text_was_erased_stays_excluded_unless_its_author_was(spamm
 
 
 def test_a_topic_whose_posts_are_all_excluded_keeps_its_scorer_and_has_no_results(spammed, ghvae):
-    load(spammed, as_file(spam(3, topic="junk")), score=True)
+    load(spammed, as_file(spam(3, topic="junk")).with_columns(-pl.col("score")), score=True)
     configure(spammed, RULE)
     shown = ghvae("exclude", "--home", spammed).output
     assert "in junk: 50 of 50 posts (100.0%)" in shown
-    assert "Events withdrawn: 1" in shown and "Events found" not in shown
+    assert "Events withdrawn: 2" in shown and "Events found" not in shown
     junk = query(spammed, "select scorer, first_day from topics where topic = 'junk'")
     assert junk.rows() == [("column:score", None)]
     assert query(spammed, "from drift_scores where topic = 'junk'").is_empty()

@@ -31,7 +31,7 @@ def write_files(folder, topic):
             "created_at": today - timedelta(hours=12, minutes=5 * at),
             "topic": topic,
             "author": author,
-            "text": f"the {MARKER} button {things[at % 4]} since {at} hours",
+            "text": f"paying by {MARKER} credit card {things[at % 4]} since {at} hours",
             "device": f"{MARKER} tablet",
         }
         for at, author in enumerate(AUTHORS)

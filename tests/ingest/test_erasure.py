@@ -47,7 +47,8 @@ def test_themes_and_vectors_go_with_their_posts_text(encoder, tmp_path, ghvae):
     ghvae(*BY_DAY, "--home", home)
     assert traces(home, MARKER) == []
     blobs = [(t.name, c.name) for t in TABLES.values() for c in t.columns if c.type == "BLOB"]
-    assert blobs and not any(stored(home, f"select count({c}) from {t}").item() for t, c in blobs)
+    sizes = [stored(home, f"select max(octet_length({c})) from {t}").item() for t, c in blobs]
+    assert blobs and not any(sizes)
 
 
 def test_a_served_home_holds_no_trace_in_prefect_mlflow_or_its_logs(served, tmp_path, ghvae):

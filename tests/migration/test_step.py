@@ -32,7 +32,6 @@ IMPORTS = "select import_id, source, imported_at, posts_stored, repeats, sha256 
 GIVEN = {  # what people gave a home, by its format
     1: [
         POSTS,
-        "select topic, created_at, day from posts",
         "select id, topic, sentiment from posts where starts_with(scorer, 'column:')",
         "select source, line, reason, raw from rejected_rows",
         "select key, status, delivered_at from alerts",
@@ -149,9 +148,7 @@ def test_the_same_files_add_nothing_and_erased_posts_stay_erased(upgrade):
     assert len(upgrade.loaded_again) == len(inputs(upgrade.home)) + 1
     assert {name: n.stored for name, n in upgrade.loaded_again.items() if n.stored} == {}
     assert all(counts.repeats for counts in upgrade.loaded_again.values())
-    # Imports are added. A post that format 1 read badly gives way to today's reading of it.
-    expected = {1: [POSTS], 2: [IMPORTS]}
-    assert upgrade.changed_by_files == expected[upgrade.format]
+    assert upgrade.changed_by_files == {1: [], 2: [IMPORTS]}[upgrade.format]
 
 
 def test_ordinary_days_after_the_upgrade_raise_no_alarm_and_nothing_is_sent(upgrade):

@@ -34,9 +34,11 @@ def test_a_window_is_the_usable_days_among_the_28_before(tmp_path):
     thin = pl.concat([between(posts, 0, 9), between(posts, 11, 11)[:4], between(posts, 12, 34)])
     run_steps(tmp_path, saved(thin, tmp_path / "a.csv"))
     members = value(tmp_path, f"select members from windows where day = '{day(34)}'").to_list()
-    assert members == [day(at) for at in range(6, 34) if at not in (10, 11)]
+    assert members == [day(at) for at in range(6, 34) if at != 10]
     sparse = query(tmp_path, "select day, n_posts from drift_scores where status = 'sparse'")
-    assert sparse.rows() == [(day(10), 0), (day(11), 4)]
+    assert sparse.rows() == [(day(10), 0)]
+    pooled = query(tmp_path, "select day, pooled_days from drift_scores where len(pooled_days) > 0")
+    assert pooled.rows() == [(day(11), [day(9), day(11)])]
 
 
 def test_a_topic_that_falls_silent_gets_sparse_rows(tmp_path):
@@ -59,7 +61,7 @@ def test_a_bad_build_is_not_published(tmp_path):
     with Home(tmp_path).writing() as db:
         db.append("segments", "from segments order by day limit 1")
     with pytest.raises(CheckError, match=r"segments_are_unique.*ghvae rescore"):
-        run_steps(tmp_path, saved(simulated(4), tmp_path / "b.csv"))
+        run_steps(tmp_path, saved(between(simulated(4), 3, 3), tmp_path / "b.csv"))
     assert value(tmp_path, "select count(*) from posts") == 90
 
 

@@ -7,7 +7,8 @@ from ghvae.readers.batch import Context
 from ghvae.readers.options import ReadOptions
 from ghvae.readers.read import read_file
 from ghvae.sentiment.cleaning import clean
-from ghvae.sentiment.scorers import load_scorer
+from ghvae.sentiment.scorer import score_texts
+from ghvae.sentiment.vader import Vader
 from tests.pipeline import real_data
 
 
@@ -66,9 +67,8 @@ PIECES = ["<b>", "<p", "&#0;", "&#xD800;", "&#xFFFF;", "\\ud83d", "\\u0000", "Ã
 @settings(derandomize=True, max_examples=10, deadline=None)
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join), min_size=20))
 def test_any_text_is_scored_as_it_would_be_alone(texts):
-    with load_scorer("vader") as scorer:
-        together = scorer.read(pl.Series(texts, dtype=pl.String)).rows()
-        assert together[:2] == [scorer.read(pl.Series([text])).row(0) for text in texts[:2]]
+    together = score_texts(Vader(), pl.Series(texts, dtype=pl.String)).rows()
+    assert together[:2] == [score_texts(Vader(), pl.Series([text])).row(0) for text in texts[:2]]
 
 
 @pytest.mark.parametrize(
@@ -85,5 +85,4 @@ def test_any_text_is_scored_as_it_would_be_alone(texts):
 def test_exports_have_the_signs_that_their_authors_meant(name, signs):
     _, batches = read_file(real_data(f"exports/{name}"), ReadOptions(), Context("UTC"))
     texts = pl.concat([batch.posts["text"] for batch in batches])
-    with load_scorer("vader") as scorer:
-        assert scorer.score(texts)[0].sign().to_list() == signs
+    assert score_texts(Vader(), texts)["sentiment"].sign().to_list() == signs

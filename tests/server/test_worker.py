@@ -37,4 +37,10 @@ def test_polls_share_a_process_until_one_is_cancelled_or_killed(served):
         killed = running_poll(served)
         worker_of(served).kill()
         assert ended_run(served.api, killed)["state_type"] == "CRASHED"
-    wait_for(lambda: [m for m in served.hook.messages if "without telling" in m["message"]], 120)
+
+    def listed():
+        with served.home.reading() as db:
+            return db.rows("from runs where prefect_run_id = ?", killed["id"]["any_"])
+
+    (run,) = wait_for(listed, 120, 0.2)
+    assert run["outcome"] == "failed" and "without telling" in run["message"]

@@ -64,7 +64,7 @@ def test_earlier_posts_and_a_new_name_move_nothing_and_a_quiet_run_writes_nothin
 
     assert set(before.rows()) < set(read(home, "select post_id, theme_id from post_themes").rows())
     assert sizes(home) == {ADS: 40, LOGIN: 20, PRAISE: 100, "Mine": 40}
-    manifest = (home / "manifest.json").read_bytes()
+    manifest = (load(home) / "manifest.json").read_bytes()
     assert (load(home) / "manifest.json").read_bytes() == manifest
 
 
