@@ -76,7 +76,8 @@ class Themes:
             "is_current", pl.col("verdict") != "too_few", pl.col("first_seen") >= since
         )
         ranked = new.sort(is_worse, "first_seen", "topic", "version", descending=True)
-        return ranked.head(max(min(new["verdict"].eq("worse").sum(), LEADING), RELEASES)).to_dicts()
+        n_worse = len(new.filter(is_worse))
+        return ranked.head(max(min(n_worse, LEADING), RELEASES)).to_dicts()
 
     def read_days(self, themes: list[Row]) -> None:
         if unread := [theme for theme in themes if theme["theme_id"] not in self._days]:

@@ -142,7 +142,12 @@ def offline_report(content: Content, stamp: str = "") -> str:
     ]
     series = content.series(list(topics.values()))
     is_whole = len(cards) == len(content.cards) and len(topics) == len(content.topics)
-    values = {"content": content, "links": views.links, "stamp": stamp, "is_whole": is_whole}
+    values: dict[str, Any] = {
+        "content": content,
+        "links": views.links,
+        "stamp": stamp,
+        "is_whole": is_whole,
+    }
     return page("report.html", series, views=shown, **values)
 
 

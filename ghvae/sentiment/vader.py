@@ -38,7 +38,7 @@ class _Analyzer(SentimentIntensityAnalyzer):
 
     def __init__(self) -> None:
         super().__init__()
-        self.emojis = {}  # or their names would be scored
+        self.emojis: dict[str, str] = {}  # or their names would be scored
 
     def score_valence(self, sentiments: list[float], text: str) -> list[float]:
         return sentiments

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
 
@@ -160,7 +161,7 @@ def _embed_days(
 
 def _tell_of_samples(run: Run, sampled: pl.DataFrame) -> None:
     for (topic,), own in sampled.group_by("topic", maintain_order=True):
-        share = own["share"].dot(own["n_texts"]) / own["n_texts"].sum()
+        share = np.average(own["share"].to_numpy(), weights=own["n_texts"].to_numpy())
         run.notes.append(
             f"{topic} has too many texts to embed whole. From {own['day'].min()!s} to "
             f"{own['day'].max()!s}, themes and search by meaning use a fair sample of {share:.1%}."
@@ -174,7 +175,7 @@ def _masked(texts: pl.DataFrame, names: Names) -> pl.Series:
 def _embedded(texts: pl.DataFrame, names: Names, embedder: Embedder) -> pl.DataFrame:
     packed = embedder.packed(_masked(texts, names))
     rows = texts.select("topic", "day", "text_digest", encoder.to_column(packed))
-    return rows.filter(packed.any(axis=1))
+    return rows.filter(pl.Series(packed.any(axis=1)))
 
 
 def _delete_unused(db: Transaction, first: date, last: date) -> None:

@@ -1,4 +1,4 @@
--- Grain: one row a topic and day that keeps its results, as its text was gone at a change of scorer.
+-- Grain: one row a topic and day that keeps its results, having had no text for a new scorer.
 select
     g.topic,
     g.day

@@ -16,7 +16,7 @@ where
     and ($ids::varchar[] is null or p.id in (select unnest($ids::varchar[])))
     and (
         $version::varchar is null
-        or list_any_value([p.attributes[name] for name in $keys::varchar[]]) = $version
+        or list_any_value([p.attributes[name] for name in $keys::varchar[]]) = $version  -- noqa: RF03
     )
     and (
         $theme::varchar is null

@@ -1,4 +1,4 @@
--- Grain: one row, with the posts of $topic (or of all) from $since to $until, where those are given.
+-- Grain: one row, with the posts of $topic (or of all) from $since to $until, where given.
 -- The latest $most of them begin on the day `since`, which is NULL if that leaves no day out.
 with days as (
     select

@@ -14,7 +14,7 @@ with own as (
 )
 
 select
-    t.* exclude (trend),
+    t.* exclude (trend),  -- noqa: AM04
     p.stars,
     p.since,
     p.last_day,

@@ -36,7 +36,9 @@ grown as (
         greatest(
             d.n_texts,
             previous.n_texts,
-            least(t.n_texts, sum(d.n_texts - coalesce(known.n_texts, 0)) over (partition by d.topic))
+            least(
+                t.n_texts, sum(d.n_texts - coalesce(known.n_texts, 0)) over (partition by d.topic)
+            )
         ) as size
     from days as d
     inner join totals as t on d.topic = t.topic

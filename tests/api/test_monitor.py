@@ -99,7 +99,7 @@ def test_options_apply_and_bad_rows_are_told(posts):
     few = posts.filter(topic=TOPIC).with_columns(pl.col("created_at").cast(pl.String))
     few[0, "created_at"] = "soon"
     with pytest.warns(UserWarning, match="1 row is not a post.*soon"):
-        found = ghvae.monitor(few, exclude=[{"name": "news", "words": ["layoffs"]}])
+        found = ghvae.monitor(few, encoder="off", exclude=[{"name": "news", "words": ["layoffs"]}])
 
     assert found.events.is_empty()
     assert "The rule 'news' left out 40 posts." in found.explain(TOPIC, "2024-03-31").why

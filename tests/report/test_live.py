@@ -22,7 +22,6 @@ from ghvae.store.home import Home
 from ghvae.store.private import secret
 from tests.pipeline import day, query, run_steps, saved, value
 from tests.report.conftest import PHONE
-from tests.themes.conftest import word_encoder  # noqa: F401
 from tests.themes.reviews import ADS, CRASH, LOGIN, said, usual
 
 MARKUP = '"><svg onload=alert(1)> {{ 7 * 7 }} <iframe src=x>'

@@ -80,7 +80,9 @@ def posts_behind(views: Views, query: Query) -> Shown:
     span = (about["started_on"], about["latest_day"]) if about else (scope.since, scope.until)
     version, negative = query.get("version"), "negative" in query
     total, rows = posts.read_posts(
-        *(db, name, *span),
+        db,
+        name,
+        *span,
         ids=about["post_ids"] or [] if about else None,
         theme=own["theme_id"] if own else None,
         version=version,
@@ -88,7 +90,7 @@ def posts_behind(views: Views, query: Query) -> Shown:
         page=_page(query),
     )
     title = wording.count(total, "negative post" if negative else "post")
-    values = {"topic": name, "theme": own, "event": about, "version": version}
+    values: dict[str, Any] = {"topic": name, "theme": own, "event": about, "version": version}
     values |= {"posts": rows, "stars": stars}
     return Shown(views.view("posts", title, **values, **_paging(views, "posts", query, total)))
 
@@ -106,7 +108,13 @@ def found_posts(views: Views, query: Query) -> Shown:
         day = pl.col("created_at").dt.convert_time_zone(content.settings.timezone).dt.date()
         rows = posts.shown_posts(found.with_columns(day=day))
     names, stars = known["topic"].to_list(), known.filter("stars")["topic"].to_list()
-    values = {"q": text, "topic": name, "posts": rows, "names": names, "stars": stars}
+    values: dict[str, Any] = {
+        "q": text,
+        "topic": name,
+        "posts": rows,
+        "names": names,
+        "stars": stars,
+    }
     return Shown(views.view("search", "Search", reach=reach, **values))
 
 
@@ -133,7 +141,7 @@ PAGES: dict[str, Callable[[Views, Query], Shown]] = {
 
 def _of_topic(views: Views, name: str, **period: date | None) -> Views:
     content = views.content
-    scope = replace(content.scope, topics=(name,), **period)  # type: ignore[arg-type]
+    scope = replace(content.scope, topics=(name,), **period)
     return replace(views, content=Content(content.db, content.settings, scope, content.now))
 
 

@@ -2,7 +2,7 @@
 -- Inputs: breakouts (topic, key, started_on, last_alarm), recent_days (of surge_days) and topics.
 select
     b.topic,
-    b."key",
+    b.key,
     t.built_through,
     coalesce(t.retired, false) as retired,
     sum((d.n_negative - d.usual_negative * d.rhythm)::decimal(18, 3))::double as added_negative

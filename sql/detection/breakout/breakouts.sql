@@ -32,7 +32,7 @@ totals as (
 
 select
     c.topic,
-    c.breakout as "key",
+    c.breakout as key,
     s.counted_from as started_on,
     c.detected_on,
     c.last_alarm,

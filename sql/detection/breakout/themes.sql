@@ -1,9 +1,9 @@
--- Grain: one row a breakout with a theme: the one that broke out, else one with a third of its posts.
+-- Grain: one row a breakout with a theme: that which broke out, or has a third of its posts.
 -- Inputs: breakouts (topic, key, term, post_ids), span_themes and themes.
 with members as (
     select
         topic,
-        "key",
+        key,
         term,
         len(post_ids) as n_posts,
         unnest(post_ids) as post_id
@@ -13,7 +13,7 @@ with members as (
 shares as (
     select
         b.topic,
-        b."key",
+        b.key,
         t.theme_id,
         t.followed,
         -- A title that a person gave is the one that they will know.
@@ -26,11 +26,11 @@ shares as (
     group by all
 )
 
-select distinct on (topic, "key")
+select distinct on (topic, key)
     topic,
-    "key",
+    key,
     theme_id,
     if(share > 2 / 3, title, null) as title
 from shares
 where share >= 1 / 3
-order by topic asc, "key" asc, broke_out desc, followed desc, share desc, theme_id asc
+order by topic asc, key asc, broke_out desc, followed desc, share desc, theme_id asc
