@@ -175,7 +175,7 @@ def _masked(texts: pl.DataFrame, names: Names) -> pl.Series:
 def _embedded(texts: pl.DataFrame, names: Names, embedder: Embedder) -> pl.DataFrame:
     packed = embedder.packed(_masked(texts, names))
     rows = texts.select("topic", "day", "text_digest", encoder.to_column(packed))
-    return rows.filter(pl.Series(packed.any(axis=1)))
+    return rows[np.flatnonzero(packed.any(axis=1))]
 
 
 def _delete_unused(db: Transaction, first: date, last: date) -> None:

@@ -31,7 +31,7 @@ NEGATIONS = frozenset(
 # "down" is news. The Chinese list has characters that begin words such as 无法 and 下载.
 _FILLER = frozenset(
     """rt via im ive thats just like get gets got getting go going gonna will can may might must
-    also still even really now one us said say says see think make made hi hey oh ok yes pm
+    also still even really now since one us said say says see think make made hi hey oh ok yes pm
     yg nya aja untuk di ya sih nih jadi udah udh kalo bgt banget""".split()  # noqa: SIM905
 )
 _NOT_STOP_WORDS = frozenset({"down", *"不人无小好打下上起用看比同据距向如使随致自可到来去得给一有"})

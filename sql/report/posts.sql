@@ -16,7 +16,8 @@ where
     and ($ids::varchar[] is null or p.id in (select unnest($ids::varchar[])))
     and (
         $version::varchar is null
-        or list_any_value([p.attributes[name] for name in $keys::varchar[]]) = $version  -- noqa: RF03
+        or list_any_value([p.attributes[name] for name in $keys::varchar[]])  -- noqa: RF03
+        = $version
     )
     and (
         $theme::varchar is null

@@ -29,7 +29,7 @@ _made = []
 
 
 @pytest.fixture
-def home(tmp_path, tmp_path_factory, word_encoder):  # noqa: F811
+def home(tmp_path, tmp_path_factory, word_encoder):
     """Version 2.0 comes out on day 36, and crashes from day 38."""
     if not _made:
         folder = tmp_path_factory.mktemp("live")

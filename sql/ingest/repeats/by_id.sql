@@ -9,7 +9,7 @@ with candidates as (
         coalesce(o.import_id, o.source) as delivery,
         o.is_own,
         n.t,
-        author_key(n.author) as account,
+        author_key(n.author) as writer,
         n.t - o.t as shift,
         is_unique_id(n.id) as is_unique,
         $from_platform and n.source = o.source as is_of_platform,
@@ -39,13 +39,13 @@ deliveries as (
                 $replace
                 or (not $counts_rows and (count(*) < 10 or count(distinct t) >= 3))
                 or avg(((unit <= 1e6 or same_text) is true)::int) >= 0.5
-                or count(distinct account) filter (same_author) >= 0.5 * count(*)
+                or count(distinct writer) filter (same_author) >= 0.5 * count(*)
                 or (count(*) < 10 and max(unit) < 86400e6)
             )
         )
         or (
             not ($keep_repeats or $counts_rows)
-            and count(distinct account) filter (same_author) >= 0.9 * count(*)
+            and count(distinct writer) filter (same_author) >= 0.9 * count(*)
         ) as shares_ids,
         -- One file that is read in another way has not been edited.
         bool_and(is_own) and avg(differs::int) > 0.1 and count(*) >= 10 as is_read_anew
