@@ -32,9 +32,7 @@ class Quiet(NamedTuple):
     high: float
 
 
-def trust(
-    peaks: np.ndarray, dispersion: np.ndarray, copies: np.ndarray, comparable: np.ndarray
-) -> np.ndarray:
+def trust(peaks: np.ndarray, copies: np.ndarray, comparable: np.ndarray) -> np.ndarray:
     """How far each day's history shows that bursts are ordinary, from 0 to 1, [topics, days].
 
     `comparable` counts the posts that are long enough to be told from chance, and `copies` of them.
@@ -42,8 +40,12 @@ def trust(
     copies, comparable = (rolling.sum_before(one, HISTORY_DAYS) for one in (copies, comparable))
     echo = copies / (comparable + PRIOR_POSTS)
     days = rolling.count_before(peaks, HISTORY_DAYS)
-    signs = days / HISTORY_DAYS, np.nan_to_num(dispersion) / UNEVEN, echo / ECHOING
-    return np.asarray(np.minimum(np.square(signs).sum(axis=0), 1))
+    return np.minimum((days / HISTORY_DAYS) ** 2 + (echo / ECHOING) ** 2, 1)
+
+
+def trust_in_counts(trusted: np.ndarray, dispersion: np.ndarray) -> np.ndarray:
+    """Uneven days show that bursts of posts are ordinary, but nothing about bursts of a subject."""
+    return np.asarray(np.minimum(trusted + (np.nan_to_num(dispersion) / UNEVEN) ** 2, 1))
 
 
 def inflation(peaks: np.ndarray, trusted: np.ndarray, quiet: Quiet) -> np.ndarray:

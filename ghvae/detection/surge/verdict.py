@@ -56,8 +56,9 @@ def judge(counted: counts.Scores, text: np.ndarray, history: History, rate: floa
     ]
     learned = [np.where(history.ordinary, own, np.nan) for own in peaks]
     dispersion = np.hstack([history.dispersion[:, :-days], counted.dispersion.round(4)])
-    trusted = calibration.trust(learned[0], dispersion, history.n_copies, history.n_comparable)
-    of_counts = calibration.inflation(learned[0], trusted, COUNTS)
+    trusted = calibration.trust(learned[0], history.n_copies, history.n_comparable)
+    trusted_counts = calibration.trust_in_counts(trusted, dispersion)
+    of_counts = calibration.inflation(learned[0], trusted_counts, COUNTS)
     of_text = calibration.inflation(learned[1], trusted, TEXT)
     bar = OFFSET - np.log(rate)
 
