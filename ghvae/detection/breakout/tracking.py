@@ -75,16 +75,17 @@ class Tracker:
         shares = [one.subject.holds(self._posts, group).mean() for one in self.breakouts]
         lately = [one for one in self.breakouts if day - one.last_alarm <= YOUNG]
         guesses = [one for one in lately if not one.alone and day - one.detected_on <= YOUNG]
+        larger = [one for one in lately if self._posts_since(one, group[0], day) >= len(group)]
         if shares and max(shares) >= SAME_POSTS:
             cause = self.breakouts[int(np.argmax(shares))]
         elif guesses:  # its group was only the likeliest cause of a rise in the counts
             cause = guesses[0]
-        elif alarm.alone or not (lately or alarm.in_surge):
+        elif alarm.alone or not (larger or alarm.in_surge):
             key = f"{day} {len(self.breakouts):02}"
             cause = Breakout(key, Subject(None, None, None), 0, 0, False, day, day, day, day)
             self.breakouts.append(cause)
-        elif lately:  # that one has raised the counts, which are then no evidence of another
-            cause = max(lately, key=lambda one: (one.last_alarm, one.score))
+        elif larger:  # that one has raised the counts, which are then no evidence of another
+            cause = max(larger, key=lambda one: (one.last_alarm, one.score))
         else:
             return None
         cause.last_alarm = cause.latest_day = day
@@ -102,6 +103,9 @@ class Tracker:
             rows = self._clusters.members(window, alarm.row, alarm.rank or 1)
         age = self._posts["seconds"][alarm.row] - self._posts["seconds"][rows]
         return np.union1d(rows[(age >= 0) & (age < alarm.span)], [alarm.row])
+
+    def _posts_since(self, breakout: Breakout, row: int, day: date) -> float:
+        return self._count(breakout, self._posts.rows["day"][int(row)], day)[1]
 
     def _first_day(self, breakout: Breakout) -> date:
         first = breakout.detected_on

@@ -24,6 +24,7 @@ SIGNALS: tuple[Signal, ...] = (mood, surge, breakout, trend, silence)
 
 AFTER = recovery.FOLLOWED + 2 * recovery.PATIENCE  # no later day bears on a finding's course
 PRAISE = 0.3  # posts about a thing are praise if their mean is this high, and above the usual
+HEADROOM = 0.25  # the least share of the way from the usual to the best that praise goes
 MOST_IDS = 500  # of an event's posts, which fit in a cell of a spreadsheet
 
 _NO_POSTS = dict.fromkeys(("mean_about", "version", "version_share"))
@@ -79,8 +80,11 @@ def _events(findings: list[Row], history: History) -> list[Row]:
 
 
 def _direction(thing: Row, history: History) -> str:
-    usual = history.figures(thing)["mean_before"] or 0
-    return "up" if (thing["mean_about"] or 0) > max(usual, PRAISE) else "down"
+    """Loyal users report faults with five stars, so a rating as high as ever is no praise."""
+    own, usual = thing["mean_about"] or 0, history.figures(thing)["mean_before"] or 0
+    if own <= max(usual, PRAISE):
+        return "down"
+    return "up" if own - usual >= HEADROOM * (1 - usual) else "busy"
 
 
 def _histories(db: Transaction, findings: pl.DataFrame, replaced: set[str]) -> dict[str, History]:
