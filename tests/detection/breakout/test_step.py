@@ -42,6 +42,8 @@ POSTS = pl.concat(
             added("two", ONSET + timedelta(1), 12, 14, PRICE, name="price"),
         ),
         with_posts("praise", login("praise", says="I adore the widget", score=0.9, number=25)),
+        ordinary("loyal", DAYS, PER_DAY, negative_share=0.01),
+        login("loyal", number=25).with_columns(score=0.52),
         with_posts(
             "spam", login("spam").with_columns(text=SPAM + " " + pl.col("text").str.tail(5))
         ),
@@ -95,6 +97,11 @@ def test_two_problems_at_once_are_two_events(home):
 def test_praise_is_told_as_praise(home):
     (event,) = breakouts(home, "praise")
     assert (event["title"], event["direction"]) == ("I adore the widget", "up")
+
+
+def test_a_fault_that_is_reported_with_the_usual_high_rating_is_no_praise(home):
+    (event,) = breakouts(home, "loyal")
+    assert (event["title"], event["direction"]) == (LOGIN, "busy")
 
 
 @pytest.mark.parametrize("topic", ["spam", "author", "unfollowed"])
