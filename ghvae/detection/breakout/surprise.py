@@ -6,9 +6,7 @@ from scipy.special import betainc
 # The squared coefficient of variation by which a group's share moves on ordinary days. Without it,
 # a common word would break out whenever a busy topic used it a tenth more.
 DRIFT = 0.05
-# Ordinary days have scores up to about this, and only the rest is evidence. It is also the log of
-# the fewest groups that a day is taken to have, so that no score exceeds its surprise.
-ORDINARY = 3.0
+LOG_FEWEST_GROUPS = 3.0  # that a day is taken to have, so that no score exceeds its surprise
 
 
 def surprise(others: np.ndarray, usual: np.ndarray, ratio: np.ndarray) -> np.ndarray:
@@ -27,4 +25,5 @@ def surprise(others: np.ndarray, usual: np.ndarray, ratio: np.ndarray) -> np.nda
 
 def score(surprises: np.ndarray, groups_a_day: np.ndarray | int) -> np.ndarray:
     """Less the log of the number of groups that were tried, as in Bonferroni's correction."""
-    return np.asarray(surprises - np.log(np.maximum(groups_a_day, np.exp(ORDINARY))) + ORDINARY)
+    tried = np.log(np.maximum(groups_a_day, np.exp(LOG_FEWEST_GROUPS)))
+    return np.asarray(surprises - tried + LOG_FEWEST_GROUPS)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ghvae.detection.breakout.surprise import ORDINARY
 from ghvae.detection.surge import calibration, counts
 
 COUNTS = calibration.Quiet(0.8, middling=2.1, high=3.2)
 # Real incidents last in the text for a fifth of some products' days, so the median is learned. It
 # is 2 on a quiet topic, and only what is well beyond that is a habit of bursts.
 TEXT = calibration.Quiet(0.5, middling=3.5, high=4.8)
+ORDINARY = TEXT.middling  # only the rest of a score is evidence
 # The log of the ratio between a quiet topic's share of days with this much evidence, and e to the
 # minus that evidence. It is set so that the benchmark's quiet topics spend the budget.
 OFFSET = 0.6
