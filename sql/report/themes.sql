@@ -24,7 +24,9 @@ select
     coalesce(own.posts_before, 0) / nullif(p.posts_before, 0) as share_before,
     own.total / nullif(own.scored, 0) as mean,
     (p.mean * p.scored - own.total) / nullif(p.scored - own.scored, 0) - p.mean as cost,
-    not t.muted and (t.followed or not t.praise) as is_complaint,
+    -- A mixed theme is no complaint in a period in which its posts are kind and lift the mean.
+    not t.muted
+    and (t.followed or not (t.praise or (own.total > 0 and cost < 0) is true)) as is_complaint,
     -- The stored trend is that of the topic's last day, and says nothing of an earlier period.
     -- There, a theme grew if its posts are 2.5 standard errors above those at its share before.
     case

@@ -337,3 +337,18 @@ def test_bad_requests_are_told_why_and_change_nothing(home, client):
     refused = client.post("/do/merge", data=form | {"into": "gone"})
     assert refused.headers["location"].startswith("/?job=")
     assert not theme(home, ADS)["muted"]
+
+
+def test_a_mixed_theme_is_no_complaint_while_its_posts_lift_the_mean(tmp_path, word_encoder):
+    scanner = "Scanner feature with document feeder"
+    posts = (
+        said(ADS, range(60), 4) + said(scanner, range(30), 3) + said(scanner, range(30, 60), 1, 4)
+    )
+    run_steps(
+        tmp_path / "home", saved(pl.DataFrame(posts), tmp_path / "posts.parquet"), report=True
+    )
+    assert not value(tmp_path / "home", f"select praise from themes where title = '{scanner}'")
+
+    page = (tmp_path / "home" / "report.html").read_text()
+    listed = re.search(r'id="complaints".*?</table>', page, re.DOTALL)[0]
+    assert ADS in listed and scanner not in listed
