@@ -17,7 +17,6 @@ LONGEST_DAYS = 21  # after detection, when even a change that still moves is clo
 LONGEST_LEAD = 14  # days by which a change can have begun before its detection
 MIN_BASELINE = 4  # members that must come before an episode's first day
 PASSED_EVIDENCE = 2.0  # log-likelihood by which "it ended" must beat "it goes on"
-PATIENT_DAYS = 4  # a changed day of one kind can pass for an ordinary day of the other
 LARGEST_STRETCH = 2.0  # of the deviation of posts, across a change that history survives
 CLIP = 4.0  # deviations; a wild first day must not make the following ones look ordinary
 
@@ -63,7 +62,6 @@ class Recent:
     centre: Floats  # [2] in raw units, like the next two
     count: Floats  # [1, days]
     covariance: Floats  # [3, days]
-    two_kinds: bool
 
     def index(self, day: int) -> int:
         return max(day - self.today + WINDOW_DAYS, 0)
@@ -101,8 +99,7 @@ def follow(episode: Episode, recent: Recent, drift: bool, may_settle: bool) -> E
     fit = (score**2 / (2 * precision.cumsum(1) + 1e-9)).sum(0)[recent.index(episode.last) - first :]
     last = episode.last + int(fit.argmax())
     episode = _described(episode, recent, last)
-    patient = recent.two_kinds and today - last < PATIENT_DAYS
-    if fit.max() - fit[-1] > PASSED_EVIDENCE and not patient:
+    if fit.max() - fit[-1] > PASSED_EVIDENCE:
         return replace(episode, last=last, phase=PASSED)
 
     age = today - episode.detected

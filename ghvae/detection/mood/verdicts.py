@@ -97,5 +97,4 @@ def _recent(timeline: Timeline, judged: Verdicts, at: int) -> Recent:
         whitened.centre[at],
         count,
         history.covariance[at],
-        bool(np.isfinite(judged.measure.peaks[at, 0, 0])),
     )
