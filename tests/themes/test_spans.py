@@ -14,8 +14,10 @@ def test_reading_a_large_topics_placements_needs_little_memory(tmp_path):
     vectors = "select topic, day, md5(text) as text_digest, repeat('v', 384)::blob as vector"
     tables = {"posts": rows, "vectors": f"{vectors} from ({rows}) where i % 16 = 0"}
     for name, select in tables.items():
-        db.sql(select).write_parquet(path := str(tmp_path / f"{name}.parquet"))
-        db.read_parquet(path).create_view(f"span_{name}")
+        paths = [str(tmp_path / f"{name}{part}.parquet") for part in (0, 1)]
+        for part, path in enumerate(paths):  # of several files, DuckDB reads no statistics
+            db.sql(select).filter(f"dayofmonth(day) % 2 = {part}").write_parquet(path)
+        db.read_parquet(paths).create_view(f"span_{name}")
     wanted = db.sql("select *, id as post_id, 't' as theme_id, 1 as fit from span_posts").pl()
     db.register("wanted", wanted.filter(pl.col("i") % 64 == 0).to_arrow())
     db.execute("set memory_limit = '256MB'; set temp_directory = ''")
