@@ -15,7 +15,7 @@ test: .venv/.installed-dev
 	$(PYTEST)
 
 # The subjects that need neither a server nor a home, less their slow tests.
-QUICK = detection/mood evidence/test_slices.py evidence/test_words.py model readers test_config.py test_docs.py
+QUICK = detection/mood evidence/test_slices.py themes/test_words.py model readers test_config.py test_docs.py
 test-quick: .venv/.installed-dev
 	$(PYTEST) -m 'not slow' $(addprefix tests/,$(QUICK))
 
