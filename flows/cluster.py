@@ -1,4 +1,4 @@
-"""Read files, and embed and score text, on a Dask cluster. Its scheduler reruns lost work."""
+"""Do the jobs of a run on a Dask cluster. Its scheduler reruns lost work."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -7,8 +7,8 @@ from typing import Any
 
 from ghvae.errors import SettingsError, without_secrets
 from ghvae.flows.shared import own_errors, task
-from ghvae.ingest.stage import Workers, locally
 from ghvae.progress import progress
+from ghvae.workers import Workers, locally
 
 
 @contextmanager

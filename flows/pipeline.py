@@ -11,13 +11,13 @@ import polars as pl
 
 from ghvae.connectors.step import poll_source
 from ghvae.ingest.files import ingest_paths
-from ghvae.ingest.stage import Workers, locally
 from ghvae.readers.options import ReadOptions
 from ghvae.run import Run
 from ghvae.segments.step import build_tables
 from ghvae.sentiment.vectors import embed_posts
 from ghvae.store.home import Home
 from ghvae.themes.step import update_themes
+from ghvae.workers import Workers, locally
 
 Stage = Literal["ingest", "build", "adopt", "train", "score_hours", "score_days"]
 TrainWhen = Literal["now", "new-data", "due", "catch-up"]
@@ -44,7 +44,7 @@ def run_stages(
     if "build" in stages:
         step(build_tables)(run)
         step(embed_posts)(run, workers)
-        step(update_themes)(run)
+        step(update_themes)(run, workers)
     if "adopt" in stages:
         from ghvae.tracking.alias import follow_alias
 
@@ -57,11 +57,11 @@ def run_stages(
     if "score_hours" in stages:
         from ghvae.detection.step import score_hours
 
-        step(score_hours)(run)
+        step(score_hours)(run, workers)
     if "score_days" in stages:
         from ghvae.detection.step import score_days
 
-        step(score_days)(run)
+        step(score_days)(run, workers)
 
 
 def update(run: Run) -> None:

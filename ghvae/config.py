@@ -93,7 +93,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ] = 3
     max_topics: Annotated[int, Meta(ge=1, description="The most topics in a home.")] = 10_000
     dask_address: Annotated[
-        str | None, Meta(description="A Dask scheduler that reads files and scores text.")
+        str | None, Meta(description="A Dask scheduler whose workers share the heavy steps.")
     ] = None
     topics: Annotated[
         dict[str, list[str]], Meta(description="Keyword rules: for each topic, its words.")

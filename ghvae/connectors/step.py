@@ -11,9 +11,10 @@ from ghvae.connectors.poll import poll
 from ghvae.connectors.settings import Source
 from ghvae.errors import InputError, SourceError, without_secrets
 from ghvae.ingest.files import ingest_files, printable
-from ghvae.ingest.stage import File, Workers, locally
+from ghvae.ingest.stage import File
 from ghvae.readers.advice import as_keys
 from ghvae.run import Counts, Run
+from ghvae.workers import Workers, locally
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -12,15 +12,14 @@ from ghvae import sql
 from ghvae.detection.events.step import Row, update_events
 from ghvae.detection.mood import champions
 from ghvae.detection.mood import step as mood
+from ghvae.detection.stale import note_kept
 from ghvae.detection.surge import step as surge
-from ghvae.detection.surge.clock import end_of
 from ghvae.detection.surge.hours import RECENT_DAYS
 from ghvae.run import Run
 from ghvae.store.transaction import Transaction
+from ghvae.workers import Workers, locally
 
 log = logging.getLogger(__name__)
-
-ROWS_AT_ONCE = 100_000
 
 _INPUTS = (
     *("posts", "vectors", "segments", "topics", "themes", "post_themes"),
@@ -35,21 +34,21 @@ class Scored(Struct, frozen=True):
     scored_with: dict[str, float] = {}  # the settings that decide what alarms
 
 
-def score_days(run: Run) -> None:
+def score_days(run: Run, workers: Workers = locally) -> None:
     """Judge the hours up to now, and the mood of the days that have closed."""
     champions.add_first_champion(run)
     with run.home.writing() as db:
         _note_new_settings(run, db)
         _restore_recent_hours(db)
-        rows, new_events = _update(run, db, with_mood=True)
+        rows, new_events = _update(run, db, workers, with_mood=True)
     run.days_scored += rows
     run.new_events += new_events
 
 
-def score_hours(run: Run) -> None:
+def score_hours(run: Run, workers: Workers = locally) -> None:
     """Judge the hours up to now. The mood waits for the daily flow, which may train first."""
     with run.home.writing() as db:
-        _, new_events = _update(run, db, with_mood=False)
+        _, new_events = _update(run, db, workers, with_mood=False)
     run.new_events += new_events
 
 
@@ -63,15 +62,15 @@ def _restore_recent_hours(db: Transaction) -> None:
     db.save(db.load(Scored), last_built_day=now)
 
 
-def _update(run: Run, db: Transaction, with_mood: bool) -> tuple[int, list[Row]]:
+def _update(run: Run, db: Transaction, workers: Workers, with_mood: bool) -> tuple[int, list[Row]]:
     days = db.frame(sql.relation("detection/plan"))
     due = days.filter(pl.col("start") <= pl.col("built_through"), pl.lit(with_mood))
     hours = surge.plan(run, db)
     if due.is_empty() and db.load(Scored).judged == _judged(run, db, hours, with_mood):
         return 0, []
-    db.execute(f"create or replace temp table kept as {sql.relation('detection/kept')}")
-    surge.score(run, db, hours)
-    rows = _score_mood(run, db, days, due) if with_mood else 0
+    note_kept(db)
+    surge.score(run, db, hours, workers)
+    rows = mood.score(run, db, days, workers) if with_mood else 0
     judged = db.frame(sql.relation("detection/judged_topics"), plan=hours).with_columns(
         rescored=pl.col("topic").is_in(due["topic"].implode())
     )
@@ -91,28 +90,6 @@ def _judged(run: Run, db: Transaction, hours: pl.DataFrame, with_mood: bool) -> 
     files = [part.name for table in _INPUTS for part in db.parts(table)]
     about = (files, hour if live else None, run.settings.alarms_per_year, with_mood)
     return hashlib.sha256(repr(about).encode()).hexdigest()
-
-
-def _score_mood(run: Run, db: Transaction, plan: pl.DataFrame, due: pl.DataFrame) -> int:
-    for table in ("drift_scores", "drift_latents"):
-        surge.delete_stale(db, table, plan)
-    days = (pl.col("built_through") - pl.col("start")).dt.total_days() + 1
-    groups = due.with_columns(group=(days + mood.LOOKBACK_DAYS).cum_sum() // ROWS_AT_ONCE)
-    rows = 0
-    for topics in groups.partition_by("group"):
-        scores = mood.score(run, db, topics).with_columns(
-            scored_at=datetime.now(UTC), drifted_at=_drifted_at(run.settings.timezone)
-        )
-        recent = db.source("surge_days", topics["start"][0])
-        db.execute(f"create or replace temp view recent_days as from {recent}")
-        rows += db.append("drift_scores", sql.relation("detection/scores"), moods=scores)
-    if rows:
-        mood.update_q_values(db, due["start"][0])
-    return rows
-
-
-def _drifted_at(zone: str) -> pl.Expr:
-    return pl.when(status="drift").then(end_of(pl.col("day"), zone))
 
 
 def _note_new_settings(run: Run, db: Transaction) -> None:

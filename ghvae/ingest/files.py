@@ -20,10 +20,8 @@ from ghvae.ingest.stage import (
     File,
     ReadJob,
     Staged,
-    Workers,
     content_of,
     digests_up_to,
-    locally,
     read_files,
 )
 from ghvae.ingest.topic_scoring import Brought, add_topics, kept_scales, new_scales
@@ -37,6 +35,7 @@ from ghvae.sentiment.step import score_jobs, score_parts
 from ghvae.sentiment.unread import warn_of_unread_text
 from ghvae.store.home import Home
 from ghvae.store.transaction import Transaction
+from ghvae.workers import Workers, locally
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ import polars as pl
 from ghvae import sql
 from ghvae.config import Settings
 from ghvae.errors import InputError
-from ghvae.ingest.stage import Workers, local_day, locally
+from ghvae.ingest.stage import local_day
 from ghvae.ingest.topic_scoring import Followed
 from ghvae.names import unknown
 from ghvae.readers.topic_scale import TopicScale
@@ -26,6 +26,7 @@ from ghvae.store.judged_days import note_judged_days
 from ghvae.store.parts import PartWriter
 from ghvae.store.session import Days, Session, scan
 from ghvae.store.transaction import Transaction
+from ghvae.workers import Workers, locally
 
 log = logging.getLogger(__name__)
 

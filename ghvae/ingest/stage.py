@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
 
 import msgspec
 import polars as pl
@@ -29,16 +28,6 @@ from ghvae.store.parts import PartWriter
 
 # A part is the unit that is rewritten, and that one worker scores.
 PART_ROWS, TEXT_PART_ROWS, PART_BYTES = 4_000_000, 20_000, 512 << 20
-
-
-class Workers(Protocol):
-    """Calls `work` on the jobs, all at once or in shares, and keeps the results in order."""
-
-    def __call__(self, work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]: ...
-
-
-def locally(work: Callable[[Any], list[Any]], jobs: Sequence[Any]) -> list[Any]:
-    return work(jobs)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ A post finds its vector by its text, so an edited post never gets the old one.
 
 import logging
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -29,13 +28,13 @@ from ghvae.sentiment.scorer import ROUND_TEXTS
 from ghvae.store.parts import PartWriter
 from ghvae.store.session import Session
 from ghvae.store.transaction import Transaction
+from ghvae.workers import Workers
 
 log = logging.getLogger(__name__)
 
 JOB_TEXTS = 10_000  # for one worker at a time
 SAMPLE = 1 / 3  # of the setting `max_embedded_texts`: the texts that are embedded beyond it
 
-Workers = Callable[[Any, Sequence[Any]], list[Any]]  # as in ingest/stage.py
 Span = tuple[date, date]  # a first and a last day
 
 

@@ -45,10 +45,10 @@ def withdraw_posts(db: Transaction, span: Span) -> Span:
     return span
 
 
-def place_posts(db: Transaction, span: Span) -> Span:
-    """Compare each new post with the themes, in order of time."""
+def place_posts(db: Transaction, topics: pl.DataFrame, span: Span) -> Span:
+    """Compare each new post of these topics with their themes, in order of time."""
     span.view(db, "posts", "vectors", "placements")
-    with pq.ParquetFile(db.write(query("unplaced"))) as unplaced:
+    with pq.ParquetFile(db.write(query("unplaced"), wanted=topics)) as unplaced:
         for batch in unplaced.iter_batches(BATCH):
             for posts in pl.DataFrame(batch).partition_by("topic"):
                 span |= _place(db, posts)

@@ -1,13 +1,14 @@
 """Bring the themes and releases up to date with the days whose posts changed."""
 
 from datetime import date
-from functools import reduce
+from functools import partial, reduce
 
 import msgspec
 import polars as pl
 
 from ghvae.run import Run
 from ghvae.sentiment.cleaning import clean
+from ghvae.store.shares import by_topic
 from ghvae.store.transaction import Transaction
 from ghvae.themes.corrections import judge_again
 from ghvae.themes.counts import count_days, summarise
@@ -18,6 +19,7 @@ from ghvae.themes.settings import MAX_TITLE
 from ghvae.themes.spans import Span, query, with_text_and_vectors
 from ghvae.themes.tables import TITLES
 from ghvae.themes.titles import MOST_BACKGROUND, Titler
+from ghvae.workers import Workers, locally
 
 TITLE_POSTS = 100  # of a theme, that its title is chosen from
 TYPICAL = 3  # the power of a post's fit that is its weight in the title
@@ -29,7 +31,7 @@ class Themed(msgspec.Struct, frozen=True):
     themed_parts: dict[str, tuple[date, date]] = msgspec.field(default_factory=dict)
 
 
-def update_themes(run: Run) -> None:
+def update_themes(run: Run, workers: Workers = locally) -> None:
     """With nothing new, this reads no table and commits nothing."""
     with run.home.writing() as db:
         seen = db.load(Themed).themed_parts
@@ -48,10 +50,15 @@ def update_themes(run: Run) -> None:
 
         themed: set[str] = set()
         if run.settings.follow or any(map(db.count, KEPT)):
-            span = place_posts(db, withdraw_posts(db, span))
+            span = withdraw_posts(db, span)
+            span.view(db, "vectors")
+            embedded = db.frame("select distinct topic from span_vectors order by topic")
+            for placed in by_topic(db, workers, partial(place_posts, span=span), embedded):
+                span |= placed
             span.view(db, "segments", "theme_days")
             topics = db.frame(query("changed_topics"))
-            _give_titles(db, topics)
+            untitled = db.frame(query("untitled"), wanted=topics).group_by("topic").agg("theme_id")
+            by_topic(db, workers, _give_titles, untitled)
             count_days(db, run.settings, span)
             summarise(db, topics)
             if is_redefined:
@@ -60,10 +67,9 @@ def update_themes(run: Run) -> None:
         judge_releases(db, themed | count_versions(db, span))
 
 
-def _give_titles(db: Transaction, topics: pl.DataFrame) -> None:
+def _give_titles(db: Transaction, untitled: pl.DataFrame) -> None:
     """Title the new themes, and those whose quoted post is gone. The others keep their titles."""
-    untitled = db.frame(query("untitled"), wanted=topics)
-    for (topic,), themes in untitled.group_by("topic"):
+    for (topic,), themes in untitled.explode("theme_id").group_by("topic"):
         asked = {"topic": topic, "most": TITLE_POSTS}
         members = with_text_and_vectors(db, db.frame(query("drawn_posts"), asked, wanted=themes))
         if members.is_empty():

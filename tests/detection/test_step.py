@@ -1,7 +1,6 @@
 import polars as pl
 import pytest
 
-from ghvae.detection import step as score
 from tests.pipeline import (
     between,
     configure,
@@ -48,7 +47,7 @@ def test_a_second_run_changes_no_row(tmp_path):
 
 
 def test_a_history_that_comes_in_pieces_ends_as_a_whole_one(tmp_path, whole, monkeypatch):
-    monkeypatch.setattr(score, "ROWS_AT_ONCE", 1)  # and one topic at a time
+    monkeypatch.setattr("ghvae.detection.mood.step.ROWS_AT_ONCE", 1)  # and one topic at a time
     first = 0
     for last in (4, 19, 20, 21, 30, 31, 36, 44):
         run_steps(tmp_path, saved(between(POSTS, first, last), tmp_path / "posts.csv"))

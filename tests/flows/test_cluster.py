@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import polars as pl
 import pytest
 
-from tests.pipeline import RESULTS, between, configure, results, run_steps, saved, simulated
+from tests.pipeline import RESULTS, between, configure, results, saved, simulated
 from tests.serving import clean_environment
 
 pytestmark = pytest.mark.slow
@@ -56,29 +56,32 @@ def kill_a_busy_worker(client, workers, work, killed):
 def test_a_cluster_gives_the_local_tables_also_when_it_loses_a_worker(cluster, encoder, tmp_path):
     from ghvae.errors import InputError
     from ghvae.flows.ingest import ingest
+    from ghvae.flows.score import score
 
     client, workers = cluster
     home = tmp_path / "home"
     configure(home, f'dask_address = "{client.scheduler.address}"')
     texts = [f"{about} {when}" for when in WHEN for about in ABOUT]
-    posts = simulated(4, per_day=len(texts) // 4).drop("score").with_columns(text=pl.Series(texts))
-    files = [str(saved(between(posts, at, at + 1), tmp_path / f"{at}.csv")) for at in (0, 2)]
+    posts = simulated(12, "ab", len(texts) // 12).drop("score")
+    posts = posts.with_columns(text=pl.Series(texts + texts[::-1]))
+    files = [str(saved(between(posts, at, at + 5), tmp_path / f"{at}.csv")) for at in (0, 6)]
 
     killed = []
-    arguments = (client, workers, "score_parts", killed)
+    arguments = (client, workers, "do_shares", killed)
     (killer := threading.Thread(target=kill_a_busy_worker, args=arguments, daemon=True)).start()
     with distributed.get_task_stream(client) as stream:
         ingest(str(home), files)
+        score(str(home))
     killer.join()
     assert killed
     done = {task["key"].partition("-")[0] for task in stream.data}
-    assert done == {"read_files", "score_parts", "embed_texts"}
+    assert done == {"read_files", "score_parts", "embed_texts", "do_shares"}
 
     (bad := tmp_path / "bad.parquet").write_bytes(b"PAR1")
     with pytest.raises(InputError, match=r"bad\.parquet"):
         ingest(str(home), [str(bad)])
-    run_steps(home)
-    run_steps(tmp_path / "local", *files)
-    tables = (*RESULTS, "themes", "theme_days", "post_themes")
+    ingest(str(tmp_path / "local"), files)
+    score(str(tmp_path / "local"))
+    tables = (*RESULTS, "drift_hours", "themes", "theme_days", "post_themes")
     found = results(home, tables)
     assert found["post_themes"] and found == results(tmp_path / "local", tables)

@@ -1,7 +1,8 @@
 """The verdict on every hour up to now, and the surges of the whole topic that it finds."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from functools import partial
 
 import polars as pl
 
@@ -9,12 +10,15 @@ from ghvae import sql
 from ghvae.detection import budget
 from ghvae.detection.breakout import step as breakout
 from ghvae.detection.breakout.reading import Reader
+from ghvae.detection.stale import delete_stale, note_kept, stale
 from ghvae.detection.surge import clock, counts
 from ghvae.detection.surge import findings as surges
 from ghvae.detection.surge.hours import HISTORY_DAYS, RECENT_DAYS, Inputs, judge_hours
 from ghvae.progress import progress
 from ghvae.run import Run
+from ghvae.store.shares import by_topic
 from ghvae.store.transaction import Transaction
+from ghvae.workers import Workers
 
 DAYS_AT_ONCE = 50_000  # of all topics together; each array of their hours is 10 MB
 LIVE_DAYS = 7  # a home whose posts end before that is history, and has no today
@@ -26,41 +30,33 @@ def plan(run: Run, db: Transaction) -> pl.DataFrame:
     return db.frame(sql.relation("detection/surge/plan"), params)
 
 
-def score(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
+def score(run: Run, db: Transaction, topics: pl.DataFrame, workers: Workers) -> None:
     """Write `surge_days`, `breakout_days` and `drift_hours`. `topics` is the plan."""
     delete_stale(db, "surge_days", topics)
-    db.delete(
-        "breakout_days", _stale("breakout_days"), plan=topics.with_columns(start="text_start")
-    )
+    db.delete("breakout_days", stale("breakout_days"), plan=topics.with_columns(start="text_start"))
     recent = topics.with_columns(
         first_day=pl.max_horizontal("first_day", pl.col("through") - timedelta(RECENT_DAYS - 1))
     )
-    db.delete("drift_hours", _stale("drift_hours"), plan=recent)
+    db.delete("drift_hours", stale("drift_hours"), plan=recent)
     due = topics.filter(pl.col("start") <= pl.col("through"))
+    rate = budget.surge_rate(run.settings.alarms_per_year)
+    work = partial(_score_topics, zone=run.settings.timezone, now=run.started_at, rate=rate)
+    by_topic(db, workers, work, due)
+
+
+def _score_topics(
+    db: Transaction, due: pl.DataFrame, zone: str, now: datetime, rate: float
+) -> None:
+    note_kept(db)
     with progress("Judging hours", len(due)) as advance:
-        for group in _groups(due):
-            _score_group(run, db, group)
-            advance(len(group))
-
-
-def delete_stale(db: Transaction, table: str, plan: pl.DataFrame) -> None:
-    """Delete all but each topic's days before its `start`, and those in the table `kept`."""
-    db.delete(table, f"{_stale(table)} and (topic, day) not in (from kept)", plan=plan)
-
-
-def _stale(table: str) -> str:
-    own = f"plan.topic = {table}.topic"
-    return f"not exists (from plan where {own} and day >= first_day and day < start)"
-
-
-def _score_group(run: Run, db: Transaction, topics: pl.DataFrame) -> None:
-    zone, rate = run.settings.timezone, budget.surge_rate(run.settings.alarms_per_year)
-    inputs = _inputs(db, topics, zone)
-    reader = Reader(db, topics.with_columns(start="text_start"), inputs.earlier, inputs.hours)
-    judged = judge_hours(inputs, breakout.score_text(reader), zone, run.started_at, rate)
-    db.append("breakout_days", "from new", new=breakout.track(db, reader, judged.groups))
-    db.append("surge_days", sql.relation("detection/surge/days"), judged=judged.days)
-    db.append("drift_hours", "from new", new=judged.hours)
+        for topics in _groups(due):
+            inputs, text_plan = _inputs(db, topics, zone), topics.with_columns(start="text_start")
+            reader = Reader(db, text_plan, inputs.earlier, inputs.hours)
+            judged = judge_hours(inputs, breakout.score_text(reader), zone, now, rate)
+            db.append("breakout_days", "from new", new=breakout.track(db, reader, judged.groups))
+            db.append("surge_days", sql.relation("detection/surge/days"), judged=judged.days)
+            db.append("drift_hours", "from new", new=judged.hours)
+            advance(len(topics))
 
 
 def findings(db: Transaction, reach: pl.DataFrame) -> pl.DataFrame:

@@ -33,8 +33,9 @@ from ghvae.sentiment.own.features import Features, Vocabulary, design_matrix
 from ghvae.sentiment.own.model import About, Classifier, OwnModel
 from ghvae.sentiment.scorer import ROUND_TEXTS, readable
 from ghvae.sentiment.scorers import FAST, MULTILINGUAL, VERSIONS, Scoring
-from ghvae.sentiment.vectors import Workers, sample_size
+from ghvae.sentiment.vectors import sample_size
 from ghvae.store.transaction import Transaction
+from ghvae.workers import Workers
 
 PENALTY = 1.0  # gave the best agreement with the teacher on held-out posts, and is flat nearby
 
