@@ -3,7 +3,7 @@
 python -m tests.benchmarks.scorers [ROW ...] [--data FOLDER]
 
 The folder has third-party posts, which are not in the repository; a row without its files is passed
-over. The row `embedding` needs `pip install sentence-transformers`.
+over. The rows `embedding` and `themes` need `pip install bertopic`.
 """
 
 import argparse
@@ -17,14 +17,20 @@ from unittest import mock
 import polars as pl
 
 from ghvae.config import Settings
+from ghvae.flows.pipeline import run_stages
+from ghvae.flows.runs import running
+from ghvae.segments.step import build_tables
 from ghvae.sentiment.accuracy import accuracy
 from ghvae.sentiment.download import MODEL, REVISION
 from ghvae.sentiment.embedding import embed
 from ghvae.sentiment.masking import names_of
 from ghvae.sentiment.scorer import score_posts
 from ghvae.sentiment.scorers import MULTILINGUAL, VADER, default_model
-from ghvae.sentiment.vectors import sample_size
-from tests.benchmarks.measure import DAYS, GHVAE, cost, prefect_server, show
+from ghvae.sentiment.vectors import embed_posts, sample_size
+from ghvae.themes.spans import vectors_of, with_text_and_vectors
+from ghvae.themes.step import update_themes
+from ghvae.workers import locally
+from tests.benchmarks.measure import DAYS, GHVAE, cost, prefect_server, seconds, show
 from tests.pipeline import query
 
 SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
@@ -77,16 +83,35 @@ def embedding(data, folder):
 
     texts = tweeteval(data)["text"].sample(2_000, seed=0).to_list()
 
-    def seconds(work):
+    def timed(work):
         """By the clock, and in CPU time, which other work on the machine disturbs less."""
         work(texts[:2])  # what loads on first use
         clock, cpu = time.perf_counter(), time.process_time()
         work(texts)
         return time.perf_counter() - clock, time.process_time() - cpu
 
-    stock, own = seconds(SentenceTransformer(MODEL, revision=REVISION).encode), seconds(embed)
+    stock, own = timed(SentenceTransformer(MODEL, revision=REVISION).encode), timed(embed)
     detail = f"{stock[0] / own[0]:.2f}x by the clock; {len(texts) / own[1]:,.0f} a core-second"
     show("Embedding: speed over sentence-transformers', in CPU time", stock[1] / own[1], detail)
+
+
+def themes(data, folder):
+    from bertopic import BERTopic
+
+    path = (data / "complaints/firefox_2021.parquet").resolve(strict=True)
+    with running(folder / "home", "daily") as run:
+        run_stages(run, ["ingest"], paths=[str(path)])
+        build_tables(run)
+        embed_posts(run, locally)
+        own = seconds(update_themes, run)
+    with run.home.reading() as db:
+        posts = with_text_and_vectors(db, db.frame("from placements"))
+        found = db.count("themes")
+    texts, vectors = posts["text"].to_list(), vectors_of(posts)
+    BERTopic().fit(texts[:5_000], vectors[:5_000])  # numba compiles on first use
+    stock = seconds((model := BERTopic()).fit, texts, vectors)
+    detail = f"{len(texts):,} posts; {own:.1f} s for {found} themes, {stock:.1f} s for "
+    show("Themes: speed over BERTopic's", stock / own, f"{detail}{len(model.get_topics()) - 1}")
 
 
 def first_runs(what, path, folder):
@@ -141,7 +166,7 @@ def million(data, folder, count=1_000_000):
 
 
 def main():
-    rows = {row.__name__: row for row in (recalls, embedding, tweets, million)}
+    rows = {row.__name__: row for row in (recalls, embedding, themes, tweets, million)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[3] / "shared/data")

@@ -33,28 +33,21 @@ def _scored(
     """A term that a person has chosen beforehand is not one of many that were tried."""
     tested = uses.filter(wanted).join(days, on="day")
 
-    def between(column: str, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """For each tested use: those of its term, the muted ones among them, and those of all."""
+    def before(column: str, *limits: np.ndarray) -> list[np.ndarray]:
+        """Running counts for each tested use: of its term, of the muted among those, and of all."""
         values = uses[column].to_physical().to_numpy()
         offset = tested["number"].to_numpy() * AXIS
         axis = uses["number"].to_numpy() * AXIS + values
-        return np.stack(
-            [
-                np.searchsorted(ordered, at + high) - np.searchsorted(ordered, at + low)
-                for ordered, at in (
-                    (axis, offset),
-                    (axis[uses["muted"].to_numpy()], offset),
-                    (np.sort(values), 0),
-                )
-            ]
-        )
+        axes = (axis, offset), (axis[uses["muted"].to_numpy()], offset), (np.sort(values), 0)
+        return [np.stack([own.searchsorted(at + limit) for own, at in axes]) for limit in limits]
 
     day, baseline = (tested[name].to_physical().to_numpy() for name in ("day", "baseline"))
-    usual, _, all_usual = between("day", baseline, day - RECENT_DAYS)
+    usual, _, all_usual = np.subtract(*before("day", day - RECENT_DAYS, baseline))
     now, scores = tested["seconds"].to_numpy() + 1, []
-    for span in SPANS:
+    so_far, *earlier = before("seconds", now, *(now - span for span in SPANS))
+    for start in earlier:
         # Shares are of all words, so that posts which are merely longer raise none.
-        count, muted, of_all = between("seconds", now - span, now)
+        count, muted, of_all = so_far - start
         # What a muted theme mostly holds is muted too, though the theme misses some of it.
         ratio = np.where((all_usual > 0) & (2 * muted < count), of_all / all_usual.clip(1), 0)
         scores.append(surprise(count - muted - 1, usual + PRIOR_USES, ratio))
