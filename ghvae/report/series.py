@@ -5,7 +5,6 @@ import polars as pl
 # static/timeline.js and hours.js have the words for these, in the same order.
 STATUSES = ("warming_up", "sparse", "stable", "warning", "drift", "open")
 DIRECTIONS = ("up", "down", "polarised", "muted")
-CALENDARS = ("holiday", "month end")
 HOUR_STATUSES = ("warming_up", "stable", "warning", "surge")
 
 
@@ -16,7 +15,7 @@ def series_json(topics: pl.DataFrame, days: pl.DataFrame, hours: pl.DataFrame) -
     rare = {
         "surge": pl.when("surge").then(1),
         "known": pl.when("known").then(1),
-        "calendar": _code("calendar", CALENDARS),
+        "holiday": pl.when(calendar="holiday").then(1),
         **{
             name: pl.when(pl.col(column).list.len() > 1).then(
                 pl.col(column).list.eval(_thousandths(pl.element()))

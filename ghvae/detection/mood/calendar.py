@@ -1,4 +1,4 @@
-"""Holidays and the turn of the month, each judged against its own kind in the year before.
+"""Holidays, each judged against those of the year before.
 
 A past one's effect is its distance from the same weekday in the weeks before it, so none of this
 depends on the model or on alarms. Arrays are [topics, 2, days], NaN where a day is not usable.
@@ -12,23 +12,20 @@ import numpy as np
 from ghvae.errors import SettingsError
 from ghvae.model.arrays import LOOKBACK_DAYS, Floats, Ints, Mask, day_number, from_day_number
 
-HOLIDAY, MONTH_END = "holiday", "month end"
+HOLIDAY = "holiday"
 
 YEAR = 371  # days, with room for a holiday that moves
 SAME_WEEKDAY = 7 * np.arange(1, 6)  # the days that an effect is measured from
 CALENDAR_DAYS = YEAR + int(SAME_WEEKDAY[-1])  # how far back a day's calendar reads
-TURN_OF_MONTH = (-3, -2, -1, 0, 1)  # days from the first of a month; each has its own effect
 
 # Variances, in those of an ordinary day. The median of five days adds 0.3 to an effect's, and a
 # median of n effects has π/2 times the variance of their mean.
 EFFECT_NOISE, MEDIAN_LOSS = 1.3, np.pi / 2
 HOLIDAY_PRIOR = 9.0  # a first holiday's band is about three times as wide
-MONTH_END_EVIDENCE = 3.5  # standard errors; chance gives about one such day in a thousand
 
 
 class Effects(NamedTuple):
     holiday: Mask  # [topics, days]
-    month_end: Mask  # [topics, days] only where the history shows an effect
     offset: Floats  # [topics, 2, days]
     unfamiliar: Floats  # [topics, days] added variance, in an ordinary day's
 
@@ -54,44 +51,31 @@ def holidays_of(countries: str | Iterable[str] | None, first_day: int, last_day:
 def calendar_effects(mean: Floats, origin: int, holidays: Ints) -> Effects:
     """The effects on all but the first CALENDAR_DAYS of `mean`, which begins on day `origin`."""
     topics, _, length = mean.shape
-    days = np.datetime64(origin, "D") + np.arange(length)
-    first_of_month = (days + 15).astype("datetime64[M]").astype("datetime64[D]")
-    # Each special day's class: its distance from the first of the month, or a holiday's own.
-    classes, holiday = (days - first_of_month).astype(int), np.isin(days.astype(int), holidays)
-    special = holiday | np.isin(classes, TURN_OF_MONTH)
-    classes[holiday] = length
-    plain = np.where(special, np.nan, mean)
+    holiday = np.isin(origin + np.arange(length), holidays)
+    plain = np.where(holiday, np.nan, mean)
     weekly_squares = np.square(plain[..., 7:] - plain[..., :-7]) / 2
 
-    columns = np.flatnonzero(special)
+    columns = np.flatnonzero(holiday)
     columns = columns[columns >= SAME_WEEKDAY[-1]]
     past_effects = mean[..., columns] - _median(plain[..., columns[:, None] - SAME_WEEKDAY])
     shape = topics, length - CALENDAR_DAYS
     result = Effects(
         holiday=np.zeros(shape, bool),
-        month_end=np.zeros(shape, bool),
         offset=np.zeros((topics, 2, shape[1])),
         unfamiliar=np.zeros(shape),
     )
     for column in columns[(columns >= CALENDAR_DAYS) & np.isfinite(past_effects).any((0, 1))]:
-        alike = (classes[columns] == classes[column]) & (columns < column)
-        effects = past_effects[..., alike & (columns >= column - YEAR)]
+        effects = past_effects[..., (columns < column) & (columns >= column - YEAR)]
         ordinary = _mean(weekly_squares[..., column - LOOKBACK_DAYS - 7 : column - 7])
         count, offset = np.isfinite(effects).sum(-1), np.nan_to_num(_median(effects))
         scatter = _mean((effects - offset[..., None]) ** 2) * count / np.maximum(count - 1, 1)
         scatter = np.maximum(np.nan_to_num(scatter / (ordinary + 1e-9)), EFFECT_NOISE)
         error = (count > 0) * MEDIAN_LOSS * scatter / np.maximum(count, 1)
-        unfamiliar = error + scatter - EFFECT_NOISE
+        unfamiliar = error + scatter - EFFECT_NOISE + HOLIDAY_PRIOR / (count + 1) ** 1.5
 
         at = column - CALENDAR_DAYS
-        if holiday[column]:
-            applies = result.holiday[:, at] = np.ones(topics, bool)
-            unfamiliar += HOLIDAY_PRIOR / (count + 1) ** 1.5
-        else:
-            shown = (count > 1) & (offset**2 > MONTH_END_EVIDENCE**2 * error * (ordinary + 1e-9))
-            applies = result.month_end[:, at] = shown.any(-1)
-        result.offset[applies, :, at] = offset[applies]
-        result.unfamiliar[applies, at] = unfamiliar[applies].max(-1)
+        result.holiday[:, at], result.offset[..., at] = True, offset
+        result.unfamiliar[:, at] = unfamiliar.max(-1)
     return result
 
 

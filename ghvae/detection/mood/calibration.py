@@ -16,9 +16,8 @@ from ghvae.model.shapes import AFTER_FIRST_DAY, CLIP, FADE, Evidence, Surprises,
 WARNING_FACTOR, MOST_WARNINGS = 5, 0.2
 
 # Theory counts as this many days, for the variance of one day and for that of a week's sum.
-DAY_PRIOR, WEEK_PRIOR = 150, 25
+DAY_PRIOR, WEEK_PRIOR = 150, 10
 WEEK = 7
-CHANCE_EXCESS = 0.1
 SHAPES = shapes(*torch.tensor([[AFTER_FIRST_DAY], [FADE]], dtype=torch.float64)).numpy()
 # How much of a week's excess variance reaches each shape: none for a spike, more for a long ramp.
 REACH = (SHAPES.sum(0) ** 2 / (SHAPES**2).sum(0) - 1) / (WEEK - 1)
@@ -46,7 +45,7 @@ def shape_variance(surprise: Floats, counted: Mask) -> Floats:
     sums = clipped.cumsum(-1)
     weeks = ((sums[..., WEEK:] - sums[..., :-WEEK]) ** 2).sum(-1, keepdims=True) / WEEK
     # Sentiment that wanders makes weeks vary more than their days explain.
-    excess = (weeks - squares).mean(1, keepdims=True) / (days + WEEK_PRIOR) - CHANCE_EXCESS
+    excess = (weeks - squares).mean(1, keepdims=True) / (days + WEEK_PRIOR)
     return (squares + DAY_PRIOR) / (days + DAY_PRIOR) + np.maximum(excess, 0) * REACH
 
 

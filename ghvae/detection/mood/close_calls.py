@@ -6,11 +6,12 @@ moods have several times as many as theory says, and some topics far more than o
 
 import numpy as np
 
-from ghvae.detection.mood.recurring import CLUSTER_DAYS, count_within
+from ghvae.detection.mood.recurring import count_within
 from ghvae.detection.mood.spans import days_to
 from ghvae.model.arrays import MEMORY_DAYS, WINDOW_DAYS, Floats, Ints, Mask
 
 RARE, PLAIN = 0.005, 1e-6  # raw p-values
+CLUSTER_DAYS = 14  # a rare day this soon after another is of the same series
 MOST = 4  # more count for nothing, so a plain change is drift on any topic
 
 

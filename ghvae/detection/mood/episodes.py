@@ -23,8 +23,7 @@ CLIP = 4.0  # deviations; a wild first day must not make the following ones look
 # The courses that a change can take: it starts on some day, and takes some days to reach its
 # size. In log-likelihood, a course must earn each departure from "all at once, when detected".
 RISES = np.array([1, 5, 8, 12, 18, 28])
-RAMP_COST, LEAD_COST, LEAD_DAY_COST = 1.5, 0.7, 0.05
-COST_GROWTH = 0.015  # with the fit, since a large change makes its own days noisier
+RAMP_COST, LEAD_COST = 1.5, 0.7
 _AGE = np.arange(WINDOW_DAYS + 1) - np.arange(WINDOW_DAYS + 1)[:, None]
 COURSES = ((_AGE[:, None] + 1) / RISES[:, None]).clip(0, 1)  # [first day, rise, day]
 
@@ -178,10 +177,8 @@ def _described(episode: Episode, recent: Recent, last: int) -> Episode:
     courses = COURSES[firsts, :, :end]
     score = courses @ (weight * deviation).T
     mass = courses**2 @ weight.T - (courses @ weight.T) ** 2 / total.T + 1e-9
-    lead = (detected - firsts)[:, None]
     fit = (score**2 / mass).sum(-1) / 2
-    departures = RAMP_COST * (RISES > 1) + LEAD_COST * (lead > 0)
-    fit -= departures * (1 + COST_GROWTH * fit) + LEAD_DAY_COST * lead
+    fit -= RAMP_COST * (RISES > 1) + LEAD_COST * (firsts < detected)[:, None]
     # A change starts on a day with posts, and a ramp of under five days is no ramp.
     fit[(weight[0, firsts] == 0)[:, None] | ((RISES > 1) & (end - firsts < 5)[:, None])] = -np.inf
     # Rounding breaks ties, such as two ramps that are both still rising, the same way every time.

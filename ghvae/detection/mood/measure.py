@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.special import log_ndtr, ndtri_exp, stdtrit
+from scipy.special import stdtrit
 
 from ghvae.model.arrays import Floats, rounded
 from ghvae.model.context.summary import UNDER_TEST
@@ -18,7 +18,6 @@ from ghvae.model.ghvae import GHVAE
 BAND = 0.99  # the share of ordinary days whose mean lies within the expected band
 HALF_SCORE = 12.0  # the squared distance that scores 0.5, about where a day alone is drift
 RUN_CHANGE = 2.5  # deviations; the size of change that a run of days is best at showing
-FAR = 2.0  # deviations, beyond which a day is judged by the whole mixture's tail too
 # Intensity bends with polarity, by this factor on the square of its swing, both in deviations of a
 # post. Gaussian posts around zero have 1 / sqrt(2 pi - 4); half makes that bend two deviations.
 BEND = 0.33
@@ -113,11 +112,6 @@ def _surprises(ahead: Forecast, mean: torch.Tensor) -> tuple[Floats, Floats]:
 
     likelier = fit(0).argmax(0)
     own = scores[likelier, np.arange(len(at))]
-    # A day at a rare peak is near that peak, but it is still a rare day.
-    side = np.sign(own[:, :1].T + scores[..., 0].sum(0))
-    tail = np.logaddexp.reduce(log_share + log_ndtr(-side * scores[..., 0]), 0)
-    beyond = -ndtri_exp(np.minimum(tail, -1e-9))
-    own[:, 0] = np.where(beyond > np.maximum(np.abs(own[:, 0]), FAR), side[0] * beyond, own[:, 0])
     # Between two peaks, a day is a fall from one and a rise from the other. In a run it counts
     # as the score that would have its likelihood ratio, were there one kind of day.
     unchanged = np.logaddexp.reduce(fit(0), 0)

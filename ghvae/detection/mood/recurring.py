@@ -11,9 +11,6 @@ from ghvae.model.arrays import LOOKBACK_DAYS, WINDOW_DAYS, Ints, Mask
 
 FREQUENT = 3  # episodes within the lookback
 CALM_DAYS = 21  # days with posts, in four weeks without an alarm
-CLUSTER_DAYS = 14  # an alarm this soon after another is a repeat
-
-_BEFORE_WINDOW = np.arange(LOOKBACK_DAYS + 1) < LOOKBACK_DAYS - WINDOW_DAYS
 
 
 def usual_for_topic(role: Ints, alarms: Mask, present: Mask) -> Mask:
@@ -35,15 +32,6 @@ def usual_for_topic(role: Ints, alarms: Mask, present: Mask) -> Mask:
     )
     restless = frequent(incident) & ~calm[:, WINDOW_DAYS - 1 :].any(-1, keepdims=True)
     return good_news & (weekly | frequent(good_news)) | incident & (weekly | restless)
-
-
-def isolated(alarms: Mask) -> Mask:
-    """The first alarms that tell how wild a topic's days can be.
-
-    An alarm does so only once it has left the window, or it would hide its repeat. A series of
-    repeats counts once.
-    """
-    return alarms & _BEFORE_WINDOW & (count_within(alarms, CLUSTER_DAYS) == 1)
 
 
 def count_within(days: Mask, length: int) -> Ints:

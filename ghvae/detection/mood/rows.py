@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from ghvae.detection.mood.calendar import HOLIDAY, MONTH_END
+from ghvae.detection.mood.calendar import HOLIDAY
 from ghvae.detection.mood.calibration import strength_for, surprise_for, warning_level
 from ghvae.detection.mood.episodes import Episode, direction, read_episode
 from ghvae.detection.mood.measure import change_for
@@ -94,12 +94,7 @@ class Rows:
             .then(pl.lit("warming_up"))
             .otherwise(pl.lit("sparse"))
         )
-        calendar = (
-            pl.when(pl.Series(self.timeline.holiday[at]))
-            .then(pl.lit(HOLIDAY))
-            .when(pl.Series(self.timeline.month_end[at]))
-            .then(pl.lit(MONTH_END))
-        )
+        calendar = pl.when(pl.Series(self.timeline.holiday[at])).then(pl.lit(HOLIDAY))
         scores, latents = days.with_columns(calendar=calendar), pl.DataFrame()
         if self.verdicts:
             got = {key: np.concatenate([x[key] for x in self.verdicts]) for key in self.verdicts[0]}

@@ -78,7 +78,7 @@ MOOD_COLUMNS = (
     Column("peak_lows", "DOUBLE[]", "Lower edge of each kind's own 99% band."),
     Column("peak_highs", "DOUBLE[]", "Upper edge of each kind's own band."),
     Column("peak_shares", "DOUBLE[]", "The share of ordinary days that are of each kind."),
-    Column("calendar", "VARCHAR", "holiday or month end, if the day was judged as one."),
+    Column("calendar", "VARCHAR", "holiday, if the day was judged as one."),
     Column("run_surprise", "DOUBLE[]", "The day's polarity as a score, in a fall and in a rise."),
     Column("raw_p_value", "DOUBLE", "The p-value before the close calls of the past year count."),
     Column(

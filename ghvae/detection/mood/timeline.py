@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ghvae.detection.mood.calendar import CALENDAR_DAYS, calendar_effects
 from ghvae.detection.mood.close_calls import CloseCalls
 from ghvae.detection.mood.episodes import OPEN, PASSED, SETTLED, Episode
-from ghvae.detection.mood.recurring import isolated, usual_for_topic
+from ghvae.detection.mood.recurring import usual_for_topic
 from ghvae.detection.mood.spans import days_to
 from ghvae.detection.mood.states import Outcome, Role
 from ghvae.model.arrays import LOOKBACK_DAYS, MEMORY_DAYS, WINDOW_DAYS, Floats, Ints, Mask
@@ -23,7 +23,7 @@ WHOLE = (pl.col("n_scored") > 0) & ~pl.col("frozen") & ~pl.col("incomplete").fil
 LONG_AGO = -(10**9)
 UNDER_TEST = 10  # the latest days may hold the change that is being sought, so calibrate without
 # A day with this many times the usual posts, and a mood this many deviations down, may be an
-# incident that is not yet plain. It stays out of windows, so the expectation does not follow it.
+# incident that is not yet plain. For four weeks it moves neither the expectation nor its band.
 BUSY, SUSPECT = 3.0, -1.0
 # A day this many deviations down, soon after a rare one, may be the same incident again. Were the
 # repeats that fall short of an alarm learned, each would widen the band and hide the next.
@@ -53,7 +53,7 @@ class Timeline:
         self.window = np.zeros((*shape, WINDOW_DAYS), bool)  # `windows.members`, oldest first
 
         # From the calendar and from `marked_days`.
-        self.holiday, self.month_end = np.zeros((2, *shape), bool)
+        self.holiday = np.zeros(shape, bool)
         self.offset = several(2)
         self.unfamiliar = np.zeros(shape)
         self.unlearned = np.zeros(shape, bool)  # a known day, or in an event that was real
@@ -89,7 +89,7 @@ class Timeline:
         year = np.full((len(self.topics), 2, CALENDAR_DAYS + self.days), np.nan)
         year[row[usable], :, column[usable] + CALENDAR_DAYS] = mean[usable]
         effects = calendar_effects(year, self.origin - CALENDAR_DAYS, holidays)
-        self.holiday, self.month_end, self.offset, self.unfamiliar = effects
+        self.holiday, self.offset, self.unfamiliar = effects
 
         own = column >= 0
         row, column = row[own], column[own]
@@ -144,12 +144,8 @@ class Timeline:
         """The days of each window that its day is compared with."""
         days = columns[:, None] + np.arange(-WINDOW_DAYS, 0)
         current = days >= self.normal_since[rows, None]
-        suspect, cleared = (
-            days_to(flags, rows, columns - 1, WINDOW_DAYS)
-            for flags in (self.suspect, self.false_alarm)
-        )
         learned = self._learned(rows, columns - 1, WINDOW_DAYS, usual=False)
-        return self.window[rows, columns] & learned & current & (cleared | ~suspect)
+        return self.window[rows, columns] & learned & current & ~self._suspects(rows, columns)
 
     def history(self, rows: Ints, columns: Ints, members: Mask) -> History:
         def lookback(values: NDArray[Any]) -> NDArray[Any]:
@@ -159,15 +155,14 @@ class Timeline:
         alarms = lookback(self.outcome) == Outcome.FIRST_ALARM
         usual = usual_for_topic(lookback(self.role), alarms, count > 0)
         ordinary = (count > 0) & self._learned(rows, columns, LOOKBACK_DAYS + 1, usual)
+        ordinary[:, -WINDOW_DAYS - 1 : -1] &= ~self._suspects(rows, columns)
         before_window = columns[:, None] + np.arange(-LOOKBACK_DAYS, -WINDOW_DAYS)
         same_normal = before_window >= self.normal_since[rows, None]
-        wild = isolated(alarms) & ~lookback(self.unlearned) & ~lookback(self.holiday)
         return History(
             count=count[:, None],
             mean=lookback(self.mean),
             covariance=days_to(self.covariance, rows, columns, WINDOW_DAYS + 1),
             ordinary=ordinary[:, None],
-            seen=(ordinary | wild)[:, None],
             former=(ordinary[:, : -WINDOW_DAYS - 1] & same_normal)[:, None],
             members=members[:, None],
             unfamiliar=self.unfamiliar[rows, columns, None, None],
@@ -188,8 +183,8 @@ class Timeline:
         )
         surprise = surprise[:, :2]
         repeat = days_to(self.repeat, rows, columns, LOOKBACK_DAYS + 1)
-        counted = (outcome == Outcome.QUIET) & ~repeat | isolated(outcome == Outcome.FIRST_ALARM)
-        counted = (counted & ~unlearned)[:, None] & ~np.isnan(surprise[:, :1])
+        counted = (outcome == Outcome.QUIET) & ~repeat & ~unlearned
+        counted = counted[:, None] & ~np.isnan(surprise[:, :1])
         days = slice(-UNDER_TEST - 1)
         return np.where(counted, surprise, 0)[..., days], counted[..., days]
 
@@ -216,21 +211,23 @@ class Timeline:
             self.role[row, days] = Role.SUPERSEDED
             self._restart(row, column, episode)
 
+    def _suspects(self, rows: Ints, columns: Ints) -> Mask:
+        """The days of each window that may be an incident, unless a person has cleared them."""
+        suspect, cleared = (
+            days_to(flags, rows, columns - 1, WINDOW_DAYS)
+            for flags in (self.suspect, self.false_alarm)
+        )
+        return suspect & ~cleared
+
     def _learned(self, rows: Ints, columns: Ints, length: int, usual: Mask | bool) -> Mask:
         """Which days may count as ordinary. `usual` ones may, though their episode has passed."""
-        role, false_alarm, unlearned, holiday, month_end = (
+        role, false_alarm, unlearned, holiday = (
             days_to(values, rows, columns, length)
-            for values in (
-                self.role,
-                self.false_alarm,
-                self.unlearned,
-                self.holiday,
-                self.month_end,
-            )
+            for values in (self.role, self.false_alarm, self.unlearned, self.holiday)
         )
         cleared = false_alarm & (role != Role.OPEN) & (role != Role.SUPERSEDED)
         plain = (role <= Role.EXPLAINED) & ~days_to(self.repeat, rows, columns, length)
-        return (plain | usual | cleared) & ~(unlearned | holiday | month_end)
+        return (plain | usual | cleared) & ~(unlearned | holiday)
 
     def _restart(self, row: int, column: int, episode: Episode) -> None:
         restart = max(episode.restart - self.origin, 0)

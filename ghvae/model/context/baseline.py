@@ -64,19 +64,15 @@ def _sheared(values: Floats, shear: Floats) -> Floats:
     return np.concatenate([values[:, :1], values[:, 1:] - shear * values[:, :1]], axis=1)
 
 
-def fit_baseline(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Baseline:
-    """`ordinary` days are fitted. `seen` adds isolated alarms, for spread and tail.
-
-    Without those, every alarm would narrow the spread and bring on the next.
-    """
+def fit_baseline(mean: Floats, count: Floats, ordinary: Mask) -> Baseline:
     days, levels = _total(ordinary), _total(ordinary @ BLOCKS > 0)
-    fit = _fit(mean, count, ordinary, seen, levels)
+    fit = _fit(mean, count, ordinary, levels)
     standard = fit.residual * np.sqrt(fit.precision / fit.free)
     share = ordinary * fit.between * fit.precision  # of a day's variance that is not sampling noise
     usual_share = _total(share) / days
     persistence = _persistence(ordinary * standard.clip(-3, 3), np.sqrt(share), levels / days)
 
-    estimate, error = _spread(fit, seen, persistence * usual_share, levels / days)
+    estimate, error = _spread(fit, ordinary, persistence * usual_share, levels / days)
     day_variance = days / _total(ordinary * fit.precision)
     prior_mean = day_variance * (SPREAD_PRIOR + SPREAD_PRIOR_SLOPE * usual_share)
     between, error = _above_zero(estimate - error**2 / prior_mean, error)
@@ -88,7 +84,7 @@ def fit_baseline(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Bas
         between=between * (1 + THIN_SPREAD * thin),
         between_error=error,
         persistence=persistence,
-        tail=_tail(standard, seen, usual_share) + thin,
+        tail=_tail(standard, ordinary, usual_share) + thin,
         level=fit.level,
         residual=fit.residual,
         standard=standard,
@@ -97,7 +93,7 @@ def fit_baseline(mean: Floats, count: Floats, ordinary: Mask, seen: Mask) -> Bas
     )
 
 
-def _fit(mean: Floats, count: Floats, ordinary: Mask, seen: Mask, levels: Floats) -> _Fit:
+def _fit(mean: Floats, count: Floats, ordinary: Mask, levels: Floats) -> _Fit:
     """Fit rhythm, levels and spread in turn, each pass weighting days by the one before."""
     noise = 1 / np.maximum(count, 1)
     days = _total(ordinary)
@@ -123,7 +119,7 @@ def _fit(mean: Floats, count: Floats, ordinary: Mask, seen: Mask, levels: Floats
         free = np.maximum(days - levels - rhythm.parameters, 1) / days
         square = residual**2 * precision / free
         damping = (ROBUST_DF + 1) / (ROBUST_DF + square)
-        counted = seen * precision
+        counted = ordinary * precision
         score = _total(counted * (square * damping / ROBUST_MEAN - 1))
         estimate = between + score / _total(counted * precision)
         between = np.maximum(estimate, 0.05 * between)
@@ -132,12 +128,13 @@ def _fit(mean: Floats, count: Floats, ordinary: Mask, seen: Mask, levels: Floats
     return _Fit(shear, rhythm, level, residual, between, estimate, precision, free)
 
 
-def _spread(fit: _Fit, seen: Mask, correlation: Floats, bias: Floats) -> tuple[Floats, Floats]:
+def _spread(fit: _Fit, ordinary: Mask, correlation: Floats, bias: Floats) -> tuple[Floats, Floats]:
     """The day-to-day variance and its standard error, allowing for correlated days."""
     # The levels that were taken out absorbed more of persistent days than of independent ones.
     absorbed = np.minimum(2 * correlation / (1 - correlation) * bias, 0.5)
-    information = _total(seen * fit.precision**2)
-    estimate = fit.estimate + absorbed / (1 - absorbed) * _total(seen * fit.precision) / information
+    information = _total(ordinary * fit.precision**2)
+    variance = _total(ordinary * fit.precision) / information
+    estimate = fit.estimate + absorbed / (1 - absorbed) * variance
     information *= fit.free * ROBUST_EFFICIENCY * (1 - correlation**2) / (1 + correlation**2)
     return estimate, np.sqrt(2 / information)
 
@@ -172,10 +169,10 @@ def _persistence(standard: Floats, reach: Floats, bias: Floats) -> Floats:
     return result
 
 
-def _tail(standard: Floats, seen: Mask, share: Floats) -> Floats:
+def _tail(standard: Floats, ordinary: Mask, share: Floats) -> Floats:
     """One over a Student t's degrees of freedom, from how far the deviations' sizes differ."""
-    size = np.where(seen, np.abs(standard).clip(0, 6), 0.0)
-    days = _total(seen)
+    size = np.where(ordinary, np.abs(standard).clip(0, 6), 0.0)
+    days = _total(ordinary)
     # Geary's ratio, squared and scaled: 1 for a Gaussian, and about 1 + 0.7 / df for a t.
     ratio = 2 / np.pi * days * _total(size**2) / (_total(size) ** 2 + 1e-12)
     own = ((ratio - 1) / 0.7).clip(-0.1, 0.6)

@@ -26,7 +26,6 @@ class History:
     mean: Floats  # [topics, 2, days]
     covariance: Floats  # [topics, 3, recent days] of posts: polarity, the cross term, intensity
     ordinary: Mask  # [topics, 1, days] with posts, and learned from
-    seen: Mask  # the same, plus the days of isolated alarms
     former: Mask  # the ordinary days before the window, since the level last changed
     members: Mask  # [topics, 1, WINDOW_DAYS]
     unfamiliar: Floats  # [topics, 1, 1] variance that the day's calendar adds, in ordinary days'
@@ -115,9 +114,9 @@ def whiten(history: History, two_kinds: bool) -> Whitened:
 def _baseline(history: History, to_white: Floats, two_kinds: bool) -> tuple[Baseline, _Peaks]:
     """Fit one kind of day. Where there are two, fit again with both moved on to one peak."""
     count = history.count[..., :-1]
-    ordinary, seen = history.ordinary[..., :-1], history.seen[..., :-1]
+    ordinary = history.ordinary[..., :-1]
     mean = to_white @ history.mean
-    baseline = fit_baseline(mean[..., :-1], count, ordinary, seen)
+    baseline = fit_baseline(mean[..., :-1], count, ordinary)
     topics = len(mean)
     peaks = _Peaks(
         np.zeros_like(history.ordinary), np.zeros((topics, 2, 1)), *np.zeros((2, topics, 1, 1))
@@ -138,7 +137,7 @@ def _baseline(history: History, to_white: Floats, two_kinds: bool) -> tuple[Base
     flat = history.mean[rows, :, :-1]
     offset = _mean(flat, weight * second) - _mean(flat, weight * ~second)
     moved = to_white[rows] @ (flat - second * offset)
-    refitted = fit_baseline(moved, count[rows], ordinary, seen[rows])
+    refitted = fit_baseline(moved, count[rows], ordinary)
     for whole, part in zip(baseline, refitted, strict=True):
         whole[rows] = part
     share = _mean(second, ordinary)

@@ -5,7 +5,6 @@ const STATUSES = ["warming up", "too few posts", "stable", "warning", "drift", "
 const [SPARSE, WARNING, DRIFT, OPEN] = [1, 3, 4, 5];
 const DIRECTIONS = ["higher", "lower", "more polarised", "more muted"];
 const WAYS = ["up", "down", "split", "split"]; // of each direction
-const CALENDARS = ["a holiday", "a month's end"];
 const FLAGS = { up: "▲", down: "▼", split: "◆", busy: "●" };
 const [DAYS_BEFORE, DAYS_AFTER] = [42, 14]; // around an event, on its own card
 const LEAST_SCALE = 200; // thousandths, or a calm topic without a band would look wild
@@ -31,7 +30,7 @@ function describeDay(series, i) {
   for (const [low, high, expected] of bandsOf(series, i)) {
     lines.push(`expected ${mood(series, expected)} (${mood(series, low)} to ${mood(series, high)})`);
   }
-  if (CALENDARS[series.calendar?.[i]]) lines.push(`judged as ${CALENDARS[series.calendar[i]]}`);
+  if (series.holiday?.[i]) lines.push("judged as a holiday");
   return lines;
 }
 

@@ -32,7 +32,9 @@ def forecast_examples(rng: np.random.Generator, streams: int, two_kinds: bool) -
         timeline = _timeline(rng, family.simulate(rng, min(streams, STREAMS_AT_ONCE), DAYS))
         # An incident's first day is forecast too: the model must learn that wild days happen.
         first = (timeline.role == Role.ORDINARY) | (timeline.outcome == Outcome.FIRST_ALARM)
-        chosen = first & (timeline.count > 0) & (rng.random(first.shape) < FORECASTS / DAYS)
+        # The mean of a post or two has few values. Fitting those would make the tails too light.
+        chosen = first & (timeline.count >= MIN_POSTS)
+        chosen &= rng.random(first.shape) < FORECASTS / DAYS
         for rows, columns in _batches(timeline, chosen):
             history = timeline.history(rows, columns, timeline.members(rows, columns))
             windows.append(whiten(history, two_kinds).window.float())

@@ -4,7 +4,7 @@ A topic has a usual histogram of posts. A day tilts it exponentially, along pola
 by an amount that is measured in posts' deviations. Arrays are [streams, ...] and then the days.
 
 The shares and ranges here are the model's prior: what it takes a topic to be like until the
-topic's own history says otherwise. They are meant to be broad, not to fit any one kind of source.
+topic's own history says otherwise. They cover what real streams show (docs/model.md), and more.
 """
 
 from dataclasses import dataclass, replace
@@ -21,10 +21,10 @@ ALARM = 4.2  # a day this many deviations out would have raised an alarm
 
 # Each scale's share of the topics, and how much weight it tends to put on each value.
 SCALES = {
-    "scores": (0.6, [0.2, 0.7, 1.4, 1.4, 5, 1.6, 1.8, 1, 0.3]),
-    "labels": (0.18, [2.5, 0, 0, 0, 4, 0, 0, 0, 3]),
-    "stars": (0.14, [3, 0, 1, 0, 1, 0, 1.5, 0, 5]),
-    "votes": (0.08, [2.5, 0, 0, 0, 0, 0, 0, 0, 4]),
+    "scores": (0.5, [0.2, 0.7, 1.4, 1.4, 5, 1.6, 1.8, 1, 0.3]),
+    "labels": (0.12, [2.5, 0, 0, 0, 4, 0, 0, 0, 3]),
+    "stars": (0.32, [3, 0, 0.7, 0, 0.8, 0, 1.1, 0, 5]),
+    "votes": (0.06, [2.5, 0, 0, 0, 0, 0, 0, 0, 4]),
 }
 
 
@@ -88,18 +88,20 @@ def simulate(rng: np.random.Generator, streams: int, days: int) -> Streams:
     count = _counts(dice, volume)
     copies = np.where(dice.chance(0.25), dice.log_between(1, 3), 1)
     spread = dice.log_between(0.03, 0.25) * np.where(dice.chance(0.15), 0.3, 1)
-    spread = np.where(dice.chance(0.1) & (volume < 50), dice.between(0.2, 0.45), spread)
+    spread = np.where(dice.chance(0.05) & (volume < 50), dice.between(0.2, 0.45), spread)
     unit = np.sqrt(spread**2 + copies / volume)
 
     shocks = _shocks(dice)
     persistence = np.where(dice.chance(0.12), dice.between(0.55, 0.9), dice.between(-0.15, 0.55))
     persistence = persistence.clip(0)
     mood = _lasting(shocks, persistence)
-    wander = dice.chance(0.25) * dice.between(0.3, 1.1)
-    mood += wander * _lasting(dice.normal(), dice.between(0.92, 0.99))
+    # On most real streams the level wanders over weeks, often by more than days differ.
+    wander = dice.chance(0.75) * dice.log_between(0.4, 4.5)
+    mood += wander * _lasting(dice.normal(), 1 - dice.log_between(0.005, 0.12))
+    mood /= np.maximum(wander, 1)
     # Intensity varies less than polarity, and may move with it.
     together = dice.between(-0.6, 0.6) * dice.chance(0.5)
-    mood[:, 1:] = dice.between(0.4, 1.1) * (together * mood[:, :1] + mood[:, 1:])
+    mood[:, 1:] = dice.between(0.2, 1.0) * (together * mood[:, :1] + mood[:, 1:])
     mood *= spread
     noise = copies / np.maximum(count[:, None], 1)
     wild = (shocks**2).sum(1, keepdims=True) * spread**2 / (spread**2 + noise) > ALARM**2
@@ -152,7 +154,7 @@ def _counts(dice: _Dice, volume: Floats) -> Ints:
 
 def _shocks(dice: _Dice) -> Floats:
     """Of about unit variance: some with heavy tails, some with restless spells."""
-    df = dice.log_between(3, 40)
+    df = dice.log_between(2.5, 30)
     shocks = dice.normal()
     size = shocks.shape[0], 1, shocks.shape[2]
     own, shared = (dice.rng.chisquare(df, shape) / df for shape in (shocks.shape, size))
@@ -176,17 +178,17 @@ def _rhythm(dice: _Dice) -> Floats:
     """A run of one to three days that differ, or seven different days."""
     run = (np.arange(7) + np.round(dice.between(0, 7))) % 7 < np.round(dice.between(0.8, 2.8))
     week = np.where(dice.chance(0.7), run * dice.direction(0.5), dice.normal()[..., :7] / 2)
-    return dice.chance(0.45) * dice.log_between(0.6, 7) * week[..., dice.day % 7]
+    return dice.chance(0.3) * dice.log_between(0.4, 7) * week[..., dice.day % 7]
 
 
 def _second_kind(dice: _Dice) -> Floats:
-    second = dice.each_day(dice.chance(0.18) * dice.between(0.1, 0.5))
+    second = dice.each_day(dice.chance(0.13) * dice.between(0.1, 0.5))
     return second * dice.log_between(2.5, 15) * dice.direction(falls=0.3)
 
 
 def _unnoticed_change(dice: _Dice) -> Floats:
     since = dice.day > dice.between(0, len(dice.day))
-    return dice.chance(0.12) * since * dice.between(0.5, 2.5) * dice.direction(0.5)
+    return dice.chance(0.25) * since * dice.between(0.5, 2.5) * dice.direction(0.5)
 
 
 def _incidents(dice: _Dice) -> Floats:
@@ -194,7 +196,7 @@ def _incidents(dice: _Dice) -> Floats:
     begins = dice.each_day(dice.chance(0.35) * dice.between(0.003, 0.025))
     size = begins * (1.5 + dice.rng.exponential(2.5, begins.shape))
     # People often begin to collect posts because something has just happened.
-    at_start = dice.chance(0.15) * (dice.day == np.floor(dice.between(0, 7)))
-    size += at_start * dice.log_between(4, 30)
+    at_start = dice.chance(0.12) * (dice.day == np.floor(dice.between(0, 7)))
+    size += at_start * dice.log_between(10, 60)
     fade = dice.between(0, 0.6)
     return _lasting(size, fade) / np.sqrt(1 - fade**2) * dice.direction(falls=0.75)

@@ -20,13 +20,13 @@ class Recipe:
 
     mixture: bool = True
     seed: int = 0
-    forecast_streams: int = 10_000
+    forecast_streams: int = 14_000
     forecast_steps: int = 1500
     forecast_rate: float = 0.008
     batch_size: int = 512
     prior_precision: float = 300.0
-    change_streams: int = 2000
-    change_steps: int = 600
+    change_streams: int = 3000
+    change_steps: int = 1000
     change_rate: float = 0.01
     heldout_streams: int = 500
 

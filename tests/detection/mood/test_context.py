@@ -114,14 +114,6 @@ def test_an_unknown_country_is_named():
         holidays_of(["GB", "Narnia"], 19_000, 19_001)
 
 
-def test_a_month_end_rhythm_is_learned_only_where_the_history_shows_one():
-    ends = [day for day in range(214) if on(day + 1).day == 1]
-    for size, calendar in ((-8, "month end"), (0, None)):
-        segments, windows = tables(moved(8, 214, dict.fromkeys(ends, size)))
-        day = score_tables(segments, windows.filter(day=on(ends[-1])))[0]
-        assert set(day["calendar"]) == {calendar} and (day["status"] == "drift").sum() <= 1
-
-
 def test_marks_decide_which_days_are_learned_as_ordinary():
     segments, windows = tables(moved(1, 45, {35: -12}))
     marks = pl.DataFrame({"topic": "t0000", "day": [on(35), on(38)], "learn": [True, False]})
