@@ -17,15 +17,15 @@ def box(first, last=DAYS):
     return ((first <= AGE) & (last >= AGE)).astype(float)
 
 
-def run(kind, size, course=None, recipe=RECIPE):
+def run(kind, size, course=None, recipe=RECIPE, count=COUNT):
     """The scores, and the events detected since the change, with days counted from it."""
-    scores = scored(many(COUNT, recipe, kind, DAY, size, course))
+    scores = scored(many(count, recipe, kind, DAY, size, course))
     days = (pl.selectors.date() - on(DAY)).dt.total_days()
     return scores, find_events(scores).with_columns(days).filter(pl.col("detected_on") >= 0)
 
 
-def share(events, *conditions, **equal):
-    return events.filter(*conditions, **equal)["topic"].n_unique() / COUNT
+def share(events, *conditions, of=COUNT, **equal):
+    return events.filter(*conditions, **equal)["topic"].n_unique() / of
 
 
 @pytest.mark.parametrize(("size", "direction"), [(-8, "down"), (8, "up")])
@@ -55,9 +55,9 @@ def test_a_change_that_lasts_is_one_event_and_then_the_new_normal(size):
 
 @pytest.mark.parametrize("length", [1, 3])
 def test_the_same_incident_twice_five_days_apart_is_two_events(length):
-    _, events = run("spike", -7, box(0, length - 1) + box(5, 4 + length))
-    assert share(events, detected_on=0, ended_on=length - 1) > 0.8
-    assert share(events, detected_on=5) > 0.85
+    _, events = run("spike", -7, box(0, length - 1) + box(5, 4 + length), count=200)
+    assert share(events, detected_on=0, ended_on=length - 1, of=200) > 0.8
+    assert share(events, detected_on=5, of=200) > 0.85
 
 
 def test_a_rise_that_cuts_a_fall_short_is_an_event_of_its_own():
