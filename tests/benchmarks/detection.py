@@ -191,6 +191,17 @@ def likelihoods(files):
         gain = values - each["closed form"]
         print(f"{name:13} {gain.mean():+.3f} ± {gain.std() / len(gain) ** 0.5:.3f} on {len(gain)}")
 
+    # As a home of each topic alone would train, on the days that its gate holds out.
+    gains = []
+    for name in home.segments["topic"].unique():
+        own = HomeDays(*(x.filter(topic=name) for x in (home.segments, home.windows)), 5)
+        if tuned := challenge(own, own.windows["day"].max(), start, ModelSettings()):
+            gains.append(tuned.heldout_likelihood - tuned.closed_form_likelihood)
+    print(
+        f"Fine-tuned on each topic: mean {np.mean(gains):+.3f}, median {np.median(gains):+.3f}, "
+        f"no worse on {sum(gain >= 0 for gain in gains)} of {len(gains)}"
+    )
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

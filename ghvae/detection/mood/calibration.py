@@ -16,7 +16,7 @@ from ghvae.model.shapes import AFTER_FIRST_DAY, CLIP, FADE, Evidence, Surprises,
 WARNING_FACTOR, MOST_WARNINGS = 5, 0.2
 
 # Theory counts as this many days, for the variance of one day and for that of a week's sum.
-DAY_PRIOR, WEEK_PRIOR = 150, 10
+DAY_PRIOR, WEEK_PRIOR = 50, 10
 WEEK = 7
 SHAPES = shapes(*torch.tensor([[AFTER_FIRST_DAY], [FADE]], dtype=torch.float64)).numpy()
 # How much of a week's excess variance reaches each shape: none for a spike, more for a long ramp.
@@ -28,10 +28,10 @@ NULL = np.array(
     [(-1, 0), (0, 0.06), (0.3, 0.19), (0.6, 0.4), (1, 0.77), (2, 1.81), (5, 4.96), (690, 690)]
 )
 # Each close call in a topic's past year stretches the tail below a p-value of 0.05 by this share.
-# One close call then makes drift about three times as rare at the default rate. It is the round
-# value at which real streams, whose raw p-values are 2.5 times too often below 0.005, raise as
-# many alarms as simulated ones in their first months. `ghvae backtest` shows a home's own rate.
-TAIL_FROM, TAIL_STRETCH = 3.0, 0.5
+# One close call then makes drift about six times as rare at the default rate. It is the round
+# value at which real streams are flagged at about the rate asked for, while tame simulated ones
+# stay above half of it. `ghvae backtest` shows a home's own rate.
+TAIL_FROM, TAIL_STRETCH = 3.0, 0.8
 
 
 def shape_variance(surprise: Floats, counted: Mask) -> Floats:
