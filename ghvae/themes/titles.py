@@ -67,7 +67,7 @@ class Titler:
         clauses = pl.DataFrame(found, ["row", "clause", "worth"], orient="row").join(
             posts.select("row", "language", "weight"), on="row", maintain_order="left"
         )
-        leading = set(stems(pl.Series(words[:1], dtype=pl.String)).explode())
+        leading = set(stems(pl.Series(words[:1])).explode()) if words else set()
         text, row = self._scored(clauses, posts, leading).select("clause", "row").row(0)
         return Title(text[0].upper() + text[1:] if text.split()[0].islower() else text, row)
 
