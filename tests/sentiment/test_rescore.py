@@ -86,7 +86,7 @@ def test_a_dry_run_or_a_failure_changes_nothing(home, ghvae, monkeypatch):
     assert "from column:score to vader (version 2)" in shown and "1350" in shown.replace(",", "")
     assert (home / "manifest.json").read_bytes() == before
 
-    def fail(run):
+    def fail(run, workers):
         raise InputError("at the last step")
 
     monkeypatch.setattr("ghvae.detection.step.score_days", fail)
