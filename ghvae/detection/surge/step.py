@@ -54,10 +54,7 @@ def _score_topics(
             reader = Reader(db, text_plan, inputs.earlier, inputs.hours)
             judged = judge_hours(inputs, breakout.score_text(reader), zone, now, rate)
             db.append("breakout_days", "from new", new=breakout.track(db, reader, judged.groups))
-            # Open days are judged again, which must not rewrite a file of all the closed ones.
-            is_open = pl.col("day") > pl.lit(topics["built_through"].max(), pl.Date)
-            for _, days in judged.days.group_by(is_open, maintain_order=True):
-                db.append("surge_days", sql.relation("detection/surge/days"), judged=days)
+            db.append("surge_days", sql.relation("detection/surge/days"), judged=judged.days)
             db.append("drift_hours", "from new", new=judged.hours)
             advance(len(topics))
 
